@@ -1,6 +1,7 @@
 """Fixtures for the real parts, and for processes that are ended when a test does."""
 
 import os
+import signal
 
 import pytest
 from hypothesis import settings
@@ -10,11 +11,15 @@ from tests.support.processes import Lab
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+# Started in the background by a shell, the tests would hand on an ignored Ctrl-C to every command.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
-def own_list_of_virtual_boards(tmp_path, monkeypatch):
-    monkeypatch.setitem(os.environ, "XDG_CACHE_HOME", str(tmp_path / "cache"))
+def own_virtual_boards_and_ledger(tmp_path_factory, monkeypatch):
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setitem(os.environ, "XDG_CACHE_HOME", str(home / "cache"))
+    monkeypatch.setitem(os.environ, "LOOPRIG_DATA", str(home / "data"))
 
 
 @pytest.fixture

@@ -5,23 +5,25 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from looprig.agents.paced import Agent
+    from looprig.engine.declarations import About
     from looprig.engine.scene import Circle, Rectangle, Scene, Text, Tone
     from looprig.engine.task import Motion, Press, Settings, Task
     from looprig.errors import InputError
-    from looprig.record.session import Session, load
+    from looprig.record.tables.session import Session, load
 
 __all__ = [
-    "Agent", "Circle", "InputError", "Motion", "Press", "Rectangle", "Scene", "Session", "Settings",
-    "Task", "Text", "Tone", "load",
+    "About", "Agent", "Circle", "InputError", "Motion", "Press", "Rectangle", "Scene", "Session",
+    "Settings", "Task", "Text", "Tone", "load",
 ]  # fmt: skip
 
 # Imported on first use, so that a live session and the command line start without pandas.
 _HOMES = {
     "agents.paced": ("Agent",),
+    "engine.declarations": ("About",),
     "engine.scene": ("Circle", "Rectangle", "Scene", "Text", "Tone"),
     "engine.task": ("Motion", "Press", "Settings", "Task"),
     "errors": ("InputError",),
-    "record.session": ("Session", "load"),
+    "record.tables.session": ("Session", "load"),
 }
 
 

@@ -1,9 +1,11 @@
-"""Reads users' text files, and creates files and folders without ever overwriting one."""
+"""Reads users' text files, and creates files and folders whole or not at all, never overwriting."""
 
+import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import takewhile
 from pathlib import Path
 from typing import BinaryIO
 
@@ -14,12 +16,18 @@ def read_text(path: Path, limit_mb: int) -> str:
     try:
         if path.stat().st_size > limit_mb * 1_000_000:
             raise InputError(f"{path}: the file is over the limit of {limit_mb} MB")
-        return path.read_text(encoding="utf-8-sig")
+        with path.open(encoding="utf-8-sig") as file:
+            return file.read(limit_mb * 1_000_000)  # a device has no size, and may have no end
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from None
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}: line {line}: not UTF-8 text; save the file as UTF-8") from None
+
+
+def as_text(name: object) -> str:
+    """A file's name, or a message with one, with any bytes that are not text spelt out."""
+    return str(name).encode(errors="backslashreplace").decode()
 
 
 def create(path: Path) -> BinaryIO:
@@ -31,31 +39,59 @@ def create(path: Path) -> BinaryIO:
         raise InputError(f"{path}: cannot be created: {error.strerror}") from None
 
 
+def make_folder(folder: Path) -> None:
+    """Also makes its parents."""
+    for path in (folder, *folder.parents):
+        if path.is_symlink() and not path.exists():
+            raise InputError(
+                f"{path}: is a link to {path.readlink()}, which does not exist; is a drive missing?"
+            )
+    with writing_to(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+
+
+@contextmanager
+def writing_to(path: Path) -> Iterator[None]:
+    """Turns what the disk refuses into an InputError that names the path."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}") from None
+
+
 @contextmanager
 def draft(path: Path) -> Iterator[BinaryIO]:
-    """Claims a new file before long work, and removes it again if that work fails."""
-    with create(path) as file:
-        try:
+    """Claims a new file, perhaps before long work, and removes it again if anything fails."""
+    file = create(path)
+    try:
+        with writing_to(path), file:
             yield file
-        except BaseException:
-            file.close()
-            path.unlink()
-            raise
+    except BaseException:
+        path.unlink(missing_ok=True)
+        raise
 
 
 @contextmanager
 def filling(folder: Path) -> Iterator[Path]:
     """A folder to write into. What it holds goes into `folder` at the end, or nothing does."""
-    try:
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        home = folder if folder.is_dir() else folder.parent
-        with tempfile.TemporaryDirectory(prefix=".looprig-", dir=home) as name:
+    with writing_to(folder), ExitStack() as undo:
+        new_folders = takewhile(lambda path: not os.path.lexists(path), (folder, *folder.parents))
+        for path in reversed(list(new_folders)):
+            undo.callback(_remove_if_empty, path)
+        make_folder(folder)
+        with tempfile.TemporaryDirectory(prefix=".looprig-", dir=folder) as name:
             yield Path(name)
-            parts = sorted(Path(name).iterdir())
-            for path in (folder / it.name for it in parts if (folder / it.name).exists()):
-                raise InputError(f"{path}: exists, and is never overwritten; choose a new folder")
-            folder.mkdir(exist_ok=True)
-            for part in parts:
-                shutil.move(part, folder)
-    except OSError as error:
-        raise InputError(f"{folder}: cannot be written: {error.strerror}") from None
+            for part in sorted(Path(name).iterdir()):
+                target = folder / part.name
+                if os.path.lexists(target):
+                    raise InputError(
+                        f"{target}: exists, and is never overwritten; choose a new folder"
+                    )
+                shutil.move(part, target)
+                undo.callback(shutil.move, target, part)
+        undo.pop_all()
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()

@@ -4,7 +4,8 @@ import pytest
 from scipy.stats import f_oneway
 
 from looprig.analysis.conditions import anova_p, with_conditions
-from looprig.analysis.science import Data, Findings, Science
+from looprig.analysis.data import Data
+from looprig.analysis.science import Findings, Science
 from looprig.analysis.workers import Workers
 from looprig.errors import InputError
 from looprig.experiment.allocation import read_plan

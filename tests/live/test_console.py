@@ -17,7 +17,7 @@ from tests.support.pages import (
     picture,
     shows,
 )
-from tests.support.processes import taps
+from tests.support.processes import eventually, taps
 
 LOBBY = "[session]\nlobby = true"
 CODE, NOTE = "=2+2 <i>../a", "@SUM(1) <img src=x onerror=alert(1)>"
@@ -157,7 +157,7 @@ def test_dead_board_is_replaced_by_a_spare_and_codes_survive_a_resumption(lab):
     left.kill()
     session.says("paused")
     command(session, "bind", seat=0, text="spare button3")
-    picture(session, lambda it: any(seat == 0 and not late for _, seat, late in it["presses"]))
+    eventually(lambda: 0 in set(looprig.load(lab.folder / "s.mcap").presses.seat))  # in a trial
     assert session.interrupt() == 0
     assert looprig.load(lab.folder / "s.mcap").seats.query("seat == 0").source.tolist() == [
         "board:left",
@@ -170,12 +170,7 @@ def test_dead_board_is_replaced_by_a_spare_and_codes_survive_a_resumption(lab):
     assert picture(session)["seats"][0]["code"] == "P01"
     command(session, "skip")
     picture(session, lambda it: it["can_skip"] and it["progress"]["Trial"] == "2 of 2")
-    picture(
-        session,
-        lambda it: sum(
-            time_s > it["now_s"] - 0.1 and not late for time_s, _, late in it["presses"]
-        ),
-    )
+    eventually(lambda: 1 in set(looprig.load(lab.folder / "again.mcap").presses.trial))
     assert session.interrupt() == 0
     facts = json.loads("".join(lab.run("analyze", ".", "--json", "--workers", 1).out))
     assert ("sessions" in facts, facts["quality"][0]["trials"]) == (False, 3)

@@ -11,8 +11,8 @@ import pytest
 from msgspec import structs
 
 import looprig
-from looprig.record.reader import Record
-from looprig.record.writer import RecordWriter, writing
+from looprig.record.format.reader import Record
+from looprig.record.format.writer import RecordWriter, writing
 from tests.support.experiments import board_seats, game
 from tests.support.processes import eventually, taps
 

@@ -2,7 +2,7 @@ import pytest
 
 from looprig.offline.replay import replay
 from looprig.offline.simulate import simulate
-from looprig.record.reader import Record
+from looprig.record.format.reader import Record
 from tests.support.experiments import experiment, game
 from tests.support.records import change_one, moved_the_cursor, rewrite
 

@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 
 import looprig
-from looprig.analysis.science import Data, summarize_trials
+from looprig.analysis.data import Data
+from looprig.analysis.science import summarize_trials
 from looprig.analysis.workers import Workers
 from looprig.errors import InputError
 from looprig.experiment.experiment import Experiment

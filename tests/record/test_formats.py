@@ -11,9 +11,9 @@ import pytest
 
 import looprig
 from looprig.offline.replay import replay
-from looprig.record.entries import FORMAT
-from looprig.record.export import export_csv
-from looprig.record.reader import Record
+from looprig.record.export.csv_files import export_csv
+from looprig.record.format.entries import FORMAT
+from looprig.record.format.reader import Record
 
 FILES = sorted(Path(__file__).with_name("formats").glob("*/*.mcap"))
 every_file = pytest.mark.parametrize("path", FILES, ids=lambda it: f"{it.parent.name}-{it.stem}")

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from looprig.record.onsets import add_onsets
+from looprig.record.tables.onsets import add_onsets
 
 
 @pytest.mark.parametrize(

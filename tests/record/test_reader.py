@@ -9,10 +9,11 @@ import looprig
 from looprig.errors import InputError
 from looprig.offline.replay import replay
 from looprig.offline.simulate import play
-from looprig.record.entries import Damage, new_header
-from looprig.record.reader import Record
-from looprig.record.recover import recover
-from looprig.record.writer import RecordWriter
+from looprig.record.format.entries import Damage
+from looprig.record.format.header import new_header
+from looprig.record.format.reader import Record
+from looprig.record.format.recover import recover
+from looprig.record.format.writer import RecordWriter
 from tests.support.experiments import experiment, game
 from tests.support.records import change_one, moved_the_cursor, rewrite
 

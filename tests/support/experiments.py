@@ -61,4 +61,5 @@ class ByHand:
         return self.at(arrives_s or made_s, self.edge(made_s, seat))
 
     def rows(self, table):
-        return [row.values for step in self.steps for row in step.rows if row.table == table]
+        rows = (row for step in self.steps for row in step.rows if row.table == table)
+        return [self.task.tables[table](**row.values) for row in rows]

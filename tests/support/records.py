@@ -9,8 +9,9 @@ from msgspec.structs import replace
 from looprig.engine.engine import Step
 from looprig.engine.inputs import Edge, Frame, Seating, Stamp
 from looprig.offline.simulate import play
-from looprig.record.entries import Attached, Probe, new_header
-from looprig.record.writer import writing
+from looprig.record.format.entries import Attached, Probe
+from looprig.record.format.header import new_header
+from looprig.record.format.writer import writing
 from looprig.wire.clock import Exchange, Precision
 
 

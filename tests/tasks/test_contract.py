@@ -22,8 +22,8 @@ from looprig.experiment.experiment import Experiment
 from looprig.experiment.paradigm import find_paradigm, installed_tasks
 from looprig.offline.replay import replay
 from looprig.offline.simulate import play, simulate
-from looprig.record.bids import export_bids
-from looprig.record.reader import Record
+from looprig.record.export.bids import export_bids
+from looprig.record.format.reader import Record
 from tests.support import experiments, tiny_tasks
 from tests.support.bids import errors_in
 from tests.support.experiments import ByHand, alone, tiny

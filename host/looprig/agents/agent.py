@@ -1,7 +1,7 @@
 """The interface of a model player. Its times are task time, which stops in a pause."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
 from looprig.core.cursor import Point
@@ -50,9 +50,10 @@ class AgentKind:
     """A model that an experiment file can name.
 
     `create` gets the parameters of each seat that the model plays, the settings and the seed.
-    `own_class` is the user's class, if it is made of one.
+    `own_class` is the user's class, if it is made of one, and `sources` its code by file.
     """
 
     parameters_type: type[Settings]
     create: Callable[[Mapping[int, Any], Any, int], Actor[Any]]
     own_class: Any = None
+    sources: Mapping[str, str] = field(default_factory=dict)

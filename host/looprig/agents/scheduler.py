@@ -8,7 +8,7 @@ from typing import Any
 
 from looprig.agents.agent import Actor, Reach
 from looprig.core.cursor import Calibration
-from looprig.engine.engine import RUNNING, Engine, Step
+from looprig.engine.engine import RUNNING, Engine, Step, TaskError
 from looprig.engine.inputs import Chord, Edge, Input, Samples, Tick, edges_of
 from looprig.engine.task import Press
 
@@ -56,7 +56,11 @@ class Scheduler:
 
     def apply(self, applied_ns: int, input: Input) -> bool:
         """Tells whether the task has run, and so whether `due_ns` may have changed."""
-        step = self.engine.step(applied_ns, input)
+        try:
+            step = self.engine.step(applied_ns, input)
+        except TaskError as failure:
+            self.on_step(failure.step)
+            raise failure.error from None
         self.on_step(step)
         if step.changed and self._players:
             if self.engine.task is not self._task:

@@ -10,14 +10,17 @@ import numpy as np
 import pandas as pd
 from scipy.special import fdtrc, stdtrit
 
-from looprig.analysis.intervals import Estimate, ratio
+from looprig.analysis.data import Data
+from looprig.analysis.intervals import Bounds, Estimate, ratio
 from looprig.analysis.report import Report, literal, number, panels, pen
-from looprig.analysis.science import Data, Findings, Science
+from looprig.analysis.science import Findings, Science
+from looprig.analysis.units import Values, unit_means
 from looprig.errors import InputError, choices
 from looprig.tables.text import aligned
 
 LEVEL = 0.05
 _MOST_PANELS = 6
+_UNBOUNDED = (-math.inf, math.inf)
 _FLAGS = ("stand_in", "skipped", "gap")
 
 
@@ -39,22 +42,32 @@ def primary_measure(named: str | None, measures: Sequence[str]) -> str:
     return named or measures[0]
 
 
+def condition_means(
+    sessions: Sequence[Data], values: Sequence[Values], bounds: Bounds
+) -> dict[str, dict[str, Estimate]]:
+    """By measure and condition: the mean of its groups, for every table and figure of them."""
+    groups = _groups(sessions, values)
+    return {str(name): _means(groups[name], bounds.get(str(name), _UNBOUNDED)) for name in groups}
+
+
 def with_conditions(
     findings: Findings, sessions: Sequence[Data], science: Science, measure: str | None = None
 ) -> Findings:
     """Adds the comparison, if the sessions are of two conditions or more."""
     allotted = [data for data in sessions if data.allocation]
-    if len({data.allocation["condition"] for data in allotted}) < 2:
+    places = [data.allocation for data in sessions if data.allocation]
+    if len({place.condition for place in places}) < 2:
         return findings
-    keys = [[it.allocation[key] for it in allotted] for key in ("condition", "study", "group")]
     values = [findings.by_session.get(it.name) or science.summarize(it) for it in allotted]
-    trials = [data.tables["trials"]["completed"].sum() for data in allotted]
-    groups = _group_means(pd.DataFrame(values, index=keys, dtype=float), trials)
-    names = [str(name) for name in groups]
-    primary = primary_measure(measure or allotted[0].allocation.get("measure"), names)
-    measures = {name: _compare(groups[name]) for name in dict.fromkeys([primary, *names])}
+    groups, bounds = _groups(allotted, values), science.bounds_of(allotted)
+    means = condition_means(allotted, values, bounds)
+    primary = primary_measure(measure or places[0].measure, list(means))
+    measures = {
+        name: {"means": means[name], "p": _p(groups[name])}
+        for name in dict.fromkeys([primary, *means])
+    }
     _adjust({name: it for name, it in measures.items() if name != primary})
-    contrasts = _contrasts(_samples(groups[primary]))
+    contrasts = _contrasts(_samples(groups[primary]), bounds.get(primary, _UNBOUNDED))
 
     conditions, p = list(groups.index.unique(0)), measures[primary]["p"]
     rows = [
@@ -74,16 +87,19 @@ def with_conditions(
         for it in contrasts
     ]
     flags = [
-        [data.name, str(data.allocation["group"]), data.allocation["condition"], *_flagged(data)]
-        for data in allotted
+        [data.name, str(place.group), place.condition, *_flagged(data)]
+        for data, place in zip(allotted, places, strict=True)
     ]
     tables = {
-        f"Means of the groups, with 99% intervals, and analyses of variance. Only {primary} "
-        "is the study's test; the other p are adjusted by Holm's method.": [
+        f"Means of the groups, with {1 - LEVEL:.0%} intervals, and analyses of variance. Only "
+        f"{primary} is the study's test; the other p are adjusted by Holm's method.": [
             ["Measure", "p", *conditions],
             *rows,
         ],
-        f"Differences in {primary}, by Tukey's method.": [["", "Difference [99%]", "p"], *pairs],
+        f"Differences in {primary}, by Tukey's method.": [
+            ["", f"Difference [{1 - LEVEL:.0%}]", "p"],
+            *pairs,
+        ],
         "Flagged trials.": [["Session", "Group", "Condition", "Trials", *_FLAGS], *flags],
     }
 
@@ -107,6 +123,7 @@ def with_conditions(
         "measure": primary,
         "p": p,
         "differ": p < LEVEL,
+        "level": LEVEL,
         "contrasts": contrasts,
         "measures": measures,
     }
@@ -122,11 +139,13 @@ def with_conditions(
     )
 
 
-def _group_means(sessions: pd.DataFrame, trials: list[float]) -> pd.DataFrame:
-    """Each session weighs as much as it has trials, so that a false start counts for little."""
-    parts = sessions, sessions.notna()
-    sums, weights = (it.mul(trials, axis=0).groupby(level=[0, 1, 2]).sum() for it in parts)
-    return sums / weights
+def _groups(sessions: Sequence[Data], values: Sequence[Values]) -> pd.DataFrame:
+    """A row for each group, by its condition, study and number. All sessions are a study's."""
+    places = {data.unit: data.allocation for data in sessions if data.allocation}
+    means = unit_means(sessions, values)
+    keys = [(place.condition, place.study, place.group) for place in places.values()]
+    rows = [means[unit] for unit in places]
+    return pd.DataFrame(rows, pd.MultiIndex.from_tuples(keys), dtype=float).sort_index()
 
 
 def _flagged(data: Data) -> list[str]:
@@ -135,22 +154,27 @@ def _flagged(data: Data) -> list[str]:
 
 
 def _samples(values: pd.Series) -> dict[str, np.ndarray]:
-    """Of the conditions that have any value. None at all if one is infinite."""
-    if np.isinf(values).any():
-        return {}
+    """Of the conditions that have any value."""
     return {str(name): it.to_numpy() for name, it in values.dropna().groupby(level=0)}
 
 
-def _compare(values: pd.Series) -> dict[str, Any]:
-    samples, means = _samples(values), dict[str, Estimate]()
-    for name, sample in samples.items():
-        error = sample.std(ddof=1) / math.sqrt(len(sample)) if len(sample) > 1 else math.nan
-        mean, margin = float(sample.mean()), float(stdtrit(len(sample) - 1, 0.995) * error)
-        means[name] = Estimate(mean, mean - margin, mean + margin)
-    return {
-        "means": means,
-        "p": float(anova_p([*samples.values()])) if len(samples) > 1 else math.nan,
-    }
+def _means(values: pd.Series, bounds: tuple[float, float]) -> dict[str, Estimate]:
+    """With Student's interval at the test's level, cut to the values that the measure can have."""
+    means: dict[str, Estimate] = {}
+    for name, sample in _samples(values).items():
+        mean, margin = sum(sample.tolist()) / len(sample), math.nan
+        if len(sample) > 1 and math.isfinite(mean):
+            error = sample.std(ddof=1) / math.sqrt(len(sample))
+            margin = float(stdtrit(len(sample) - 1, 1 - LEVEL / 2) * error)
+        means[name] = Estimate(mean, *np.clip([mean - margin, mean + margin], *bounds).tolist())
+    return means
+
+
+def _p(values: pd.Series) -> float:
+    samples = _samples(values)
+    if len(samples) < 2 or np.isinf(values).any():
+        return math.nan
+    return float(anova_p([*samples.values()]))
 
 
 def _adjust(measures: Mapping[str, dict[str, Any]]) -> None:
@@ -162,19 +186,34 @@ def _adjust(measures: Mapping[str, dict[str, Any]]) -> None:
         least = it["p"] = min(1, max(least, (len(known) - rank) * it["p"]))
 
 
-def _contrasts(samples: Mapping[str, np.ndarray]) -> list[dict[str, Any]]:
-    from scipy.stats import tukey_hsd  # it takes half a second to import
+def _contrasts(
+    samples: Mapping[str, np.ndarray], bounds: tuple[float, float]
+) -> list[dict[str, Any]]:
+    """Tukey's, from the same spread within conditions as the analysis of variance."""
+    from scipy.stats import studentized_range  # it takes half a second to import
 
-    samples = {name: it for name, it in samples.items() if len(it) > 1}
-    if len(samples) < 2 or not any(np.ptp(it) for it in samples.values()):
+    freedom = sum(len(sample) - 1 for sample in samples.values())
+    if len(samples) < 2 or not freedom or any(np.isinf(it).any() for it in samples.values()):
         return []
-    result, names = tukey_hsd(*samples.values()), list(samples)
-    low, high = np.array(tuple(result.confidence_interval(0.99)))
-    return [
-        {"pair": f"{names[j]} less {names[i]}", "difference": result.statistic[j, i]}
-        | {"interval": [low[j, i], high[j, i]], "p": result.pvalue[j, i]}
-        for i, j in combinations(range(len(names)), 2)
-    ]
+    variance = sum(len(sample) * sample.var() for sample in samples.values()) / freedom
+    if not variance:
+        return []
+    ranges: Any = studentized_range(len(samples), freedom)
+    critical, span = ranges.isf(LEVEL), bounds[1] - bounds[0]
+    contrasts: list[dict[str, Any]] = []
+    for (first, one), (second, other) in combinations(samples.items(), 2):
+        difference = other.mean() - one.mean()
+        error = math.sqrt(variance / 2 * (1 / len(one) + 1 / len(other)))
+        ends = np.clip([difference - critical * error, difference + critical * error], -span, span)
+        contrasts.append(
+            {
+                "pair": f"{second} less {first}",
+                "difference": difference,
+                "interval": ends.tolist(),
+                "p": float(ranges.sf(abs(difference) / error)),
+            }
+        )
+    return contrasts
 
 
 def _draw_groups(

@@ -85,6 +85,12 @@ def mean_of_known(values: ArrayLike, axis: int | None = None) -> np.ndarray:
     return ratio(np.nansum(np.asarray(values, float), axis), np.sum(~np.isnan(values), axis))
 
 
+def weighted_mean(values: ArrayLike, weights: Sequence[float]) -> np.ndarray:
+    """Along the first axis, of the values that are known."""
+    known = np.moveaxis(np.asarray(values, float), 0, -1)
+    return ratio(np.nansum(known * weights, -1), (~np.isnan(known) * np.asarray(weights)).sum(-1))
+
+
 def as_facts(estimates: Mapping[str, Estimate]) -> dict[str, object]:
     """Each value under its name, and the intervals together."""
     intervals = {name: [it.low, it.high] for name, it in estimates.items()}

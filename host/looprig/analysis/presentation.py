@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from looprig.analysis.data import Data
 from looprig.analysis.quality import draw_quality, quality
 from looprig.analysis.report import Report, number
-from looprig.analysis.science import Claim, Data, Findings, Fit, Reproduction
+from looprig.analysis.science import Claim, Findings, Fit, Reproduction
 from looprig.errors import InputError
 from looprig.tables.text import aligned
-from looprig.tables.writer import write_frame
+from looprig.tables.writer import csv_bytes, rows_of
 
 _CLAIM_HEADER = ["Measure", "Model", "Paper", "Ours", "Tolerance", "Reproduced", "Note"]
 
@@ -61,11 +61,12 @@ def fit_table(fits: Sequence[Fit]) -> str:
     return table + ("\n\n* the best model of this participant" if is_contest else "")
 
 
-def write_regressors(path: Path, fits: Sequence[Fit]) -> None:
+def regressors_csv(fits: Sequence[Fit]) -> bytes:
     tables = {(it.participant, it.model): it.per_trial for it in fits if it.per_trial is not None}
     if not tables:
         raise InputError("--regressors: these models have none; choose another --model")
-    write_frame(path, pd.concat(tables, names=["participant", "model"]).reset_index(level=[0, 1]))
+    table = pd.concat(tables, names=["participant", "model"]).reset_index(level=[0, 1])
+    return csv_bytes(list(table.columns), rows_of(table))
 
 
 def compared(reproduction: Reproduction) -> Findings:

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from looprig.analysis.data import Data
 from looprig.analysis.report import Report, number
-from looprig.analysis.science import Data
+from looprig.tables.catalogue import ANTICIPATED
 
 _LABELS = {
     "trials": "Trials begun",
@@ -16,6 +17,7 @@ _LABELS = {
     "trials_paused": "Trials with a pause",
     "trials_skipped": "Trials skipped",
     "trials_with_stand_ins": "Trials with a stand-in",
+    "trials_anticipated": "Trials answered before their onset",
     "gaps": "Gaps",
     "inputs_lost": "Inputs known to be lost",
     "presses_late": "Late presses in trials",
@@ -34,10 +36,7 @@ _ON_TIME_REFRESHES = 2.5  # up to one to wait for, one to draw in, and a margin
 
 def quality(data: Data) -> dict[str, float]:
     trials, gaps, inputs, events = (data.tables[n] for n in ("trials", "gaps", "inputs", "events"))
-    people = inputs[
-        ~inputs["sham"].astype(bool)
-        & ~inputs["source"].astype(str).str.startswith(("agent:", "remote:"))
-    ]
+    people = inputs[~inputs["sham"] & (inputs["kind"] == "human")]
     errors_s = pd.concat(
         [people["error_s"], data.tables["samples"]["error_s"].loc[lambda e: e > 0]]
     )
@@ -49,6 +48,7 @@ def quality(data: Data) -> dict[str, float]:
         "trials_paused": int(trials["paused"].sum()),
         "trials_skipped": int(trials["skipped"].sum()),
         "trials_with_stand_ins": int(trials["stand_in"].sum()),
+        "trials_anticipated": int(trials[data.layout.name_for(ANTICIPATED)].sum()),
         "gaps": len(gaps),
         "inputs_lost": int(gaps["lost"].sum()),
         "presses_late": int(trials["late_presses"].sum()),

@@ -124,7 +124,9 @@ class Report:
 
     def html(self) -> bytes:
         head = f'<meta charset="utf-8"><title>{self._title}</title><style>{_STYLE}</style>'
-        return "\n".join(['<!doctype html><html lang="en">', head, *self._parts]).encode()
+        return "\n".join(['<!doctype html><html lang="en">', head, *self._parts]).encode(
+            errors="backslashreplace"
+        )
 
 
 def _data_address(media_type: str, content: bytes) -> str:

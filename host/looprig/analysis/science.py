@@ -4,42 +4,18 @@ import pkgutil
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Self, get_type_hints
+from typing import Any, get_type_hints
 
 import pandas as pd
 
-from looprig.analysis.intervals import as_facts, mean_across
+from looprig.analysis.data import Data
+from looprig.analysis.exclusions import USUAL_FLAGS, Rule
+from looprig.analysis.intervals import Bounds
 from looprig.analysis.report import Report
 from looprig.analysis.workers import Workers
 from looprig.engine.task import Settings
 from looprig.experiment.paradigm import Paradigm
-from looprig.tables.text import aligned
-
-
-@dataclass(frozen=True)
-class Data:
-    """The tables of a session, or of one person in a user's table, which has no `experiment`."""
-
-    name: str
-    tables: Mapping[str, pd.DataFrame]
-    experiment: Mapping[str, Any] = field(default_factory=dict)
-
-    @classmethod
-    def of_session(
-        cls, name: str, tables: Mapping[str, pd.DataFrame], experiment: Mapping[str, Any]
-    ) -> Self:
-        """Without its practice."""
-        if tables["trials"]["practice"].any():
-            tables = {
-                key: it[~it["practice"]].reset_index(drop=True) if "practice" in it else it
-                for key, it in tables.items()
-            }
-        return cls(name, tables, experiment)
-
-    @property
-    def allocation(self) -> Mapping[str, Any]:
-        """Its study, group and condition, if it has any."""
-        return self.experiment.get("allocation", {})
+from looprig.tables.columns import Table
 
 
 @dataclass(frozen=True)
@@ -117,25 +93,16 @@ class Race:
     reference: Callable[[], object]
 
 
+@dataclass(frozen=True)
+class Reading:
+    """The people in a user's table, and how many of its rows were passed over, by reason."""
+
+    people: list[Data]
+    left_out: Mapping[str, int] = field(default_factory=dict)
+
+
 Simulate = Callable[[dict[str, Any]], Data]
 """Plays the content of an experiment file."""
-
-
-def summarize_trials(data: Data) -> dict[str, float]:
-    """For a task without measures of its own: the means of the numbers in its trials."""
-    trials = data.tables["trials"]
-    trials = trials[trials["completed"]]
-    own = trials.iloc[:, : list(trials).index("attempt")].infer_objects()
-    means = own.select_dtypes(["number", "bool"]).mean().to_dict()
-    duration_s = (trials["end_s"] - trials["start_s"]).mean()
-    return {"trials": len(trials), "trial_s": duration_s, **{str(k): v for k, v in means.items()}}
-
-
-def analyze_trials(sessions: Sequence[Data], options: Settings, workers: Workers) -> Findings:
-    means = mean_across([summarize_trials(data) for data in sessions], {})
-    table = [["Measure", "Mean [99%]"], *([name, format(it, ".4g")] for name, it in means.items())]
-    lead = "The means of the trials' numbers."
-    return Findings(as_facts(means), lead, aligned(table), lambda it: it.table(table[0], table[1:]))
 
 
 @dataclass(frozen=True)
@@ -144,23 +111,33 @@ class Science:
 
     `read` makes data of a user's table, with the options of `analyze` or `fit`. `fit` takes some
     of `models`. `benchmark` is the content of the experiment file that `bench simulate` times.
-    `derive` gives more tables for a session's export.
+    `derive` gives more tables for a session's export, which `derived` declares. `bounds` are the
+    values that each measure can have. Trials with one of `flags` are left out unless the user says
+    otherwise, and those to which one of `rules` applies, always.
     """
 
-    summarize: Callable[[Data], Mapping[str, float]] = summarize_trials
-    analyze: Callable[[Sequence[Data], Any, Workers], Findings] = analyze_trials
+    summarize: Callable[[Data], Mapping[str, float]]
+    analyze: Callable[[Sequence[Data], Any, Workers], Findings]
+    bounds: Callable[[Data], Bounds]
+    flags: tuple[str, ...] = USUAL_FLAGS
+    rules: tuple[Rule, ...] = ()
+    derived: Mapping[str, Table] = field(default_factory=dict)
     derive: Callable[[Data], Mapping[str, pd.DataFrame]] | None = None
     models: tuple[str, ...] = ()
     fit: Callable[[Sequence[Data], Sequence[str], Any, Workers], list[Fit]] | None = None
     has_regressors: bool = False
-    read: Callable[[Path, Any], list[Data]] | None = None
+    read: Callable[[Path, Any], Reading] | None = None
     reproduce: Callable[[Simulate, Any, Workers], Reproduction] | None = None
     benchmark: Mapping[str, Any] | None = None
     races: Callable[[], Sequence[Race]] = tuple
 
+    def bounds_of(self, sessions: Sequence[Data]) -> Bounds:
+        return {name: ends for data in sessions for name, ends in self.bounds(data).items()}
 
-def science_of(paradigm: Paradigm) -> Science:
-    return pkgutil.resolve_name(paradigm.science) if paradigm.science else Science()
+
+def science_of(paradigm: Paradigm | None) -> Science:
+    """A task without one of its own, or that is not loaded, has the means of its trials."""
+    return pkgutil.resolve_name((paradigm and paradigm.science) or "looprig.analysis.means:SCIENCE")
 
 
 def options_of(function: Callable[..., object]) -> type[Settings]:

@@ -12,7 +12,7 @@ from looprig.bench.session import endless_experiment, session_under_test
 from looprig.bench.stimuli import BenchBoard, Stimulator, Stimulus, taps
 from looprig.core.random import Random
 from looprig.errors import InputError
-from looprig.record.session import load
+from looprig.record.tables.session import load
 
 _PRESSES_PER_S = 10
 _DRIFT_PPM = 100
@@ -70,7 +70,7 @@ def measure_clock(count: int, duration_s: float) -> Result:
 
 def measure_skew(run: RigRun) -> Result:
     """A real rig has no truth, but its boards' bounds must overlap on each shared edge."""
-    count = len(run.session.header.experiment["boards"])
+    count = len(run.session.header.experiment.boards)
     if count < 2:
         raise InputError("skew needs two boards or more, with one output wired to them all")
     presses = [run.presses(seat) for seat in range(count)]

@@ -16,7 +16,7 @@ from looprig.bench.stimuli import BenchBoard, Cable, Stimulator, taps
 from looprig.core.random import Random
 from looprig.engine.engine import Step
 from looprig.engine.inputs import Frame
-from looprig.record.reader import Record
+from looprig.record.format.reader import Record
 
 PRESSES_PER_S = 100  # more than eight people manage
 _PLAIN_SEAT, _SHOWN_SEAT = 1, 2

@@ -21,7 +21,7 @@ from looprig.boards.rig import check_rig
 from looprig.errors import InputError
 from looprig.experiment.experiment import Experiment
 from looprig.experiment.seats import AgentSeat
-from looprig.record.session import Session, load
+from looprig.record.tables.session import Session, load
 
 _INTERVAL_S = (0.2, 0.4)  # the patch is white for 100 ms, and must go dark again
 PRESSES_PER_S = 2 / sum(_INTERVAL_S)
@@ -156,7 +156,7 @@ def measure_rig(run: RigRun, tell: Callable[[str], None]) -> Result:
     else:
         checked, end = "edge_to_subscriber", "an MQTT subscriber (the display was not measured)"
         lead = f"{kind}, display not measured. Edge to subscriber"
-        if "photodiode" in session.header.experiment:
+        if session.header.experiment.photodiode:
             fault = "the photodiode saw no light; is it over the patch, and is the screen open?"
             tell(fault)
 
@@ -166,7 +166,7 @@ def measure_rig(run: RigRun, tell: Callable[[str], None]) -> Result:
         f"with a {run.rig['board']} controller ({run.rig['firmware']}) and the display "
         f"{run.rig['display']}. An output of the controller, wired to one of its buttons, made "
         f"presses at random intervals of {_INTERVAL_S[0]} to {_INTERVAL_S[1]} s during a recorded "
-        f"session of the task {session.header.experiment['task']}, in one endless trial, without "
+        f"session of the task {session.header.experiment.task}, in one endless trial, without "
         f"the experiment's own outputs or stick. From the press to {end}: {figure}."
     )
     bound = {"clock_bound_us": float(np.nanmedian(press["error_s"]) * 1e6)}

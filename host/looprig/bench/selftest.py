@@ -26,8 +26,8 @@ from looprig.experiment.paradigm import Paradigm, find_paradigm, installed_tasks
 from looprig.live.children import dismiss, read_line, spawn_module
 from looprig.offline.replay import replay
 from looprig.offline.simulate import simulate
-from looprig.record.reader import Record
-from looprig.record.session import load
+from looprig.record.format.reader import Record
+from looprig.record.tables.session import load
 from looprig.tables.writer import write_table
 
 _EDGES, _EDGE_INTERVAL_S = 20, 0.1

@@ -11,7 +11,8 @@ from pydantic import Field
 
 from looprig.engine.task import Settings
 from looprig.errors import InputError, choices
-from looprig.experiment.validation import PlaceError, read_toml, validate
+from looprig.experiment.toml import read_toml
+from looprig.experiment.validation import PlaceError, validate
 
 FIRMWARE = Path(str(files("looprig.firmware")))
 _ADC_PINS = (26, 27, 28)

@@ -9,7 +9,7 @@ from looprig.boards.identify import identify
 from looprig.boards.transport import open_port
 from looprig.errors import InputError, choices
 from looprig.experiment.experiment import Experiment
-from looprig.experiment.schema import RewardTable
+from looprig.experiment.schema import ExperimentFile, OutputTable
 from looprig.experiment.seats import BoardSeat
 from looprig.wire.description import PHOTODIODE, Description
 
@@ -27,6 +27,10 @@ def about_board(experiment: Experiment, board: str) -> Iterator[None]:
 
 def check_ports(experiment: Experiment) -> None:
     """A board that is named by its id alone may still be plugged in later."""
+    for table in experiment.file.all_outputs:
+        if _is_named_as_valve(experiment.file, table):
+            with about_board(experiment, table.board):
+                _check_cap(experiment.file, table)
     owners: dict[str, str] = {}
     for name, board in experiment.file.boards.items():
         with about_board(experiment, name):
@@ -67,23 +71,43 @@ def check_fit(experiment: Experiment, board: str, description: Description) -> N
     for table in file.all_outputs:
         if table.board == board:
             pulse_width_us(description, table.output, table.width_ms)
-    if file.reward and file.reward.board == board:
-        _check_drop(file.reward, description)
+            if _is_named_as_valve(file, table) or description.valve_calibration(table.output):
+                _check_cap(file, table)
+                _check_drop(table, "outputs" if table in file.outputs else "reward", description)
 
 
-def _check_drop(table: RewardTable, description: Description) -> None:
-    """The cap rests on `drop_ml`, so that must not contradict what was weighed."""
-    valve = description.valve_calibration(table.output)
-    if valve is None and table.width_ms is None:
-        raise InputError("its valve is not calibrated; do that, or give reward.width_ms")
-    if valve and valve.width_us != pulse_width_us(description, table.output, table.width_ms):
+def _is_named_as_valve(file: ExperimentFile, table: OutputTable) -> bool:
+    """By its own name, or by a volume that the file gives it anywhere."""
+    alike = (it for it in file.all_outputs if (it.board, it.output) == (table.board, table.output))
+    return "valve" in table.output.casefold() or any(it.drop_ml for it in alike)
+
+
+def _check_cap(file: ExperimentFile, table: OutputTable) -> None:
+    if file.reward is None:
         raise InputError(
-            f"its valve was calibrated at {valve.width_us / 1000:g} ms; remove reward.width_ms, or "
-            "calibrate it at that width"
+            f"{table.output} is a valve, and a valve needs a cap; add [reward] with cap_ml, the "
+            "most that a subject may have in a day"
         )
-    if valve and not 0.995 <= table.drop_ml / valve.ml <= 1.05:  # three digits, or rounded up
+
+
+def _check_drop(table: OutputTable, place: str, description: Description) -> None:
+    """The cap rests on the volume of a drop, so that must be known and agree with the weighing."""
+    valve = description.valve_calibration(table.output)
+    if valve is None:
+        for key in (key for key in ("width_ms", "drop_ml") if getattr(table, key) is None):
+            raise InputError(
+                f"its {table.output} is not calibrated; do that, or give {place}.{key}, since a "
+                "valve needs a cap"
+            )
+    elif valve.width_us != pulse_width_us(description, table.output, table.width_ms):
         raise InputError(
-            f"its valve was calibrated at {valve.ml:.3g} ml a drop; correct reward.drop_ml"
+            f"its {table.output} was calibrated at {valve.width_us / 1000:g} ms; remove "
+            f"{place}.width_ms, or calibrate it at that width"
+        )
+    elif table.drop_ml and not 0.995 <= table.drop_ml / valve.ml <= 1.05:  # 3 digits, or rounded up
+        raise InputError(
+            f"its {table.output} was calibrated at {valve.ml:.3g} ml a drop; "
+            f"correct {place}.drop_ml"
         )
 
 

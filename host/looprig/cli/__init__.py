@@ -1,13 +1,14 @@
 """The command line. Each command imports what it needs when it runs, so that help is quick."""
 
 import io
-import os
+import signal
 import sys
 from typing import Annotated
 
 import typer
 
 from looprig.cli import bench, device, experiments, records, science, selftest, study
+from looprig.cli.output import warn
 from looprig.errors import InputError
 
 app = typer.Typer(
@@ -44,12 +45,16 @@ def _options(
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")  # Windows would write to files in a code page
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # Windows would write to files in a code page, and a file's name need not be text.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts are removed
     try:
         app(prog_name="looprig")
     except InputError as error:
-        print(f"looprig: {error}", file=sys.stderr)
+        warn([str(error)])
         sys.exit(2)
-    except BrokenPipeError:  # as after `| head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        warn([f"{error.filename}: {error.strerror}" if error.filename else str(error)])
+        sys.exit(2)

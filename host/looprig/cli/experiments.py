@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from looprig.cli.output import Json, report, telling_operator, warn
+from looprig.cli.output import Json, report, say, telling_operator, warn
 from looprig.cli.study import choose_session
+from looprig.files import as_text, draft
 
 if TYPE_CHECKING:
     from looprig.experiment.experiment import Experiment
@@ -48,32 +49,42 @@ def init(
 ) -> None:
     """Write a commented experiment file."""
     from looprig.experiment.paradigm import find_paradigm
-    from looprig.files import create
 
     template, file = find_paradigm(task).template, file or Path(f"{task}.toml")
-    with create(file) as written:
+    with draft(file) as written:
         written.write(template.encode())
-    print(f"Wrote {file}. Edit it, then: looprig run {file} --out session.mcap")
+    say(f"Wrote {file}. Edit it, then: looprig run {file} --out session.mcap")
 
 
 @app.command()
 def check(file: File, as_json: Json = False) -> None:
-    """Validate an experiment file, and the rig that it names."""
+    """Check an experiment file and the rig that it names, and play one trial in simulation."""
     from collections import Counter
 
     from looprig.boards.rig import check_rig
     from looprig.experiment.experiment import Experiment
     from looprig.experiment.study import Study, is_study
+    from looprig.offline.dry_run import LIMIT_S, dry_run
 
-    experiment = Study.read(file).base if is_study(file) else Experiment.read(file)
+    study = Study.read(file) if is_study(file) else None
+    experiment = study.base if study else Experiment.read(file)
     boards = check_rig(experiment)
+    runs = [dry_run(it) for it in (study.examples() if study else [experiment])]
+    cure = "the task must take time and chance from its stage alone"
+    warn(f"a replay differs, at {it.difference}; {cure}" for it in runs if it.difference)
+
     sources = Counter(seat.source for seat in experiment.seats)
     seats = ", ".join(f"{count} {source}" for source, count in sources.items())
     lines = [f"{file} is ready: {experiment.file.task}, {len(experiment.seats)} seats ({seats})."]
     lines += [f"Board {name}: {board.id}, {board.firmware}" for name, board in boards.items()]
+    is_whole = all(it.has_ended_a_trial for it in runs)
+    played = (
+        "One trial was simulated" if is_whole else f"No simulated trial ended within {LIMIT_S} s"
+    )
+    lines.append(f"{played}. The scenes were drawn, and the record was read back.")
     described = {name: board.model_dump(mode="json") for name, board in boards.items()}
     facts = {"task": experiment.file.task, "seats": len(experiment.seats), "boards": described}
-    report(as_json, facts, "\n".join(lines))
+    report(as_json, facts | {"simulated_a_whole_trial": is_whole}, "\n".join(lines))
 
 
 @app.command()
@@ -131,7 +142,12 @@ def simulate(
         warn([f"{experiment.stand_in.agent} stands in for the person in seat {', '.join(people)}"])
     ending = simulate(experiment, out)
     seconds = ending.time_ns / 1e9
-    facts = {"out": str(out), "reason": ending.reason, "seed": experiment.seed, "play_s": seconds}
+    facts = {
+        "out": as_text(out),
+        "reason": ending.reason,
+        "seed": experiment.seed,
+        "play_s": seconds,
+    }
     report(as_json, facts, f"Wrote {out}: {seconds:.0f} s of play, seed {experiment.seed}.")
     if ending.reason != "finished":
         warn([f"the session ended early: {ending.reason}"])
@@ -143,9 +159,9 @@ def _run(experiment: "Experiment", options: "Options", as_json: bool) -> None:
 
     with telling_operator(as_json):
         outcome = run(experiment, options)
-    facts = {"out": str(options.out), "reason": outcome.reason, "seed": outcome.seed}
+    facts = {"out": as_text(outcome.out), "reason": outcome.reason, "seed": outcome.seed}
     if outcome.is_normal or as_json:
-        report(as_json, facts, f"The session is {outcome.reason}. Its record is {options.out}.")
+        report(as_json, facts, f"The session is {outcome.reason}. Its record is {outcome.out}.")
     if not outcome.is_normal:
         warn([f"the session stopped: {outcome.reason}"])
         raise typer.Exit(1)

@@ -1,14 +1,14 @@
 """The commands that take a session file. None of them changes it."""
 
 import json
-from collections.abc import Iterator
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from looprig.cli.output import Json, report, warn
+from looprig.cli.output import Codes, Json, Keep, MayDiffer, report, say, warn
 from looprig.errors import InputError
 
 app = typer.Typer()
@@ -35,7 +35,7 @@ def replay(
     """Run a session's inputs through the engine again."""
     from looprig.experiment.paradigm import find_paradigm
     from looprig.offline.replay import replay
-    from looprig.record.reader import Record
+    from looprig.record.format.reader import Record
 
     record = Record(session)
     result = replay(record, find_paradigm(task, Path()) if task else None)
@@ -59,13 +59,13 @@ def recover(
     out: Annotated[Path, typer.Option(metavar="R.mcap", help="The file to create.")],
 ) -> None:
     """Copy what an unfinished or damaged session file holds into a standard MCAP file."""
-    from looprig.record.reader import Record
-    from looprig.record.recover import recover
+    from looprig.record.format.reader import Record
+    from looprig.record.format.recover import recover
 
     record = Record(session)
     count = recover(record, out)
     warn(record.warnings())
-    print(f"Wrote {count} entries to {out}.")
+    say(f"Wrote {count} entries to {out}.")
 
 
 @app.command()
@@ -76,24 +76,27 @@ def redact(
     seat: Annotated[int | None, typer.Option(min=0, help="Instead of their code.")] = None,
 ) -> None:
     """Copy a session without one participant's inputs, answers and code."""
-    from looprig.record.reader import Record
-    from looprig.record.redact import redact, seat_of
+    from looprig.record.export.redact import redact, seat_of
+    from looprig.record.format.reader import Record
+    from looprig.record.outline import Outline
 
     if (participant is None) == (seat is None):
         raise InputError("say whom to take out, with either --participant or --seat")
     record = Record(session)
-    done = redact(record, seat_of(record, participant or "") if seat is None else seat, out)
+    seat = seat_of(Outline.read(session), participant or "") if seat is None else seat
+    done = redact(record, seat, out)
     warn(record.warnings())
-    print(
-        f"Wrote {out} without seat {done.seat}'s {done.inputs} inputs, answers and code, and "
-        f"{done.notes} notes that had the code. Frame reports, spare buttons and gaze are out too."
+    say(
+        f"Wrote {out} without seat {done.seat}'s {done.inputs} inputs, dropouts, answers and code, "
+        f"and {done.notes} notes that had the code. Frame reports, spare buttons and gaze are out "
+        "too."
     )
-    if done.had_effect:
-        print(
-            "The cursor still shows what they did: its jumps between the others' presses tell how "
-            "often they pressed and between which moments, and a trial that they ended tells when."
+    if done.emptied:
+        say(
+            f"The seed is out, and these are empty, as they could tell what the person did: "
+            f"{', '.join(done.emptied)}. So the copy can be exported, but not analysed."
         )
-    print(
+    say(
         f"Other notes may describe them. {session} is unchanged. If the session was resumed, "
         "redact its other files too."
     )
@@ -107,28 +110,39 @@ def export(
     share: Annotated[
         bool, typer.Option("--share", help="Leave out notes, dates and names, as BIDS always does.")
     ] = False,
+    task: Annotated[
+        str | None, typer.Option("--task", metavar="TASK", help="Of a folder that has several.")
+    ] = None,
+    may_differ: MayDiffer = None,
+    keep: Keep = None,
+    codes: Codes = None,
 ) -> None:
     """Write the tables of a session, or of all the sessions in a folder."""
-    from looprig.offline.sources import files_in, task_of, with_derived
-    from looprig.record.bids import export_bids
-    from looprig.record.export import export_csv, export_stacked
-    from looprig.record.join import chains, load_whole
-    from looprig.record.session import Session
-    from looprig.record.takes import place_in_study
+    from looprig.cohort.account import Account
+    from looprig.cohort.choices import UNANSWERED, Choices
+    from looprig.cohort.export import export
+    from looprig.cohort.files import Files
+    from looprig.cohort.selection import Selection
 
-    whole = sorted(chains(files_in([source])), key=lambda chain: place_in_study(chain[0]))
-
-    def sessions() -> Iterator[tuple[str, Session]]:
-        for chain in whole:
-            session = load_whole(chain)
-            warn(session.warnings)
-            yield chain[0].stem, with_derived(session)
-
-    if format is Format.BIDS:
-        export_bids(sessions(), to)
-    elif source.is_dir():
-        task_of([chain[0] for chain in whole], None)
-        export_stacked(sessions(), to, share)
-    else:
-        export_csv(next(sessions())[1], to, share)
-    print(f"Wrote the tables of {len(whole)} session{'s' * (len(whole) > 1)} into {to}.")
+    as_bids, choices = format is Format.BIDS, Choices.parse(task, may_differ, keep, codes)
+    if (share or as_bids) and UNANSWERED in choices.keep:
+        raise InputError(f"--keep {UNANSWERED}: only those who have agreed on record are shared")
+    choices = replace(choices, every_task=as_bids and task is None)
+    files, account = Files.find([source]), Account()
+    if files.tables:
+        raise InputError(f"{files.tables[0]}: is a table already; export takes session files")
+    selection = Selection.of(files, choices)
+    try:
+        export(
+            selection,
+            choices,
+            to,
+            account,
+            as_bids=as_bids,
+            stacks=source.is_dir(),
+            is_shared=share,
+        )
+    finally:
+        warn([*account.warnings, *account.omissions()])
+    sessions = f"{len(selection.members)} session{'s' if len(selection.members) > 1 else ''}"
+    say(f"Wrote the tables of {sessions} into {to}. {account.summary()}")

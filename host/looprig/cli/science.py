@@ -1,20 +1,35 @@
 """The commands that give results: analyze, fit, reproduce and sweep."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, BinaryIO
 
 import typer
 
 from looprig.cli.experiments import File
-from looprig.cli.output import Cores, Html, Json, Scheduler, report, to_json, warn
+from looprig.cli.output import (
+    Codes,
+    Cores,
+    Html,
+    Json,
+    Keep,
+    MayDiffer,
+    Scheduler,
+    report,
+    to_json,
+    warn,
+)
 from looprig.errors import InputError, choices
-from looprig.files import create, draft
+from looprig.files import as_text, draft, writing_to
 
 if TYPE_CHECKING:
+    from looprig.analysis.data import Data
     from looprig.analysis.science import Findings, Science
     from looprig.analysis.workers import Workers
+    from looprig.cohort.account import Account
+    from looprig.cohort.choices import Choices
+    from looprig.cohort.files import Files
 
 app = typer.Typer()
 # A task adds options of its own, so unknown ones are gathered with the arguments.
@@ -39,6 +54,9 @@ def analyze(
     measure: Annotated[
         str | None, typer.Option(help="Compare conditions in this, and not in the study's.")
     ] = None,
+    may_differ: MayDiffer = None,
+    keep: Keep = None,
+    codes: Codes = None,
     html: Html = None,
     as_json: Json = False,
     cores: Cores = None,
@@ -49,16 +67,14 @@ def analyze(
     task, science, files, options = _read_words(context, words or [], task, wants_help)
     from looprig.analysis.conditions import with_conditions
     from looprig.analysis.presentation import with_quality
-    from looprig.offline.sources import gather
+    from looprig.cohort.choices import Choices
+    from looprig.cohort.presentation import with_cohort
 
+    chosen = Choices.parse(task, may_differ, keep, codes)
     with _presenting(task, html, as_json) as present, _workers(cores, scheduler) as workers:
-        warnings: list[str] = []
-        try:
-            data = gather(files, science, options, workers, warnings.extend)
-        finally:
-            warn(warnings)
+        data, account = _gather(files, chosen, science, options, workers)
         findings = with_conditions(science.analyze(data, options, workers), data, science, measure)
-        present(with_quality(findings, data, warnings))
+        present(with_cohort(with_quality(findings, data, account.warnings), account))
 
 
 @app.command(**_OPEN)
@@ -75,6 +91,9 @@ def fit(
     regressors: Annotated[
         Path | None, typer.Option(metavar="T.csv", help="What the models make of each trial.")
     ] = None,
+    may_differ: MayDiffer = None,
+    keep: Keep = None,
+    codes: Codes = None,
     as_json: Json = False,
     cores: Cores = None,
     scheduler: Scheduler = None,
@@ -82,28 +101,32 @@ def fit(
 ) -> None:
     """Fit models to each participant's play, and compare them."""
     task, science, files, options = _read_words(context, words or [], task, wants_help)
-    from looprig.analysis.presentation import fit_facts, fit_table, write_regressors
-    from looprig.offline.sources import gather
+    from looprig.analysis.presentation import fit_facts, fit_table, regressors_csv
+    from looprig.cohort.choices import Choices
+    from looprig.cohort.presentation import cohort_facts
 
     names = [name.strip().lower() for text in model or ["all"] for name in text.split(",")]
     for name in set(names) - {"all", *science.models}:
         raise InputError(f"--model: {task} has no model {name!r}; {choices(name, science.models)}")
     models = [name for name in science.models if name in names or "all" in names]
     assert science.fit
-    if regressors:  # better refused now than after the fits
-        if regressors == out or not science.has_regressors:
-            cure = "give it a name of its own" if regressors == out else f"{task} has none"
-            raise InputError(f"--regressors: {cure}")
-        create(regressors).close()
-        regressors.unlink()
-    with draft(out) if out else nullcontext() as file, _workers(cores, scheduler) as workers:
-        fits = science.fit(gather(files, science, options, workers, warn), models, options, workers)
-        if file:
-            file.write(to_json(fit_facts(fits)).encode())
+    if regressors and (regressors == out or not science.has_regressors):
+        cure = "give it a name of its own" if regressors == out else f"{task} has none"
+        raise InputError(f"--regressors: {cure}")
+    chosen = Choices.parse(task, may_differ, keep, codes)
+    with _drafting(out) as fits_file, _drafting(regressors) as regressors_file:
+        with _workers(cores, scheduler) as workers:
+            data, account = _gather(files, chosen, science, options, workers)
+            fits = science.fit(data, models, options, workers)
+        facts = fit_facts(fits) | {"cohort": cohort_facts(account)}
+        if fits_file:
+            with writing_to(out or Path()):
+                fits_file.write(to_json(facts).encode())
+                fits_file.flush()
+        if regressors_file:
+            regressors_file.write(regressors_csv(fits))
     warn(f"{it.participant}, {it.model}: {it.warning}" for it in fits if it.warning)
-    report(as_json, fit_facts(fits), fit_table(fits))
-    if regressors:
-        write_regressors(regressors, fits)
+    report(as_json, facts, f"{fit_table(fits)}\n\n{account.summary()}")
 
 
 @app.command(**_OPEN)
@@ -155,7 +178,7 @@ def sweep(
     with _workers(cores, scheduler) as workers:
         rows, kept = sweep(Experiment.read(file), variations, runs, out, workers)
     text = f"Wrote {rows} runs to {out}" + (f"; {kept} were done before." if kept else ".")
-    report(as_json, {"out": str(out), "runs": rows, "done_before": kept}, text)
+    report(as_json, {"out": as_text(out), "runs": rows, "done_before": kept}, text)
 
 
 def _read_words(
@@ -164,27 +187,23 @@ def _read_words(
     task: str | None,
     wants_help: bool,
     takes_files: bool = True,
-) -> tuple[str, "Science", list[Path], Any]:
+) -> tuple[str, "Science", "Files", Any]:
     """The task, its science, the files and the task's options."""
     if task is None and (wants_help or not words):
         typer.echo(context.get_help(), err=not wants_help)
         raise typer.Exit(0 if wants_help else 2)
-    from looprig.analysis.science import Science, options_of, science_of
+    from looprig.analysis.science import options_of, science_of
     from looprig.cli import task_options
+    from looprig.cohort.files import Files
     from looprig.experiment.own_code import is_own
     from looprig.experiment.paradigm import find_paradigm
-    from looprig.offline.sources import files_in, task_of
 
     folder = Path() if task else None  # only a task that the user names is loaded from there
     if task is None:
         pairs = zip(["", *words], words, strict=False)
-        plain = [word for before, word in pairs if "--" not in (word[:2], before[:2])]
-        first = Path(plain[0] if plain else words[-1])
-        if not first.exists():
-            raise InputError(f"{first}: cannot be read: No such file or directory")
-        task = task_of(files_in([first]), None)
-    is_unnamed_own = is_own(task) and folder is None
-    science = Science() if is_unnamed_own else science_of(find_paradigm(task, folder))
+        plain = [Path(word) for before, word in pairs if "--" not in (word[:2], before[:2])]
+        task = Files.find(plain or [Path(words[-1])]).task(None)
+    science = science_of(None if is_own(task) and folder is None else find_paradigm(task, folder))
     command = str(context.info_name)
     if (function := getattr(science, command)) is None:
         raise InputError(f"{task} has nothing to {command}; `looprig export` gives its tables")
@@ -194,8 +213,26 @@ def _read_words(
     paths, options = task_options.parse(options_of(function), words)
     if bool(paths) != takes_files:
         raise InputError(f"unexpected argument {paths[0]}" if paths else "name a file or a folder")
-    files = files_in(paths)
-    return task_of(files, task), science, files, options
+    return task, science, Files.find(paths), options
+
+
+def _gather(
+    files: "Files", chosen: "Choices", science: "Science", options: object, workers: "Workers"
+) -> tuple[list["Data"], "Account"]:
+    """Says what is damaged and what is left out, also if nothing remains."""
+    from looprig.cohort.account import Account
+    from looprig.cohort.gather import gather_data
+    from looprig.cohort.selection import Selection
+
+    selection, account = Selection.of(files, chosen), Account()
+    try:
+        return gather_data(selection, chosen, science, options, workers, account), account
+    finally:
+        warn([*account.warnings, *account.omissions()])
+
+
+def _drafting(path: Path | None) -> AbstractContextManager[BinaryIO | None]:
+    return draft(path) if path else nullcontext()
 
 
 def _workers(cores: int | None, scheduler: str | None) -> "Workers":
@@ -215,7 +252,8 @@ def _presenting(
             page = Report(f"looprig: {task}", findings.lead)
             findings.draw(page)
             file.write(page.html())
+            file.flush()
         report(as_json, {"task": task, **findings.facts}, f"{findings.lead}\n\n{findings.text}")
 
-    with draft(html) if html else nullcontext() as file:
+    with _drafting(html) as file:
         yield present

@@ -1,13 +1,15 @@
 """The commands that take a study file."""
 
+import os
 from itertools import count, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from looprig.cli.output import Cores, Json, Scheduler, report, warn
+from looprig.cli.output import Cores, Json, Scheduler, report, say, warn
 from looprig.errors import InputError, choices
+from looprig.files import as_text, filling, make_folder
 from looprig.tables.text import aligned
 
 if TYPE_CHECKING:
@@ -27,28 +29,28 @@ def plan(file: StudyFile, as_json: Json = False) -> None:
     """Allot the groups to conditions and the agents to seats, or show the plan that there is."""
     from looprig.experiment import allocation
     from looprig.experiment.study import Study
-    from looprig.offline.power import check_measure
+    from looprig.offline.power import check_measures
+    from looprig.record.takes import takes_of
 
     study = Study.read(file)
     path, groups, size = allocation.plan_path(study), study.table.groups, len(study.conditions)
     if is_new := not path.exists():
         allotted = list(islice(allocation.allot(study, study.base.seed), groups))
-        check_measure(study, allotted[0])
+        check_measures(study, allotted[0])
         allocation.write_plan(study, allotted)
     planned = allocation.read_plan(study).values()
     if len(planned) != groups:
         warn([f"{path} has {len(planned)} groups, not {groups}; add rows to it, or delete it"])
     elif groups % size:
         warn([f"{groups} groups cannot be shared evenly among {size} conditions"])
-    rows = [
-        [*map(str, allocation.as_row(it)), "run" * study.file_of(it.number).exists()]
-        for it in planned
-    ]
+    takes = takes_of([study.folder], study.name)
+    states = {take.group: "running" if take.is_running else "run" for take in takes}
+    rows = [[*map(str, allocation.as_row(it)), states.get(it.number, "")] for it in planned]
     text = (
         f"{aligned([[*allocation.COLUMNS, ''], *rows])}\n\n{'Wrote' if is_new else 'From'} {path}."
     )
     facts = [dict(zip(allocation.COLUMNS, vars(it).values(), strict=True)) for it in planned]
-    report(as_json, {"plan": str(path), "groups": facts}, text)
+    report(as_json, {"plan": as_text(path), "groups": facts}, text)
 
 
 @app.command()
@@ -61,17 +63,16 @@ def simulate(
     from looprig.analysis.workers import Workers
     from looprig.experiment.allocation import read_plan
     from looprig.experiment.study import Study
-    from looprig.files import filling
     from looprig.offline.simulate import simulate_group
 
     study = Study.read(file)
-    if to.resolve() == study.folder.resolve():
+    if os.path.realpath(to) == os.path.realpath(study.folder):
         raise InputError(f"--to {to}: is the folder of the study's real data; choose another")
     groups = read_plan(study).values()
     with filling(to) as folder, Workers(cores) as workers:
         jobs = [(file, it, folder / study.file_of(it.number).name) for it in groups]
         workers.map(simulate_group, jobs, "Simulating")
-    print(f"Wrote {len(jobs)} sessions into {to}.")
+    say(f"Wrote {len(jobs)} sessions into {to}.")
 
 
 @app.command()
@@ -131,8 +132,7 @@ def choose_session(
     from looprig.experiment.allocation import plan_path, read_plan
     from looprig.experiment.experiment import Experiment
     from looprig.experiment.study import Study, is_study
-    from looprig.record.reader import Record
-    from looprig.record.takes import take_of, takes_of
+    from looprig.record.takes import take_number, takes_of
 
     if not is_study(file):
         if group is not None or out is None:
@@ -142,11 +142,17 @@ def choose_session(
     if group not in (groups := read_plan(study)) or group is None:
         raise InputError(f"{file}: is a study; add --group and a number from {plan_path(study)}")
     folders = [study.folder, *([out.parent] if out else [])]
-    earlier = takes_of(folders, file.stem, group)
+    earlier = takes_of(folders, study.name, group)
     if earlier and not (again or resume):
-        raise InputError(f"group {group} has been run, as {min(earlier)}; add --resume or --again")
+        if running := [take.path for take in earlier if take.is_running]:
+            raise InputError(f"group {group} is being run now, as {running[0]}; take another group")
+        raise InputError(
+            f"group {group} has been run, as {earlier[0].path}; add --resume or --again"
+        )
     if out is None:
-        study.folder.mkdir(parents=True, exist_ok=True)
-        out = next(it for number in count(1) if not (it := study.file_of(group, number)).exists())
-    take = take_of(Record(resume).header) if resume else max(earlier.values(), default=0) + 1
+        make_folder(study.folder)
+        out = next(
+            it for number in count(1) if not os.path.lexists(it := study.file_of(group, number))
+        )
+    take = take_number(resume) if resume else max((it.number for it in earlier), default=0) + 1
     return study.experiment(groups[group], take), out

@@ -3,6 +3,8 @@
 from enum import StrEnum
 from typing import Any
 
+from msgspec import json
+
 from looprig.core.cursor import Calibration
 from looprig.engine.four_way import FourWay
 from looprig.engine.inputs import (
@@ -18,6 +20,7 @@ from looprig.engine.inputs import (
     Tagged,
     Takeover,
 )
+from looprig.engine.plain import to_json
 from looprig.engine.stage import Event, Row, Stage
 from looprig.engine.task import Motion, Press, Settings, Task
 
@@ -43,13 +46,21 @@ class Step(Tagged, frozen=True):
     events: list[Event]
 
 
+class TaskError(Exception):
+    """The task has raised `error`. `step` holds the rows and events that it had made by then."""
+
+    def __init__(self, step: Step, error: Exception) -> None:
+        super().__init__(error)
+        self.step, self.error = step, error
+
+
 class Engine:
     def __init__(
         self, task: type[Task[Any, Any]], settings: Settings, stage: Stage, late_ns: int
     ) -> None:
         """An input that is older than `late_ns` when it is applied is late."""
         self.stage = stage
-        stage.tables, stage.after_practice = task.tables, self._begin_in_earnest
+        stage.after_practice = self._begin_in_earnest
         self.task = task(self.stage, settings)
         self.status = Status.WAITING
         self.holders: dict[int, Seating] = {}
@@ -68,12 +79,22 @@ class Engine:
             return None
         return task_ns + self.stage.host_offset_ns
 
+    def recordable_state(self) -> Any:
+        """The task's state as plain values. None if it fails, so that a record can still end."""
+        try:
+            return json.decode(to_json(self.task.state()))
+        except Exception:
+            return None
+
     def is_held_by(self, seat: int, source: str) -> bool:
         return seat in self.holders and self.holders[seat].source == source
 
     def step(self, applied_ns: int, input: Input) -> Step:
-        """Timers that are due by `applied_ns` fire first, at their own times."""
-        stage, status, late, changed = self.stage, self.status, False, False
+        """Timers that are due by `applied_ns` fire first, at their own times.
+
+        If the task raises, the engine pauses and raises TaskError.
+        """
+        stage, status = self.stage, self.status
         if isinstance(input, Takeover):
             self.status = Status.WAITING
             self.holders.clear()
@@ -82,8 +103,23 @@ class Engine:
         elif applied_ns < self._applied_ns:
             raise ValueError(f"time ran backwards, from {self._applied_ns} to {applied_ns} ns")
         self._applied_ns = applied_ns
+        try:
+            late, changed = self._apply(input)
+        except Exception as error:
+            self.status, stage.in_timer = Status.PAUSED, False
+            raise TaskError(self._take_step(input, False, False), error) from error
+        return self._take_step(input, late, changed or status is not self.status)
+
+    def _take_step(self, input: Input, late: bool, changed: bool) -> Step:
+        stage = self.stage
+        rows, events, stage.rows, stage.events = stage.rows, stage.events, [], []
+        return Step(self._applied_ns, input, late, changed, rows, events)
+
+    def _apply(self, input: Input) -> tuple[bool, bool]:
+        """Tells whether the input was late, and whether the task has run."""
+        stage, late, changed = self.stage, False, False
         if self.status is RUNNING:
-            changed = stage.advance(applied_ns - stage.host_offset_ns)
+            changed = stage.advance(self._applied_ns - stage.host_offset_ns)
             if stage.is_finished:
                 self.status = Status.ENDED
 
@@ -99,9 +135,7 @@ class Engine:
             changed = changed or isinstance(input, Skip)
         if stage.is_finished:
             self.status = Status.ENDED
-
-        rows, events, stage.rows, stage.events = stage.rows, stage.events, [], []
-        return Step(applied_ns, input, late, changed or status is not self.status, rows, events)
+        return late, changed
 
     def _begin_in_earnest(self) -> None:
         self.task = type(self.task)(self.stage, self.task.settings)

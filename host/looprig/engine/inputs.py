@@ -6,6 +6,8 @@ from msgspec import Struct
 
 from looprig.core.cursor import Calibration
 
+Kind = Literal["human", "agent"]
+
 
 class Tagged(Struct, frozen=True, tag_field="kind", tag=str.lower):
     """Its JSON names its class. A Struct is like a dataclass, but quicker to make and to store."""
@@ -87,7 +89,7 @@ class Seating(Tagged, frozen=True):
     """From now on, only this source's inputs count for the seat."""
 
     seat: int
-    player: Literal["human", "agent"]
+    player: Kind
     source: str
     calibration: Calibration | None = None
 
@@ -118,6 +120,11 @@ class Stop(Tagged, frozen=True):
 
 Action = Edge | Chord | Samples
 Input = Action | Signal | Frame | Gap | Seating | Tick | Play | Pause | Skip | Takeover | Stop
+
+
+def kind_of(source: str) -> Kind:
+    """Whether a person or a model is behind a source."""
+    return "agent" if source.startswith(("agent:", "remote:")) else "human"
 
 
 def edges_of(input: Input) -> tuple[Edge, ...]:

@@ -9,6 +9,7 @@ from typing import Any
 from msgspec import Struct
 
 from looprig.core.random import NO_SEAT, Random
+from looprig.engine.values import UnstorableError, is_text, to_stored
 
 TRIAL_START, TRIAL_END = "trial_start", "trial_end"
 BREAK = "break"  # an event at which people may rest
@@ -22,7 +23,7 @@ def to_ns(seconds: float) -> int:
 
 
 class Row(Struct, frozen=True, omit_defaults=True):
-    """A row of one of the task's tables. `values` is the task's own dataclass.
+    """A row of one of the task's tables. `values` are by column, in their stored form.
 
     `attempt` counts the trials begun in the session; it is None between them. If `by_input`, the
     input caused it, and it happened when that did; otherwise a timer did, at `at_ns`.
@@ -31,7 +32,7 @@ class Row(Struct, frozen=True, omit_defaults=True):
     """
 
     table: str
-    values: Any
+    values: dict[str, Any]
     attempt: int | None
     at_ns: int
     by_input: bool
@@ -64,7 +65,12 @@ class Stage:
     """
 
     def __init__(
-        self, seats: int, seed: int, practice_trials: int = 0, limit_s: float | None = None
+        self,
+        seats: int,
+        seed: int,
+        tables: Mapping[str, type],
+        practice_trials: int = 0,
+        limit_s: float | None = None,
     ) -> None:
         self.seats = seats
         self.now_ns = 0
@@ -73,6 +79,10 @@ class Stage:
         self.is_practice = practice_trials > 0
         self.seed = seed ^ _PRACTICE_SEED if self.is_practice else seed
         self._practice_left = practice_trials
+        self._tables = tables
+        self._columns = {
+            name: [column.name for column in fields(row)] for name, row in tables.items()
+        }
         self._is_muted = False
         self._streams: dict[tuple[str, int], Random] = {}
         self._attempts = count()
@@ -81,7 +91,6 @@ class Stage:
         self._deadline = Timer(0, 0, None)
         self.boundary_ns = 0
         # The engine's side of the stage.
-        self.tables: Mapping[str, type] = {}
         self.rows: list[Row] = []
         self.events: list[Event] = []
         self.host_offset_ns = 0
@@ -96,8 +105,8 @@ class Stage:
             self._streams[purpose, seat] = Random(self.seed, purpose, seat)
         return self._streams[purpose, seat]
 
-    def at(self, time_ns: int, action: Callable[[], None]) -> Timer:
-        timer = Timer(max(time_ns, self.now_ns), next(self._timer_order), action)
+    def at(self, time_ns: float, action: Callable[[], None]) -> Timer:
+        timer = Timer(max(round(time_ns), self.now_ns), next(self._timer_order), action)
         heapq.heappush(self._timers, timer)
         return timer
 
@@ -126,28 +135,33 @@ class Stage:
         return self._deadline
 
     def emit(self, table: str, values: object) -> None:
-        self._check_row(table, values)
-        self._add_row(table, values, None)
+        """Adds a row to one of the task's `tables`. Raises TypeError if it cannot be recorded."""
+        self._add_row(table, self._stored(table, values), None)
 
     def emit_series(self, table: str, rows: Sequence[tuple[int, Any]]) -> None:
         """Emits many rows at little cost, each with a time of its own."""
         if rows:
-            self._check_row(table, rows[0][1])
-            names = [column.name for column in fields(rows[0][1])]
-            columns = {name: [getattr(values, name) for _, values in rows] for name in names}
+            stored = [self._stored(table, values) for _, values in rows]
+            columns = {name: [row[name] for row in stored] for name in self._columns[table]}
             cause_ns = self.now_ns if self.in_timer else self.input_ns
-            self._add_row(table, columns, [time_ns - cause_ns for time_ns, _ in rows])
+            self._add_row(table, columns, [round(time_ns) - cause_ns for time_ns, _ in rows])
 
     def mark(self, event: str) -> None:
         """Tells the rig that one of the task's `events` happens now."""
+        if not is_text(event):
+            raise TypeError(f"mark takes an event's name as text, not {event!r}")
         if not self._is_muted:
-            self.events.append(Event(event, self.now_ns + self.host_offset_ns, self.attempt))
+            self.events.append(
+                Event(to_stored(event), self.now_ns + self.host_offset_ns, self.attempt)
+            )
 
     def begin_trial(self, plan: object) -> None:
         """`plan` and the outcome given to `end_trial` become one row of the table of trials."""
         if self.is_practice and not self._practice_left:
             self._close_practice()
             return
+        if self.attempt is not None and not self._is_muted:
+            raise RuntimeError("begin_trial was called during a trial; call end_trial first")
         self.attempt = next(self._attempts)
         self.boundary_ns = self.now_ns
         self.emit("trials", plan)
@@ -170,13 +184,20 @@ class Stage:
         else:
             self.is_finished = True
 
-    def _check_row(self, table: str, values: object) -> None:
-        """Or the record could be written, but not read."""
-        if not isinstance(values, self.tables.get(table, ())):
+    def _stored(self, table: str, values: object) -> dict[str, Any]:
+        """A copy, so that nothing which the task does later can change the row."""
+        if not isinstance(values, self._tables.get(table, ())):
             kind = type(values).__name__
             raise TypeError(f"the task's tables do not say that {table!r} has rows of {kind}")
+        stored: dict[str, Any] = {}
+        for name in self._columns[table]:
+            try:
+                stored[name] = to_stored(getattr(values, name))
+            except UnstorableError as error:
+                raise TypeError(f"{table}.{name}: {error}") from None
+        return stored
 
-    def _add_row(self, table: str, values: object, offsets_ns: list[int] | None) -> None:
+    def _add_row(self, table: str, values: dict[str, Any], offsets_ns: list[int] | None) -> None:
         if not self._is_muted:
             at_ns, by_input = self.now_ns + self.host_offset_ns, not self.in_timer
             row = Row(table, values, self.attempt, at_ns, by_input, offsets_ns, self.is_practice)

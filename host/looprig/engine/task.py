@@ -66,6 +66,8 @@ class Task(ABC, Generic[S, V]):
     """What it marks on its stage, beside the start and the end of each trial."""
     tables: ClassVar[Mapping[str, type[Any]]] = {}
     """The dataclass of each table's rows, those of "trials" and "outcomes" among them."""
+    varying_settings: ClassVar[tuple[str, ...]] = ()
+    """The settings that may differ between sessions that are pooled, such as the day."""
 
     def __init__(self, stage: Stage, settings: S) -> None:
         self.stage = stage

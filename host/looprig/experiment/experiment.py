@@ -16,13 +16,15 @@ from looprig.engine.inputs import Seating
 from looprig.engine.stage import Stage, to_ns
 from looprig.engine.task import Settings
 from looprig.errors import InputError
+from looprig.experiment.exclusions import check_exclusions
 from looprig.experiment.fitted import with_fits
-from looprig.experiment.own_code import is_own
+from looprig.experiment.own_code import is_own, use_folder
 from looprig.experiment.paradigm import Paradigm, find_paradigm
 from looprig.experiment.schema import ExperimentFile
 from looprig.experiment.seating import agent_seat, resolve_seats
 from looprig.experiment.seats import AgentSeat, BoardSeat, GamepadSeat, HumanSeat, RemoteSeat, Seat
-from looprig.experiment.validation import PlaceError, read_toml, validate
+from looprig.experiment.toml import read_toml
+from looprig.experiment.validation import PlaceError, validate
 from looprig.experiment.wiring import check_wiring
 
 
@@ -64,6 +66,7 @@ class Experiment:
             paradigm = paradigm or _find_paradigm(file.task, folder)
             settings = validate(paradigm.task.settings_type, file.settings, "settings", folder)
             check_wiring(file, paradigm)
+            check_exclusions(file.exclusions, paradigm)
             seats = resolve_seats(file, paradigm, folder)
             stand_in = _stand_in(file, paradigm, folder)
         except PlaceError as error:
@@ -89,10 +92,13 @@ class Experiment:
         return {number: it for number, it in enumerate(held) if isinstance(it, HumanSeat)}
 
     @property
-    def codes(self) -> dict[int, str]:
-        """The participants' codes that the file gives, by seat."""
-        tables = (table for table in self.file.seats for _ in range(table.count))
-        return {number: it.participant for number, it in enumerate(tables) if it.participant}
+    def sources(self) -> dict[str, str]:
+        """The code of the user's own task and agents, by file."""
+        sources = dict(self.paradigm.sources)
+        for seat in (*self.seats, self.stand_in):
+            if isinstance(seat, AgentSeat) and seat.kind:
+                sources |= seat.kind.sources
+        return sources
 
     @property
     def own_code(self) -> list[str]:
@@ -105,9 +111,11 @@ class Experiment:
         return replace(self, seed=seed)
 
     def engine(self) -> Engine:
-        table = self.file.session
-        stage = Stage(len(self.seats), self.seed, table.practice_trials, table.limit_s)
-        return Engine(self.paradigm.task, self.settings, stage, to_ns(table.late_after_s))
+        if self.folder and self.own_code:
+            use_folder(self.folder)  # its functions may import more as they run
+        table, task = self.file.session, self.paradigm.task
+        stage = Stage(len(self.seats), self.seed, task.tables, table.practice_trials, table.limit_s)
+        return Engine(task, self.settings, stage, to_ns(table.late_after_s))
 
     def models(self) -> dict[str, dict[int, AgentSeat]]:
         """Each one's seats. The stand-in watches from every seat that it may have to take."""

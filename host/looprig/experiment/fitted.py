@@ -29,7 +29,7 @@ class _Fits(Struct):
 def read_fits(path: Path) -> list[StoredFit]:
     try:
         return json.decode(read_text(path, _LIMIT_MB), type=_Fits).fits
-    except DecodeError as error:
+    except (DecodeError, RecursionError) as error:
         raise InputError(f"{path}: is not from `looprig fit --out`: {error}") from None
 
 

@@ -4,56 +4,82 @@ import importlib
 import re
 import sys
 import traceback
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
+from types import ModuleType
 
 from looprig.errors import InputError, choices
+from looprig.experiment.own_sources import is_in_folder, sources_of
 
 _REFERENCE = re.compile(r"\w+(\.\w+)*:\w+")
-_MOST_SOURCE_BYTES = 5_000_000
+
+
+class OwnCodeError(InputError):
+    """A user's own task or agent has raised."""
+
+
+@dataclass
+class _Folder:
+    """What has been imported from an experiment's folder. `sources` are by imported module."""
+
+    path: Path
+    modules: dict[str, ModuleType] = field(default_factory=dict)
+    sources: dict[str, dict[str, str]] = field(default_factory=dict)
+
+
+# Python has one table of modules, so only one folder's can stand in it: that which was used last.
+_folders: list[_Folder] = []
 
 
 def is_own(name: str) -> bool:
     return ":" in name
 
 
-def load_own(name: str, folder: Path) -> object:
-    """The module lies in `folder`, or is installed."""
+def load_own(name: str, folder: Path) -> tuple[object, dict[str, str]]:
+    """What it names, and the source of that by file. The module is in `folder`, or installed."""
     if not _REFERENCE.fullmatch(name) or ".py:" in name:
         raise InputError(f'{name!r}: name your own code like "my_module:MyClass", without .py')
     module_name, attribute = name.split(":")
-    if (place := str(folder.absolute())) not in sys.path:
-        sys.path.append(place)  # last, so that no file of the user's passes for a library
+    use_folder(folder)
     importlib.invalidate_caches()
+    current, known = _folders[-1], set(sys.modules)
     with blaming(name):
         try:
             module = importlib.import_module(module_name)
         except ModuleNotFoundError as error:
             if error.name != module_name.partition(".")[0]:
                 raise
-            raise InputError(f"{name}: there is no {error.name}.py in {place}") from None
+            raise InputError(f"{name}: there is no {error.name}.py in {current.path}") from None
     if not hasattr(module, attribute):
         cure = choices(attribute, (it for it in vars(module) if it[0].isupper()))
         raise InputError(f"{name}: {module.__file__} has no {attribute}; {cure}")
-    return getattr(module, attribute)
+    if module_name not in current.sources:
+        current.sources[module_name] = sources_of(module_name, set(sys.modules) - known)
+    return getattr(module, attribute), current.sources[module_name]
 
 
-def sources_of(names: Iterable[str]) -> dict[str, str]:
-    """The text of each one's file, or of its whole package. They must have been loaded."""
-    sources: dict[str, str] = {}
-    for name in names:
-        top = sys.modules[_top_module(name)]
-        roots = [Path(it) for it in getattr(top, "__path__", None) or [top.__file__ or ""]]
-        files = {
-            file.relative_to(root.parent).as_posix(): file
-            for root in roots
-            for file in (sorted(root.rglob("*.py")) if root.is_dir() else [root])
-        }
-        if sum(file.stat().st_size for file in files.values()) > _MOST_SOURCE_BYTES:
-            raise InputError(f"{name}: its package is too large to archive; give it one of its own")
-        sources |= {key: file.read_text("utf-8", "replace") for key, file in files.items()}
-    return sources
+def use_folder(path: Path) -> None:
+    """From now on, imports find this folder's modules, and not those of another experiment."""
+    path = path.resolve()
+    if _folders and _folders[-1].path == path:
+        return
+    if _folders:
+        _put_aside(_folders[-1])
+    folder = next((known for known in _folders if known.path == path), _Folder(path))
+    _folders[:] = [*(other for other in _folders if other is not folder), folder]
+    sys.modules.update(folder.modules)
+    sys.path.append(str(path))  # last, so that no file of the user's passes for a library
+
+
+def _put_aside(folder: _Folder) -> None:
+    names = [
+        name for name, module in list(sys.modules.items()) if is_in_folder(module, folder.path)
+    ]
+    folder.modules = {name: sys.modules.pop(name) for name in names}
+    with suppress(ValueError):
+        sys.path.remove(str(folder.path))
 
 
 def blame(names: Sequence[str], error: BaseException) -> str:
@@ -77,7 +103,7 @@ def blaming(*names: str) -> Iterator[None]:
     except Exception as error:
         if not names:
             raise
-        raise InputError(blame(names, error)) from None
+        raise OwnCodeError(blame(names, error)) from None
 
 
 def _top_module(name: str) -> str:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from looprig.engine.task import MAX_SEATS, ONE_OR_MORE, Settings
 
@@ -14,6 +14,21 @@ _Index = Annotated[int, Field(ge=0, le=1023)]
 _Coordinate = Annotated[float, Field(ge=-1e6, le=1e6)]
 _Channels = Annotated[list[_Index], Field(min_length=2)]
 _Interval = Annotated[float, Field(ge=0.02, le=3600)]
+_Millilitres = Annotated[float, Field(gt=0, le=100)]
+
+TrialFlag = Literal[
+    "unfinished", "gap", "stand_in", "skipped", "anticipated",
+    "paused", "dropout", "late_presses", "late_samples",
+]  # fmt: skip
+
+
+def _lowest_first(ends: list[float]) -> list[float]:
+    if ends[0] > ends[1]:
+        raise ValueError("give the lowest value first")
+    return ends
+
+
+_Range = Annotated[list[float], Field(min_length=2, max_length=2), AfterValidator(_lowest_first)]
 
 
 class BoardTable(Settings):
@@ -40,6 +55,23 @@ class SeatTable(Settings):
     participant: _Text | None = None
     sham: "SeatTable | None" = None
     count: int = Field(default=1, ge=1, le=MAX_SEATS)
+
+    @property
+    def has_person(self) -> bool:
+        """Somebody sits there, if only at a sham controller."""
+        return self.sham is not None or not (self.agent or self.remote)
+
+    def source(self, seat: int) -> str:
+        """That of the person's controller."""
+        table = self.sham or self
+        sources = {
+            f"board:{table.board}": table.board,
+            "keyboard": table.key,
+            "mouse": table.mouse,
+            f"gamepad:{table.gamepad}": table.gamepad is not None,
+            f"lsl:{table.lsl}": table.lsl,
+        }
+        return next((source for source, is_it in sources.items() if is_it), f"phone:{seat}")
 
 
 class SessionTable(Settings):
@@ -75,13 +107,36 @@ class ClosingTable(Settings):
 
 
 class AllocationTable(Settings):
-    """Its place in a study, which fills this in. `take` counts the group's runs."""
+    """Its place in a study, which fills this in. `take` counts the group's runs.
+
+    `varies` are the settings that any of the study's conditions sets. Format 1 does not say.
+    """
 
     study: str
     group: int = Field(ge=1)
     condition: str
     take: int = Field(default=1, ge=1)
     measure: str | None = None
+    varies: list[str] | None = None
+
+    def code_of(self, seat: int) -> str:
+        """A later take may have other people, and so it has other codes."""
+        take = f"t{self.take}" if self.take > 1 else ""
+        return f"g{self.group:02}{take}s{seat}"
+
+
+class ExclusionsTable(Settings):
+    """What analyses are to leave out, stated beforehand.
+
+    `trials` and `keep` add to the task's own reasons, and take from them. `within` has a range for
+    columns of the trials. `least_trials` and the ranges of `measures` are for whole sessions.
+    """
+
+    trials: list[TrialFlag] = Field(default=[])
+    keep: list[TrialFlag] = Field(default=[])
+    within: dict[str, _Range] = Field(default={})
+    least_trials: int = Field(default=0, ge=0)
+    measures: dict[str, _Range] = Field(default={})
 
 
 class GazeTable(Settings):
@@ -109,7 +164,10 @@ class MqttTable(Settings):
 
 
 class OutputTable(Settings):
-    """Pulses one output of a board, `on` events of the task or at random within `every_s`."""
+    """Pulses one output of a board, `on` events of the task or at random within `every_s`.
+
+    `drop_ml` is what a pulse gives, if the output is a valve.
+    """
 
     board: str
     output: str
@@ -117,19 +175,28 @@ class OutputTable(Settings):
     every_s: Annotated[list[_Interval], Field(min_length=2, max_length=2)] | None = None
     width_ms: Annotated[float, Field(ge=0.01, le=5000)] | None = None
     expires_ms: float = Field(default=50, ge=1, le=60_000)
+    drop_ml: _Millilitres | None = None
 
 
 class RewardTable(Settings):
-    """A valve. `width_ms` is that of a drop, and by default the one that it was calibrated with."""
+    """The cap on all valves, and with a `board`, the valve that gives the task's drops.
 
-    board: str
+    `width_ms` is that of a drop, and by default the one that the valve was calibrated with.
+    """
+
+    board: str | None = None
     output: str = "valve"
-    drop_ml: float = Field(gt=0, le=100)
+    drop_ml: _Millilitres | None = None
     cap_ml: float = Field(gt=0, le=100_000)
     width_ms: Annotated[float, Field(ge=0.01, le=5000)] | None = None
 
-    def as_output(self) -> OutputTable:
-        return OutputTable(board=self.board, output=self.output, width_ms=self.width_ms)
+    @property
+    def valve(self) -> OutputTable | None:
+        if self.board is None:
+            return None
+        return OutputTable(
+            board=self.board, output=self.output, width_ms=self.width_ms, drop_ml=self.drop_ml
+        )
 
 
 class PhotodiodeTable(Settings):
@@ -148,6 +215,7 @@ class ExperimentFile(Settings):
     screen: ScreenTable = ScreenTable()
     closing: ClosingTable = ClosingTable()
     allocation: AllocationTable | None = None
+    exclusions: ExclusionsTable = ExclusionsTable()
     mqtt: MqttTable = MqttTable()
     lsl: LslTable = LslTable()
     boards: dict[Name, BoardTable] = Field(default={}, max_length=MAX_SEATS)
@@ -158,4 +226,23 @@ class ExperimentFile(Settings):
 
     @property
     def all_outputs(self) -> list[OutputTable]:
-        return [*self.outputs, *([self.reward.as_output()] if self.reward else [])]
+        valve = self.reward and self.reward.valve
+        return [*self.outputs, valve] if valve else self.outputs
+
+    @property
+    def seat_tables(self) -> list[SeatTable]:
+        """One for each seat."""
+        return [table for table in self.seats for _ in range(table.count)]
+
+    @property
+    def people(self) -> dict[int, SeatTable]:
+        return {seat: table for seat, table in enumerate(self.seat_tables) if table.has_person}
+
+    @property
+    def codes(self) -> dict[int, str]:
+        """The participants' codes that it gives, by seat."""
+        return {seat: table.participant for seat, table in self.people.items() if table.participant}
+
+    def as_written(self) -> dict[str, Any]:
+        """As a document with just the keys that it was made of."""
+        return self.model_dump(mode="json", exclude_unset=True, exclude_none=True)

@@ -117,7 +117,7 @@ def claims(seat: Seat) -> Iterator[str]:
 
 def _own_kind(name: str, folder: Path, place: str, task: type[Task[Any, Any]]) -> AgentKind:
     try:
-        own = load_own(name, folder)
+        own, sources = load_own(name, folder)
     except InputError as error:
         raise PlaceError(f"{place}.agent", str(error)) from None
     if not (isinstance(own, type) and issubclass(own, Agent)):
@@ -125,7 +125,9 @@ def _own_kind(name: str, folder: Path, place: str, task: type[Task[Any, Any]]) -
     if not 0.005 <= own.period_s <= 3600:
         raise PlaceError(f"{place}.agent", f"the period_s of {name} must be from 0.005 to 3600")
     create = partial(Paced, own, task)
-    return AgentKind(own.Parameters, lambda seats, _settings, seed: create(seats, seed), own)
+    return AgentKind(
+        own.Parameters, lambda seats, _settings, seed: create(seats, seed), own, sources
+    )
 
 
 def _kind_of(table: SeatTable, place: str) -> str:

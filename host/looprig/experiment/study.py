@@ -10,8 +10,10 @@ from pydantic import Field
 from looprig.engine.task import MAX_SEATS, Settings
 from looprig.errors import InputError
 from looprig.experiment.experiment import Experiment
-from looprig.experiment.schema import Name
-from looprig.experiment.validation import PlaceError, read_toml, validate
+from looprig.experiment.schema import AllocationTable, Name
+from looprig.experiment.toml import read_toml
+from looprig.experiment.validation import PlaceError, validate
+from looprig.files import as_text
 
 MOST_GROUPS = 999
 _OWN_KEYS = ("study", "conditions")
@@ -72,14 +74,25 @@ class Study:
                     f"{path}: conditions.{name}.agents: people have {len(study.open_seats)} seats; "
                     "give every seat a controller, and the study will choose among them"
                 )
-            study.experiment(Group(1, name, 0, tuple(study.open_seats[: condition.agents])))
+        study.examples()
         return study
+
+    def examples(self) -> list[Experiment]:
+        """An experiment of each condition."""
+        return [
+            self.experiment(Group(1, name, 0, tuple(self.open_seats[: condition.agents])))
+            for name, condition in self.conditions.items()
+        ]
 
     @property
     def open_seats(self) -> list[int]:
         return [
             number for number, seat in self.base.people.items() if seat == self.base.seats[number]
         ]
+
+    @property
+    def name(self) -> str:
+        return as_text(self.path.stem)
 
     @property
     def folder(self) -> Path:
@@ -89,14 +102,20 @@ class Study:
         return self.folder / f"{self.path.stem}-g{group:02}{f'-{number}' * (number > 1)}.mcap"
 
     def experiment(self, group: Group, take: int = 1) -> Experiment:
-        """A later take may have other people, and so it has other codes."""
         condition = self.conditions[group.condition]
         document = copy.deepcopy(dict(self.base.written))
-        prefix = f"g{group.number:02}" + (f"t{take}" if take > 1 else "")
+        allocation = AllocationTable(
+            study=self.name,
+            group=group.number,
+            condition=group.condition,
+            take=take,
+            measure=self.table.measure,
+            varies=sorted({key for other in self.conditions.values() for key in other.settings}),
+        )
         agent = condition.agent or next(iter(self.base.paradigm.agents), "")
         tables = [{**it, "count": 1} for it in document["seats"] for _ in range(it.get("count", 1))]
         for number in self.base.people:
-            table, code = tables[number], {"participant": f"{prefix}s{number}"}
+            table, code = tables[number], {"participant": allocation.code_of(number)}
             if number not in group.agent_seats:
                 tables[number] = table | code
                 continue
@@ -105,13 +124,11 @@ class Study:
             tables[number] = {"agent": agent, "parameters": condition.parameters, **person}
         has_number = "participant" in self.base.paradigm.task.settings_type.model_fields
         settings = document.get("settings", {}) | condition.settings
-        place = {"study": self.path.stem, "group": group.number, "take": take}
-        place["condition"] = group.condition
         document |= {
             "seed": group.seed,
             "seats": tables,
             "settings": settings | ({"participant": group.number - 1} if has_number else {}),
-            "allocation": place | ({"measure": self.table.measure} if self.table.measure else {}),
+            "allocation": allocation.model_dump(exclude_none=True),
         }
         origin = f"{self.path}, in the condition {group.condition}"
         return Experiment.from_document(document, origin, folder=self.path.parent)

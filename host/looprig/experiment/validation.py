@@ -1,17 +1,16 @@
-"""Reads a TOML file into a model, and words the first fault as a place and a cure."""
+"""Checks a document against a model, and words the first fault as a place and a cure."""
 
 import reprlib
-import tomllib
 from collections.abc import Sequence
+from enum import Enum
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 
+from looprig.engine.plain import to_plain
 from looprig.errors import InputError, choices
-from looprig.files import read_text
 
-LIMIT_MB = 5
 M = TypeVar("M", bound=BaseModel)
 
 _CURES = {
@@ -30,18 +29,10 @@ class PlaceError(InputError):
         super().__init__(f"{place}: {problem}")
 
 
-def read_toml(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(read_text(path, LIMIT_MB))
-    except tomllib.TOMLDecodeError as error:
-        cure = "text needs straight quotes, decimals a point, and paths / for \\"
-        raise InputError(f"{path}: not valid TOML: {error}; {cure}") from None
-
-
 def validate(model: type[M], values: object, place: str = "", folder: Path | None = None) -> M:
     """The model's validators get `folder` as their context, for any files that it names."""
     try:
-        return model.model_validate(values, context=folder)
+        return model.model_validate(_as_declared(model, values), context=folder)
     except ValidationError as error:
         # A misspelt key is also a missing one, and the misspelling says more.
         fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
@@ -59,6 +50,18 @@ def validate(model: type[M], values: object, place: str = "", folder: Path | Non
         problem = _CURES.get(fault["type"], f"{wanted}, not {reprlib.repr(fault['input'])}")
     path = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps)
     raise PlaceError((place + path).lstrip("."), problem)
+
+
+def _as_declared(model: type[BaseModel], values: object) -> object:
+    """A record spells out every default, but JSON has made a list of a tuple, and so on."""
+    if not isinstance(values, dict):
+        return values
+    defaults = {name: it.default for name, it in model.model_fields.items() if not it.is_required()}
+    return values | {
+        name: default
+        for name, default in defaults.items()
+        if isinstance(default, tuple | Enum) and values.get(name) == to_plain(default)
+    }
 
 
 def _keys_at(model: type[BaseModel], steps: Sequence[int | str]) -> list[str]:

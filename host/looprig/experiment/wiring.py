@@ -16,7 +16,7 @@ def check_wiring(file: ExperimentFile, paradigm: Paradigm) -> None:
         if table.every_s and table.every_s[0] > table.every_s[1]:
             raise PlaceError(f"{place}.every_s", "give the shortest interval first")
 
-    _check_valve(file, paradigm)
+    _check_reward(file, paradigm)
     events = (TRIAL_START, TRIAL_END, BREAK, *paradigm.task.events)
     for place, table in {**tables, "photodiode": file.photodiode}.items():
         if table is None:
@@ -35,18 +35,25 @@ def check_board_name(file: ExperimentFile, board: str, place: str) -> None:
         raise PlaceError(f"{place}.board", f"there is no [boards.{board}]; {cure}")
 
 
-def _check_valve(file: ExperimentFile, paradigm: Paradigm) -> None:
-    """Nothing may get round the cap."""
-    valve = file.reward and (file.reward.board, file.reward.output)
+def _check_reward(file: ExperimentFile, paradigm: Paradigm) -> None:
+    if (reward := file.reward) is None:
+        return
+    if reward.board is None:
+        if reward.drop_ml or reward.width_ms:
+            raise PlaceError("reward.board", "is missing; add it")
+        return
+    check_board_name(file, reward.board, "reward")
+    if REWARD not in paradigm.task.events:
+        cure = "keep only cap_ml here, and put the valve under [[outputs]]"
+        raise PlaceError("reward", f"{file.task} earns no drops; {cure}")
+    if reward.drop_ml is None:
+        raise PlaceError("reward.drop_ml", "is missing; add it")
     for index, table in enumerate(file.outputs):
-        if (table.board, table.output) == valve or (
-            table.output == "valve" and REWARD in paradigm.task.events
-        ):
-            raise PlaceError(f"outputs[{index}]", "a valve needs a cap; move it to [reward]")
-    if file.reward:
-        check_board_name(file, file.reward.board, "reward")
-        if REWARD not in paradigm.task.events:
-            raise PlaceError("reward", f"{file.task} earns no drops; remove it")
+        if (table.board, table.output) == (reward.board, reward.output):
+            raise PlaceError(
+                f"outputs[{index}]",
+                "a valve needs a cap, and this one has it in [reward]; name it once",
+            )
 
 
 def _check_boards(file: ExperimentFile) -> None:

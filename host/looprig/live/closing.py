@@ -17,7 +17,7 @@ from looprig.live.desk import Desk
 from looprig.live.hub import Hub
 from looprig.live.notices import notice
 from looprig.live.usher import Usher, person_pressing
-from looprig.record.entries import CONSENT, Answer
+from looprig.record.format.entries import CONSENT, Answer
 
 _UNATTENDED_ROUNDS, _UNATTENDED_READING_S = 3, 30
 _HOW_TO_ANSWER = "Press when your answer comes up. Your last press counts."

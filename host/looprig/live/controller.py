@@ -14,7 +14,7 @@ from looprig.experiment.schema import OutputTable
 from looprig.experiment.seats import BoardSeat
 from looprig.live.hub import Hub
 from looprig.live.roster import Roster
-from looprig.record.entries import Attached, Command, Probe, Pulse
+from looprig.record.format.entries import Attached, Command, Probe, Pulse
 from looprig.wire.clock import Exchange, Precision
 from looprig.wire.news import (
     Dropped,
@@ -70,18 +70,14 @@ class Controller:
         except InputError as error:
             self._on_error(error)
 
+    def drop_ml(self, table: OutputTable) -> float | None:
+        """What one pulse gives, if the output is a valve."""
+        return table.drop_ml or self._doses[table.output, table.width_ms][1]
+
     def pulse(
-        self,
-        ticket: int,
-        table: OutputTable,
-        event: str,
-        at_ns: int,
-        expires_ns: int,
-        ml: float | None = None,
+        self, ticket: int, table: OutputTable, event: str, at_ns: int, expires_ns: int
     ) -> None:
-        """`ml` is what it gives, if that is known better than by the calibration."""
-        width_us, calibrated_ml = self._doses[table.output, table.width_ms]
-        ml = ml or calibrated_ml
+        width_us, ml = self._doses[table.output, table.width_ms][0], self.drop_ml(table)
         self.connection.link.pulses.add(ticket, table.output, width_us, expires_ns)
         self.connection.flush()
         give_way()
@@ -166,14 +162,14 @@ class Controller:
             with about_board(self._experiment, self._name):
                 check_fit(self._experiment, self._name, description)
         except InputError as error:
+            self._doses.clear()  # so that nothing is pulsed while the session ends
             self._on_error(error)
             return
         for table in self._experiment.file.all_outputs:
             if table.board == self._name:
                 width_us = pulse_width_us(description, table.output, table.width_ms)
                 valve = description.valve_calibration(table.output)
-                ml = valve.ml if valve and valve.width_us == width_us else None
-                self._doses[table.output, table.width_ms] = width_us, ml
+                self._doses[table.output, table.width_ms] = width_us, valve and valve.ml
 
     def _watch_round_trip(self) -> None:
         prober = self.connection.link.prober

@@ -12,7 +12,7 @@ from looprig.experiment.seats import AgentSeat, BoardSeat
 from looprig.live.controller import Controller
 from looprig.live.hub import Hub
 from looprig.live.roster import Roster
-from looprig.record.entries import Order
+from looprig.record.format.entries import Order
 
 LONGEST_CODE, LONGEST_NOTE = 64, 2000
 ENDED_BY_OPERATOR = "ended by the operator"
@@ -30,7 +30,8 @@ class Desk:
         boards: Mapping[str, Controller],
         end: Callable[[str], None],
     ) -> None:
-        self.codes = dict(experiment.codes)
+        self.codes = dict(experiment.file.codes)
+        self.on_codes: Callable[[Mapping[int, str]], None] = lambda codes: None
         self._experiment, self._hub, self._roster, self._boards = experiment, hub, roster, boards
         self.commands: dict[str, Callable[[int | None, str], object]] = {
             "start": lambda *_: roster.set_hold(None),
@@ -90,6 +91,7 @@ class Desk:
         if code and any(it == code and other != seat for other, it in self.codes.items()):
             raise InputError("Another seat has that code.")
         self.codes[seat] = code
+        self.on_codes(self.codes)
 
     def _bind(self, seat: int | None, name: str) -> None:
         if (spare := self.spares().get(name)) is None:

@@ -13,7 +13,7 @@ from looprig.live.mqtt import Publisher
 from looprig.live.notices import marked_as_practice
 from looprig.live.recorder import Recorder
 from looprig.live.states import States
-from looprig.record.entries import Entry
+from looprig.record.format.entries import Entry
 
 _LONGEST_SLEEP_NS = 200_000_000
 _STALL_NS = 700_000_000
@@ -117,17 +117,19 @@ class Hub:
 
     def _follow(self, step: Step) -> None:
         """The most urgent first."""
-        if self.tap:
-            self.tap(step, self.received_ns)
-        for listener in self.on_event:
-            for event in step.events:
-                listener(event)
-        if step.changed:
-            self.states.show(step.applied_ns)
-            if self.engine.status is _ENDED and not self._has_ended:
-                self._has_ended = True
-                self._on_end(None)
-        self._recorder.write(step, step.applied_ns)
+        try:
+            if self.tap:
+                self.tap(step, self.received_ns)
+            for listener in self.on_event:
+                for event in step.events:
+                    listener(event)
+            if step.changed:
+                self.states.show(step.applied_ns)
+        finally:  # the step is recorded even if the task cannot give its state
+            self._recorder.write(step, step.applied_ns)
+        if self.engine.status is _ENDED and not self._has_ended:
+            self._has_ended = True
+            self._on_end(None)
         for follower in self.on_step:
             follower(step)
         if self._publish_event and isinstance(step.input, Action | Signal):

@@ -20,7 +20,7 @@ from looprig.live.hub import Hub
 from looprig.live.markers import lsl_offset_ns
 from looprig.live.roster import Roster
 from looprig.live.screens import Screens
-from looprig.record.entries import Gaze
+from looprig.record.format.entries import Gaze
 
 _ERROR_NS = 1_000_000  # what LSL states for a local network; it gives no bound of its own
 _SILENT_S = 1

@@ -14,14 +14,21 @@ from looprig.experiment.experiment import Experiment
 from looprig.experiment.schema import OutputTable
 from looprig.live.controller import Controller
 from looprig.live.hub import Hub
+from looprig.live.valves import Valves
 
 _SYNC = "sync"
 
 
 class Outputs:
-    def __init__(self, experiment: Experiment, hub: Hub, boards: Mapping[str, Controller]) -> None:
+    def __init__(
+        self,
+        experiment: Experiment,
+        hub: Hub,
+        boards: Mapping[str, Controller],
+        valves: Valves | None,
+    ) -> None:
         self._hub = hub
-        self._boards = boards
+        self._boards, self._valves = boards, valves
         self._tickets = count()
         self._tables: dict[str, list[OutputTable]] = defaultdict(list)
         for table in experiment.file.outputs:
@@ -49,5 +56,8 @@ class Outputs:
             self._pulse(table, event.name, event.at_ns)
 
     def _pulse(self, table: OutputTable, event: str, at_ns: int) -> None:
-        expires_ns = at_ns + to_ns(table.expires_ms / 1000)
-        self._boards[table.board].pulse(next(self._tickets), table, event, at_ns, expires_ns)
+        board, patience_ns = self._boards[table.board], to_ns(table.expires_ms / 1000)
+        if board.drop_ml(table) is None:
+            board.pulse(next(self._tickets), table, event, at_ns, at_ns + patience_ns)
+        elif self._valves:
+            self._valves.give_soon(table, event, at_ns, patience_ns)

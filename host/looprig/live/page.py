@@ -15,7 +15,7 @@ from looprig.engine.plain import to_json
 from looprig.live.hub import Hub
 from looprig.live.reports import Button, Display, Echo, Moves, Report, Shown, read_report
 from looprig.live.web import Socket, texts
-from looprig.record.entries import Attached, Probe
+from looprig.record.format.entries import Attached, Probe
 from looprig.wire.clock import Precision
 from looprig.wire.prober import Prober
 

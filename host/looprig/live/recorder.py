@@ -1,31 +1,38 @@
 """Hands entries to the recorder's process, so that the disk never delays the loop."""
 
 import asyncio
+import json
 import logging
+import os
 import queue
 import threading
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from looprig.alarm import now_ns
 from looprig.files import create
 from looprig.live.children import dismiss, read_line, spawn_module
-from looprig.record.entries import Entry
-from looprig.record.process import BATCH, ENTRY
-from looprig.record.writer import encode
+from looprig.record.format.entries import Entry
+from looprig.record.format.writer import encode
+from looprig.record.process import BATCH, ENTRY, News
 
 _BATCH_S = 0.04  # all that a killed host can lose
 _MOST_WAITING_BYTES = 256_000_000
 _SLOW_BATCHES = 50
-_LAST_WRITES_S = 120
+_PATIENCE_S, _QUIET_S = 120, 3
 _log = logging.getLogger(__name__)
 
 
 class Recorder:
-    """Creates the file. `on_failure` gets the cause, once, if it can no longer be written."""
+    """Creates the file. `on_failure` gets the cause, once, if it can no longer be written.
+
+    `path` follows the file if it is moved, or is written anew after it was deleted.
+    """
 
     def __init__(self, path: Path, on_failure: Callable[[str], None]) -> None:
         create(path).close()
+        self.path = path
         self.failure: str | None = None
         self._on_failure = on_failure
         self._loop = asyncio.get_running_loop()
@@ -37,12 +44,12 @@ class Recorder:
         self._written_bytes = 0
         self._feeder = threading.Thread(target=self._feed, daemon=True)
         self._watcher = threading.Thread(target=self._watch, daemon=True)
-        self._is_ready = asyncio.Event()
+        self._is_ready = False
         self._feeder.start()
         self._watcher.start()
 
     async def ready(self) -> None:
-        await self._is_ready.wait()
+        await self._wait_until(lambda: self._is_ready)
 
     def write(self, entry: Entry, time_ns: int) -> None:
         topic, data = encode(entry)
@@ -66,17 +73,31 @@ class Recorder:
     async def drain(self) -> None:
         """Waits until the recorder has taken all that was written."""
         self.flush()
-        while self._written_bytes < self._queued_bytes and not self.failure:
-            await asyncio.sleep(0.005)
+        await self._wait_until(lambda: self._written_bytes >= self._queued_bytes)
 
     async def close(self) -> None:
         self.flush()
         self._batches.put(b"")
-        await asyncio.to_thread(self._watcher.join, _LAST_WRITES_S)
-        if self._watcher.is_alive():
-            self._fail("the disk has stopped taking data")
-            self._child.kill()
-        await asyncio.to_thread(dismiss, self._child)
+        await self._wait_until(lambda: not self._watcher.is_alive())
+        await asyncio.to_thread(dismiss, self._child, 0 if self.failure else 5)
+
+    async def _wait_until(self, is_done: Callable[[], bool]) -> None:
+        """Says what it waits for if that takes long, and in the end gives up."""
+        began_ns, has_told = now_ns(), False
+        while not (is_done() or self.failure):
+            await asyncio.sleep(0.005)
+            waited_s = (now_ns() - began_ns) / 1e9
+            if waited_s > _PATIENCE_S:
+                self._fail("the disk has stopped taking data")
+                self._child.kill()
+            elif waited_s > _QUIET_S and not has_told:
+                has_told = True
+                _log.info(
+                    "Waiting for the disk to take the data of %s, for up to %d s. Killing looprig "
+                    "now would lose them.",
+                    self.path,
+                    _PATIENCE_S,
+                )
 
     def _feed(self) -> None:
         """Only waits on the pipe, so it does not compete with the loop for the interpreter."""
@@ -88,11 +109,26 @@ class Recorder:
                 self._written_bytes += len(batch)
 
     def _watch(self) -> None:
-        cause = read_line(self._child)
-        self._loop.call_soon_threadsafe(self._is_ready.set)
-        cause = cause or read_line(self._child)
+        cause = "the recorder has died"
+        while line := read_line(self._child):
+            news = News(*json.loads(line))
+            if news.kind == "ready":
+                self._is_ready = True
+            elif news.kind == "failed":
+                cause = news.text
+            else:
+                self._follow(news)
         if self._child.wait():
-            self._loop.call_soon_threadsafe(self._fail, cause or "the recorder has died")
+            with suppress(RuntimeError):  # the loop may have closed
+                self._loop.call_soon_threadsafe(self._fail, cause)
+
+    def _follow(self, news: News) -> None:
+        if os.path.realpath(self.path) != os.path.realpath(news.text):
+            self.path = Path(news.text)
+        fate = (
+            "was moved, and is now" if news.kind == "moved" else "was deleted, and is saved anew as"
+        )
+        self._loop.call_soon_threadsafe(_log.warning, "The record %s %s.", fate, self.path)
 
     def _fail(self, cause: str) -> None:
         if not self.failure:

@@ -21,7 +21,7 @@ from looprig.live.broker import Address, connect
 from looprig.live.hub import Hub
 from looprig.live.roster import Roster
 from looprig.live.web import Allowance
-from looprig.record.entries import Refusals
+from looprig.record.format.entries import Refusals
 
 _LARGEST_MESSAGE = 1024
 _MOST_MESSAGES_PER_S = 200

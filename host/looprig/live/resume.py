@@ -1,8 +1,8 @@
 """Takes up an interrupted session, by running the task and its agents along the old record."""
 
 import logging
-import time
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 from typing import Self
 
@@ -13,32 +13,37 @@ from looprig.engine.inputs import Gap, Takeover
 from looprig.errors import InputError
 from looprig.experiment.experiment import Experiment
 from looprig.live.recorder import Recorder
-from looprig.live.rewards import given_ml
+from looprig.live.valves import FLUSH, NOT_GIVEN
 from looprig.offline.replay import recorded_experiment, replay
-from looprig.record.coverage import Coverage
-from looprig.record.entries import Answer, Header, Order, Past
-from looprig.record.reader import Record
-from looprig.record.takes import sessions_in
+from looprig.record.format.coverage import Coverage
+from looprig.record.format.entries import Answer, Command, Header, Order, Past, Pulse
+from looprig.record.format.reader import Record
+from looprig.record.outline import Outline
+from looprig.record.takes import sequels_of
+from looprig.system import is_claimed
 
 _ENTRIES_PER_BATCH = 5000
 _SESSION_RULES = ("late_after_s", "practice_trials", "limit_s")
-_GROWTH_S = 0.3  # a running session writes more often
 _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Resumption:
-    """`experiment` is the new file's, with the old session's seed."""
+    """`experiment` is the new file's, with the old session's seed. `codes` are those that hold."""
 
     record: Record
     experiment: Experiment
+    codes: dict[int, str]
+    is_task_finished: bool
 
     @classmethod
     def prepare(cls, experiment: Experiment, path: Path, out: Path) -> Self:
-        """Ports and players may have changed since, but nothing that the rules depend on."""
-        record = Record(path)
-        if (task := record.header.experiment["task"]) != experiment.file.task:
+        """Ports and models may have changed since, but not the people or the ground rules."""
+        record, outline = Record(path), Outline.read(path)
+        if (task := record.header.experiment.task) != experiment.file.task:
             raise InputError(f"{path}: is a session of {task}, not of {experiment.file.task}")
+        if is_claimed(path):
+            raise InputError(f"{path}: its session is still running; end that first")
         old = recorded_experiment(record, experiment.paradigm)
         if experiment.file.seed is None:
             experiment = experiment.with_seed(old.seed)
@@ -48,58 +53,61 @@ class Resumption:
                 f"{experiment.origin}: {key} is {now.get(key)!r}, but {path} was run with "
                 f"{was[key]!r}; change it back"
             )
-        size = path.stat().st_size
+        _check_people(experiment, outline)
         result = replay(record, experiment.paradigm)
-        if record.ending is None:
-            time.sleep(_GROWTH_S)
-            if path.stat().st_size != size:
-                raise InputError(f"{path}: its session is still running; end that first")
+        for line in record.warnings():
+            _log.warning("%s", line)
         if result.difference:
             raise InputError(
                 f"{path}: cannot be resumed, as it does not replay ({result.difference}); "
                 "export what it holds, and begin a new session"
             )
-        if record.header.resumes is not None and not _has_taken_over(path):
+        if record.header.resumes is not None and not outline.has_taken_over:
             raise InputError(
                 f"{path}: broke off before it had taken over; resume the file before it"
             )
-        for other, header in sessions_in({path.parent, out.parent}):
-            if header.resumes == record.header.started_unix_ns and _has_taken_over(other):
-                raise InputError(f"{path}: has been resumed already; resume {other} instead")
+        for other in sequels_of([path.parent, out.parent], record.header):
+            raise InputError(f"{path}: has been resumed already; resume {other} instead")
         if result.rules_have_changed:
             _log.warning("%s: the task's rules have changed since, but it replays the same", path)
-        for line in record.warnings():
-            _log.warning("%s", line)
         closing = experiment.file.closing
         if result.is_task_finished and not (
             closing.questions or closing.consent or closing.debriefing
         ):
             raise InputError(f"{path}: its task was finished, so there is nothing to resume")
-        return cls(record, experiment)
+        return cls(
+            record, experiment, experiment.file.codes | outline.codes, result.is_task_finished
+        )
 
-    @property
-    def given_ml(self) -> float:
-        old = self.record.header
-        could_pulse = "reward" in old.experiment or old.experiment["outputs"]
-        return given_ml(old, self.record if could_pulse else ())
+    def given_today_ml(self) -> float:
+        """All that the old record says its subject may have had, if it reaches into today."""
+        old, doses, coverage = self.record.header, dict[int, float](), Coverage(self.record.header)
+        for entry in self.record:
+            coverage.take(entry)
+            if isinstance(entry, Command) and entry.event != FLUSH:
+                doses[entry.ticket] = entry.ml or 0
+            elif isinstance(entry, Pulse) and entry.outcome in NOT_GIVEN:
+                doses.pop(entry.ticket, None)
+        ended_s = (old.started_unix_ns + coverage.last_ns - old.started_ns) / 1e9
+        return (
+            old.given_ml + sum(doses.values()) if date.fromtimestamp(ended_s) >= date.today() else 0
+        )
 
     async def catch_up(
         self, scheduler: Scheduler, recorder: Recorder, header: Header
     ) -> list[Order | Answer]:
         """The old inputs go into the new file too, so that it replays on its own.
 
-        Returns what still holds: the codes that the operator gave, and people's answers.
+        Returns what still holds: the codes that the new file lacks, and people's answers.
         """
         old = self.record.header
-        coverage, kept = Coverage(old), list[Order | Answer]()
+        coverage, kept = Coverage(old), list[Answer]()
         for count, entry in enumerate(self.record):
             coverage.take(entry)
             if isinstance(entry, Past | Step):
                 scheduler.apply(entry.applied_ns, entry.input)
                 recorder.write(Past(entry.applied_ns, entry.input), header.started_ns)
-            elif isinstance(entry, Answer) or (
-                isinstance(entry, Order) and entry.command == "code"
-            ):
+            elif isinstance(entry, Answer):
                 kept.append(entry)
             if count % _ENTRIES_PER_BATCH == 0:
                 await recorder.drain()
@@ -112,16 +120,36 @@ class Resumption:
         scheduler.apply(now_ns(), Takeover())
         from_ns = header.started_ns - max(0, away_ns)
         scheduler.apply(now_ns(), Gap("host", "all", from_ns, now_ns(), None, cause))
-        return kept
+        written = self.experiment.file.codes
+        carried = {seat: code for seat, code in self.codes.items() if code != written.get(seat)}
+        # Each is cleared first, since two seats may have swapped theirs.
+        cleared = [Order(0, "code", seat, "") for seat in carried if seat in written]
+        return [*cleared, *(Order(0, "code", seat, code) for seat, code in carried.items()), *kept]
 
 
-def _has_taken_over(path: Path) -> bool:
-    return any(isinstance(entry, Step) for entry in Record(path))
+def _check_people(experiment: Experiment, old: Outline) -> None:
+    """The new file may say what the old one did, what the console made of that, or nothing."""
+    seats = {code: seat for seat, code in old.codes.items()}
+    for seat, code in experiment.file.codes.items():
+        if code in (old.header.experiment.codes.get(seat), old.codes.get(seat)):
+            continue
+        if seat in old.codes:
+            raise InputError(
+                f"{experiment.origin}: seat {seat} has the code {code!r}, but in {old.path} it was "
+                f"{old.codes[seat]!r}; change it back, or begin a new session for another person"
+            )
+        if code in seats:
+            raise InputError(
+                f"{experiment.origin}: {code!r} has seat {seat}, but in {old.path} had seat "
+                f"{seats[code]}; change it back"
+            )
 
 
 def _ground_rules(experiment: Experiment) -> dict[str, object]:
     settings = experiment.settings.model_dump()
+    place = experiment.file.allocation
     return {
+        "the group": place and place.group,
         "seed": experiment.seed,
         "the number of seats": len(experiment.seats),
         **{f"session.{key}": getattr(experiment.file.session, key) for key in _SESSION_RULES},

@@ -12,6 +12,7 @@ from looprig.errors import InputError
 from looprig.experiment.experiment import Experiment
 from looprig.experiment.seats import RemoteSeat
 from looprig.live.broker import Address
+from looprig.live.budget import Budget
 from looprig.live.closing import Closing
 from looprig.live.console import Console
 from looprig.live.controller import Controller
@@ -21,13 +22,14 @@ from looprig.live.lsl import Streams, check_lsl
 from looprig.live.markers import Markers
 from looprig.live.outputs import Outputs
 from looprig.live.remote import Remotes
-from looprig.live.rewards import CAP_REACHED, Rewards
+from looprig.live.rewards import Rewards
 from looprig.live.roster import SCREEN, Roster
 from looprig.live.screens import Screens
 from looprig.live.supervisor import FINISHED, Supervisor
 from looprig.live.usher import Usher
+from looprig.live.valves import CAP_REACHED, Valves
 from looprig.live.web import Server, Site
-from looprig.record.entries import Answer, Order
+from looprig.record.format.entries import Answer, Order
 from looprig.wire.link import Phase
 
 _EARNED_ENDS = (FINISHED, CAP_REACHED)
@@ -39,7 +41,13 @@ class Room:
     """Its methods are called once each, in their order here."""
 
     def __init__(
-        self, experiment: Experiment, hub: Hub, site: Site, supervisor: Supervisor, headless: bool
+        self,
+        experiment: Experiment,
+        hub: Hub,
+        site: Site,
+        supervisor: Supervisor,
+        headless: bool,
+        budget: Budget | None,
     ) -> None:
         self._experiment, self._hub, self._supervisor = experiment, hub, supervisor
         self.roster = roster = Roster(experiment, hub, headless)
@@ -48,7 +56,8 @@ class Room:
             name: Controller(experiment, name, hub, roster, supervisor.end_for_input)
             for name in experiment.file.boards
         }
-        self._outputs = Outputs(experiment, hub, self._boards)
+        self._valves = budget and Valves(budget, self._boards, supervisor)
+        self._outputs = Outputs(experiment, hub, self._boards, self._valves)
         self.screens = Screens(experiment, server, hub, roster)
         usher = Usher(experiment, hub, roster)
         self._desk = Desk(experiment, hub, roster, self._boards, supervisor.end)
@@ -59,7 +68,7 @@ class Room:
         self._guests = AsyncExitStack()
         self._rewards: Rewards | None = None
 
-    def restore(self, kept: Iterable[Order | Answer], given_ml: float) -> None:
+    def restore(self, kept: Iterable[Order | Answer]) -> None:
         """Takes over what holds from before a resumption, if there was one."""
         for it in kept:
             if isinstance(it, Answer):
@@ -67,9 +76,13 @@ class Room:
             else:
                 with suppress(InputError):  # the seat may be an agent's now
                     self._desk.obey(it.command, it.seat, it.text)
-        if valve := self._experiment.file.reward:
-            board, end = self._boards[valve.board], self._supervisor.end
-            self._rewards = Rewards(valve, given_ml, board, self._hub, self._desk, end)
+        if not (self._valves and (reward := self._experiment.file.reward)):
+            return
+        self.console.panels.append(self._valves.panel)
+        self._desk.on_codes = self._valves.correct_codes
+        if valve := reward.valve:
+            board = self._boards[valve.board]
+            self._rewards = Rewards(valve, self._valves, board, self._hub, self._desk)
             self.console.panels.append(self._rewards.panel)
             self._supervisor.work(self._rewards.run())
 
@@ -110,6 +123,8 @@ class Room:
         self._hub.apply(Stop(reason))
         if reason in _EARNED_ENDS:
             await self._supervisor.after_the_end(self._give_what_was_earned())
+        if self._valves:
+            self._valves.is_shut = True
         if self._rewards:
             self._rewards.stop()
         for connection in connections:
@@ -128,7 +143,8 @@ class Room:
 
     async def _give_what_was_earned(self) -> None:
         links = [board.connection.link for board in self._boards.values()]
-        while (self._rewards and self._rewards.is_busy) or any(
+        await asyncio.sleep(0)  # the last step's drops reach the valves
+        while any(it and it.is_busy for it in (self._rewards, self._valves)) or any(
             link.phase is Phase.OPEN and link.pulses.queues for link in links
         ):
             await asyncio.sleep(0.01)

@@ -10,7 +10,7 @@ from looprig.engine.inputs import Pause, Play
 from looprig.experiment.experiment import Experiment
 from looprig.experiment.seats import AgentSeat, GamepadSeat, HumanSeat, KeySeat, MouseSeat, Seat
 from looprig.live.hub import Hub
-from looprig.record.entries import Presence
+from looprig.record.format.entries import Presence
 
 SCREEN = "screen"
 LOBBY = "the lobby"

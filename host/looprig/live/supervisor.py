@@ -7,6 +7,7 @@ from typing import Any
 
 from looprig.errors import InputError
 from looprig.experiment.own_code import blame
+from looprig.files import as_text
 
 FINISHED = "finished"
 _log = logging.getLogger(__name__)
@@ -54,12 +55,14 @@ class Supervisor:
         await asyncio.wait([worker])
 
     def end(self, reason: str) -> None:
-        self.reason = self.reason or reason
+        self.reason = self.reason or as_text(reason)
         self._is_over.set()
 
     def end_for_task(self, error: Exception | None) -> None:
         if error is None:
             self.end(FINISHED)
+        elif isinstance(error, InputError):
+            self.end(str(error))
         elif self._own_code:
             self.end(blame(self._own_code, error))
         else:

@@ -16,13 +16,16 @@ from looprig.offline.rehearse import measure
 _STUDIES = 2000
 
 
-def check_measure(study: Study, group: Group) -> None:
+def check_measures(study: Study, group: Group) -> None:
     """A task's measures are known only from a session, so this simulates one."""
-    if study.table.measure and study.base.stand_in:
+    named = dict.fromkeys(study.base.file.exclusions.measures, "exclusions.measures")
+    if study.table.measure:
+        named[study.table.measure] = "study.measure"
+    if named and study.base.stand_in:
         measures = measure(study.path.parent, dict(study.experiment(group).written))
-        if (name := study.table.measure) not in measures:
+        for name in (name for name in named if name not in measures):
             cure = choices(name, measures)
-            raise InputError(f"{study.path}: study.measure: the task has no {name!r}; {cure}")
+            raise InputError(f"{study.path}: {named[name]}: the task has no {name!r}; {cure}")
 
 
 def simulate_pool(

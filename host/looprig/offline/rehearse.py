@@ -3,12 +3,14 @@
 from pathlib import Path
 from typing import Any
 
-from looprig.analysis.science import Data, science_of
+from looprig.analysis.data import Data
+from looprig.analysis.exclusions import rules_for, screened
+from looprig.analysis.science import science_of
 from looprig.errors import InputError
 from looprig.experiment.experiment import Experiment
 from looprig.offline.simulate import play
-from looprig.record.entries import new_header
-from looprig.record.tabulate import Tabulator, uncollected
+from looprig.record.format.header import new_header
+from looprig.record.tables.tabulate import Tabulator, uncollected
 
 
 def rehearse(document: dict[str, Any], folder: Path | None = None) -> Data:
@@ -21,7 +23,9 @@ def rehearse(document: dict[str, Any], folder: Path | None = None) -> Data:
     if ending.reason != "finished":
         raise InputError(f"the simulation of seed {experiment.seed} stopped: {ending.reason}")
     tabulator.take(ending)
-    return Data.of_session(f"seed {experiment.seed}", tabulator.tables(), header.experiment)
+    name, science = f"seed {experiment.seed}", science_of(experiment.paradigm)
+    data = Data(name, tabulator.tables(), header.experiment, tabulator.layout["trials"])
+    return screened(data, rules_for(data, science.flags, science.rules))[0].without_practice()
 
 
 def measure(folder: Path | None, document: dict[str, Any]) -> dict[str, float]:

@@ -5,15 +5,19 @@ from dataclasses import dataclass
 from typing import Any
 
 from msgspec import json
+from msgspec.structs import replace
 
-from looprig.engine.engine import Engine, Step
+from looprig.engine.engine import Engine, Step, TaskError
 from looprig.engine.inputs import Input
 from looprig.engine.plain import to_json
+from looprig.engine.stage import Row
+from looprig.engine.values import from_stored
 from looprig.errors import InputError
 from looprig.experiment.experiment import Experiment
+from looprig.experiment.own_code import blaming
 from looprig.experiment.paradigm import Paradigm
-from looprig.record.entries import Damage, Past
-from looprig.record.reader import Record
+from looprig.record.format.entries import Damage, Past
+from looprig.record.format.reader import Record
 
 _TOLERANCE = 1e-9  # maths libraries differ in their last digits
 
@@ -30,27 +34,30 @@ class Replay:
 
 
 def recorded_experiment(record: Record, paradigm: Paradigm | None = None) -> Experiment:
-    return Experiment.from_document(record.header.experiment, str(record.path), paradigm)
+    return Experiment.from_document(
+        record.header.experiment.as_written(), str(record.path), paradigm
+    )
 
 
 def replay(record: Record, paradigm: Paradigm | None = None) -> Replay:
     if record.header.redacted:
         raise InputError(f"{record.path}: is redacted, and cannot be replayed without its inputs")
     experiment = recorded_experiment(record, paradigm)
-    engine = experiment.engine()
+    with blaming(*experiment.own_code):
+        engine = experiment.engine()
     steps, difference, has_hole = 0, None, False
     for entry in record:
         if isinstance(entry, Damage) and entry.lost != 0:
             has_hole = True  # at the very end, it is no more than a cut
         elif isinstance(entry, Past | Step):
             if has_hole and not difference:
-                difference = f"a damaged chunk has taken the inputs after step {steps}"
+                difference = f"a damaged chunk or entry has taken the inputs after step {steps}"
             steps += 1
             found = _step(engine, entry.applied_ns, entry.input, entry)
             if found and not difference:
                 seconds = (entry.applied_ns - record.header.started_ns) / 1e9
                 difference = f"step {steps}, at {seconds:.3f} s: {found}"
-    state = _as_recorded(engine.task.state())
+    state = engine.recordable_state()
     if record.ending:
         difference = difference or _compare(record.ending.state, state, "the final state")
     if record.is_altered:
@@ -62,21 +69,25 @@ def replay(record: Record, paradigm: Paradigm | None = None) -> Replay:
 def _step(engine: Engine, applied_ns: int, input: Input, recorded: Past | Step) -> str | None:
     try:
         step = engine.step(applied_ns, input)
-    except (ValueError, LookupError) as error:
+    except TaskError as failure:
+        step = failure.step
+        if isinstance(recorded, Step) and (recorded.changed or recorded.rows != step.rows):
+            return f"the task raised {type(failure.error).__name__}: {failure.error}"
+    except ValueError as error:
         return f"the input cannot be applied: {error}"
     if isinstance(recorded, Past):
         return None
     if recorded.late != step.late:
         return _compare(recorded.late, step.late, "late")
     difference = None
-    if recorded.rows or step.rows:
-        rows = _as_recorded((recorded.rows, step.rows))
-        difference = _compare(rows[0], rows[1], "rows")
+    if recorded.rows != step.rows:
+        difference = _compare(_as_json(recorded.rows), _as_json(step.rows), "rows")
     return difference or _compare(recorded.events, step.events, "events")
 
 
-def _as_recorded(value: object) -> Any:
-    return json.decode(to_json(value))
+def _as_json(rows: list[Row]) -> Any:
+    """With plain JSON's values only, which is all that format 1 has."""
+    return json.decode(to_json([replace(row, values=from_stored(row.values)) for row in rows]))
 
 
 def _compare(recorded: Any, replayed: Any, place: str) -> str | None:

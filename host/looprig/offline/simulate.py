@@ -4,60 +4,95 @@ from collections.abc import Callable
 from pathlib import Path
 
 from looprig.agents.scheduler import Scheduler
-from looprig.engine.engine import Status, Step
+from looprig.engine.engine import Engine, Status, Step
 from looprig.engine.inputs import Play
-from looprig.engine.plain import to_json
+from looprig.engine.plain import to_json, to_plain
+from looprig.engine.scene import Scene
 from looprig.errors import InputError
 from looprig.experiment.experiment import Experiment
-from looprig.experiment.own_code import blaming, is_own
+from looprig.experiment.own_code import OwnCodeError, blaming, is_own
 from looprig.experiment.seats import AgentSeat
 from looprig.experiment.study import Group, Study
-from looprig.record.entries import Ending, new_header
-from looprig.record.writer import writing
+from looprig.files import as_text
+from looprig.record.format.entries import Ending
+from looprig.record.format.header import new_header
+from looprig.record.format.writer import writing
 
 _LONGEST_TRIAL_NS = 2 * 86_400 * 10**9
 
 
 def play(experiment: Experiment, on_step: Callable[[Step], None]) -> Ending:
+    if not (experiment.stand_in or all(isinstance(it, AgentSeat) for it in experiment.seats)):
+        raise InputError(
+            f"{experiment.origin}: {experiment.file.task} has no agents of its own; "
+            'give every seat one, like agent = "my_module:MyAgent"'
+        )
     with blaming(*experiment.own_code):
-        return _play(experiment, on_step)
+        engine, tries_pages = experiment.engine(), is_own(experiment.file.task)
+
+        def follow(step: Step) -> None:
+            on_step(step)
+            if step.events and step.changed:
+                try_the_pages(engine)
+
+        scheduler, now_ns = start(experiment, engine, follow if tries_pages else on_step), 0
+        while (due_ns := scheduler.due_ns) is not None:
+            if due_ns > engine.stage.boundary_ns + _LONGEST_TRIAL_NS:
+                reason = "no trial began or ended for two days"
+                return Ending(now_ns, reason, engine.recordable_state())
+            now_ns = max(now_ns, due_ns)
+            scheduler.advance(now_ns)
+    reason = "finished" if engine.status is Status.ENDED else "the task waits, and no agent acts"
+    return Ending(now_ns, reason, engine.recordable_state())
 
 
-def _play(experiment: Experiment, on_step: Callable[[Step], None]) -> Ending:
-    engine = experiment.engine()
+def start(experiment: Experiment, engine: Engine, on_step: Callable[[Step], None]) -> Scheduler:
+    """Begins play at time 0. Without a stand-in, a person's seat stays silent."""
     scheduler = Scheduler(engine, experiment.players())
-
-    def try_the_pages(step: Step) -> None:
-        """So that a fault in a user's own task shows before people have come."""
-        on_step(step)
-        if step.events and engine.status is Status.RUNNING:
-            to_json((engine.task.state(), engine.task.scene(), engine.task.progress()))
-
-    scheduler.on_step = try_the_pages if is_own(experiment.file.task) else on_step
+    scheduler.on_step = on_step
     for number, seat in enumerate(experiment.seats):
-        holder = seat if isinstance(seat, AgentSeat) else experiment.stand_in
-        if holder is None:
-            raise InputError(
-                f"{experiment.origin}: {experiment.file.task} has no agents of its own; "
-                'give every seat one, like agent = "my_module:MyAgent"'
-            )
+        holder = seat if isinstance(seat, AgentSeat) else experiment.stand_in or seat
         scheduler.apply(0, experiment.seating(number, holder))
     scheduler.apply(0, Play())
-    now_ns = 0
-    while (due_ns := scheduler.due_ns) is not None:
-        if due_ns > engine.stage.boundary_ns + _LONGEST_TRIAL_NS:
-            return Ending(now_ns, "no trial began or ended for two days", engine.task.state())
-        now_ns = max(now_ns, due_ns)
-        scheduler.advance(now_ns)
-    reason = "finished" if engine.status is Status.ENDED else "the task waits, and no agent acts"
-    return Ending(now_ns, reason, engine.task.state())
+    return scheduler
+
+
+def try_the_pages(engine: Engine) -> None:
+    """Asks the task for all that a live session would, so that a fault shows before people come."""
+    state = engine.task.state()
+    if not isinstance(to_plain(state), dict):
+        raise TypeError(f"state() must give a dataclass, not {type(state).__name__}")
+    to_json((state, engine.task.progress()))
+    if engine.status is Status.RUNNING:
+        scene = engine.task.scene()
+        if not isinstance(scene, Scene):
+            raise TypeError(f"scene() must give a looprig.Scene, not {type(scene).__name__}")
+        to_json(scene)
 
 
 def simulate(experiment: Experiment, out: Path) -> Ending:
+    """If the task fails once it has made rows, the record is kept, and ends with that failure."""
+    failure, last_ns, has_rows = None, 0, False
     with writing(out) as writer:
+
+        def write(step: Step) -> None:
+            nonlocal last_ns, has_rows
+            last_ns, has_rows = step.applied_ns, has_rows or bool(step.rows)
+            try:
+                writer.write(step, last_ns)
+            except OSError as error:  # or the task would be blamed
+                raise InputError(f"{out}: cannot be written: {error.strerror}") from None
+
         writer.write(new_header(experiment, "simulated", started_ns=0))
-        ending = play(experiment, lambda step: writer.write(step, step.applied_ns))
+        try:
+            ending = play(experiment, write)
+        except OwnCodeError as error:
+            if not has_rows:
+                raise
+            failure, ending = error, Ending(last_ns, as_text(error), None)
         writer.write(ending)
+    if failure:
+        raise failure
     return ending
 
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+import os
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -10,8 +11,8 @@ from pathlib import Path
 from looprig.analysis.workers import Workers
 from looprig.errors import InputError
 from looprig.experiment.experiment import Experiment
-from looprig.experiment.own_code import sources_of
 from looprig.experiment.schema import MAX_SEED
+from looprig.files import writing_to
 from looprig.offline.rehearse import measure
 from looprig.offline.variations import Variation, cells
 from looprig.tables.writer import write_table
@@ -27,14 +28,14 @@ def sweep(
 
     Run n has the same seed in every combination, so that they differ in their values alone.
     """
-    if out.exists():
+    if os.path.lexists(out):
         raise InputError(f"{out}: exists, and is never overwritten; choose a new name")
     if runs * math.prod(len(variation.values) for variation in variations) > MOST_RUNS:
         raise InputError(f"more than {MOST_RUNS} runs in all; split the sweep")
     grid = list(cells(experiment, variations))
-    design = grid, runs, experiment.paradigm.fingerprint, sources_of(experiment.own_code)
+    design = grid, runs, experiment.paradigm.fingerprint, experiment.sources
     plan = hashlib.sha256(repr(design).encode()).hexdigest()
-    journal = _Journal(out.with_name(out.name + ".partial"), plan, experiment.seed)
+    journal = _Journal(out.parent / f"{out.name}.partial", plan, experiment.seed)
     folder = experiment.folder and experiment.folder.absolute()
     kept = len(journal.results)
 
@@ -45,13 +46,17 @@ def sweep(
     ]
     missing = [index for index in range(len(rows)) if index not in journal.results]
     documents = (rows[index][2] for index in missing)
-    for job, measures in workers.each(partial(measure, folder), documents, "Simulating"):
-        journal.add(missing[job], measures)
+    try:
+        for job, measures in workers.each(partial(measure, folder), documents, "Simulating"):
+            journal.add(missing[job], measures)
+    finally:
+        if not journal.results:
+            journal.path.unlink(missing_ok=True)
 
     results = [journal.results[index] for index in range(len(rows))]
     names = list(dict.fromkeys(name for measures in results for name in measures))
     lines = (
-        [*map(_as_cell, values), run, document["seed"], *(measures.get(name) for name in names)]
+        [*values, run, document["seed"], *(measures.get(name) for name in names)]
         for (values, run, document), measures in zip(rows, results, strict=True)
     )
     keys = [variation.key for variation in variations]
@@ -61,40 +66,27 @@ def sweep(
     return len(rows), kept
 
 
-def _as_cell(text: str) -> object:
-    """A negative number is no formula."""
-    try:
-        return json.loads(text) if text.startswith("-") else text
-    except ValueError:
-        return text
-
-
 class _Journal:
     """A line of JSON for the plan and its seed, and one for each finished run."""
 
     def __init__(self, path: Path, plan: str, seed: int) -> None:
-        self.path = path
+        self.path, self._plan = path, plan
         try:
-            with path.open("a+b") as file:
+            with writing_to(path), path.open("a+b") as file:
                 file.seek(0)
                 content = file.read()
                 whole = content[: content.rfind(b"\n") + 1]  # a kill can tear the last line
                 file.truncate(len(whole))
-            if not whole:
-                self._append([plan, seed])
             (old_plan, self.seed), *done = [*map(json.loads, whole.splitlines())] or [(plan, seed)]
             self.results: dict[int, Measures] = dict(done)
-        except OSError as error:
-            raise InputError(f"{path}: cannot be written: {error.strerror}") from None
         except (ValueError, TypeError):
             raise InputError(f"{path}: is damaged; delete it to begin the sweep again") from None
         if old_plan != plan:
             raise InputError(f"{path}: belongs to another sweep; finish that one, or delete it")
 
     def add(self, index: int, measures: Measures) -> None:
+        with writing_to(self.path), self.path.open("a", encoding="utf-8") as file:
+            if not file.tell():
+                file.write(json.dumps([self._plan, self.seed]) + "\n")
+            file.write(json.dumps([index, measures]) + "\n")
         self.results[index] = measures
-        self._append([index, measures])
-
-    def _append(self, entry: object) -> None:
-        with self.path.open("a", encoding="utf-8") as file:
-            file.write(json.dumps(entry) + "\n")

@@ -14,6 +14,7 @@ from looprig.errors import InputError, choices
 from looprig.experiment.experiment import Experiment
 from looprig.experiment.fitted import with_fits
 from looprig.experiment.seats import AgentSeat
+from looprig.experiment.toml import parse_toml
 
 MOST_CELLS = 100_000
 _CASTING = ("seats", "agent", "fit", "participant")
@@ -107,7 +108,7 @@ def _seats(part: str) -> dict[str, Any]:
 def _value(text: str) -> object:
     """As in an experiment file, but a word needs no quotes."""
     with suppress(tomllib.TOMLDecodeError):
-        return tomllib.loads(f"value = {text}")["value"]
+        return parse_toml(f"value = {text}", "--vary")["value"]
     with suppress(ValueError):
         return float(text)  # such as .5
     return text

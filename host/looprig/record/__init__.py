@@ -1,1 +1,1 @@
-"""The session file: writing it, reading it whatever has happened to it, and exporting it."""
+"""The session file: its format, the tables that are made of it, and their export."""

@@ -1,9 +1,10 @@
 """The recorder's own process: it takes batches of entries from its input, and writes each at once.
 
-It prints an empty line when it is ready, and the cause if it cannot write. It ends when its input
-does, so it also finishes the file of a host that was killed.
+It prints a line of JSON for each piece of News. It ends when its input does, so it also finishes
+the file of a host that was killed.
 """
 
+import json
 import os
 import signal
 import sys
@@ -12,61 +13,86 @@ import time
 from contextlib import suppress
 from pathlib import Path
 from struct import Struct
-from typing import BinaryIO
+from typing import BinaryIO, Literal, NamedTuple, NoReturn
 
-from looprig.record.writer import RecordWriter
+from looprig.record.format.writer import RecordWriter
+from looprig.record.keeper import Keeper
 
 BATCH = Struct("<I")  # size
 ENTRY = Struct("<BqI")  # topic, time and size
 _SYNC_INTERVAL_S = 1
 
 
-def record(batches: BinaryIO, file: BinaryIO) -> None:
-    writer = RecordWriter(file)
-    print(flush=True)
-    while len(prefix := batches.read(BATCH.size)) == BATCH.size:
-        (size,) = BATCH.unpack(prefix)
-        batch, at = batches.read(size), 0
-        if len(batch) < size:
-            break
-        while at < size:
-            topic, time_ns, length = ENTRY.unpack_from(batch, at)
-            at += ENTRY.size + length
-            writer.write_encoded(topic, batch[at - length : at], time_ns)
-        writer.flush()
-    writer.finish()
-    file.flush()
-    os.fsync(file.fileno())
+class News(NamedTuple):
+    """`text` is the file's new path if it was moved or deleted, and the cause if it has failed."""
+
+    kind: Literal["ready", "moved", "deleted", "failed"]
+    text: str = ""
 
 
-def _keep_synced(file: BinaryIO) -> None:
-    """On a thread of its own, since a slow disk must not hold up the writing."""
-    with suppress(OSError):  # Windows cannot sync a folder, and has no need to
-        os.fsync(os.open(Path(file.name).parent, os.O_RDONLY))
-    while True:
-        began = time.monotonic()
-        try:
-            os.fsync(file.fileno())
-        except OSError as error:
-            _fail(error)
-        time.sleep(max(0, began + _SYNC_INTERVAL_S - time.monotonic()))
+class _Recording:
+    def __init__(self, path: Path) -> None:
+        self._keeper = Keeper(path)
+        self._writing = threading.Lock()
+
+    def record(self, batches: BinaryIO) -> None:
+        file = self._keeper.file
+        writer = RecordWriter(file)
+        threading.Thread(target=self._keep_synced, daemon=True).start()
+        is_ready = False
+        while len(prefix := batches.read(BATCH.size)) == BATCH.size:
+            (size,) = BATCH.unpack(prefix)
+            batch, at = batches.read(size), 0
+            if len(batch) < size:
+                break
+            with self._writing:
+                while at < size:
+                    topic, time_ns, length = ENTRY.unpack_from(batch, at)
+                    at += ENTRY.size + length
+                    writer.write_encoded(topic, batch[at - length : at], time_ns)
+                writer.flush()
+            if not is_ready:  # the first batch has the header
+                is_ready = True
+                _tell(News("ready"))
+        self._writing.acquire()  # for good, so that the exit cuts no copy short
+        writer.finish()
+        file.flush()
+        os.fsync(file.fileno())
+        self._locate()
+
+    def _keep_synced(self) -> None:
+        """On a thread of its own, since a slow disk must not hold up the writing."""
+        while True:
+            began = time.monotonic()
+            try:
+                os.fsync(self._keeper.file.fileno())
+                with self._writing:
+                    self._locate()
+            except OSError as error:
+                _fail(error)
+            time.sleep(max(0, began + _SYNC_INTERVAL_S - time.monotonic()))
+
+    def _locate(self) -> None:
+        if fate := self._keeper.locate():
+            _tell(News(fate, str(self._keeper.path)))
 
 
-def _fail(error: OSError) -> None:
-    try:
-        print(error.strerror, flush=True)
-    finally:
-        os._exit(1)  # a normal exit would try to write the rest again
+def _tell(news: News) -> None:
+    with suppress(OSError):  # the host may have been killed
+        os.write(sys.stdout.fileno(), json.dumps(news).encode() + b"\n")
+
+
+def _fail(error: OSError) -> NoReturn:
+    _tell(News("failed", error.strerror or str(error)))
+    os._exit(1)  # a normal exit would try to write the rest again
 
 
 def main() -> None:
     if sys.platform != "win32":
         os.nice(5)  # on a busy computer, the loop goes first
     signal.signal(signal.SIGTERM, signal.SIG_IGN)  # at a shutdown, outlive the host
-    file = Path(sys.argv[1]).open("ab")  # noqa: SIM115 - the other thread uses it until the exit
-    threading.Thread(target=_keep_synced, args=(file,), daemon=True).start()
     try:
-        record(sys.stdin.buffer, file)
+        _Recording(Path(sys.argv[1])).record(sys.stdin.buffer)
     except OSError as error:
         _fail(error)
 

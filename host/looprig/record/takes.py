@@ -1,42 +1,60 @@
-"""Finds earlier sessions in a folder, such as the times that a study's group has been run."""
+"""Finds the times that a study's groups have been run, and the sequels of a session."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 
-from looprig.engine.engine import Step
-from looprig.engine.inputs import Play
 from looprig.errors import InputError
-from looprig.record.entries import Header
-from looprig.record.reader import Record
+from looprig.record.format.entries import Header
+from looprig.record.format.reader import Record
+from looprig.record.outline import Outline, headers_in
+from looprig.system import is_claimed
 
 
-def sessions_in(folders: Iterable[Path]) -> Iterator[tuple[Path, Header]]:
-    for path in (path for folder in folders for path in sorted(folder.glob("*.mcap"))):
-        with suppress(InputError):  # it is some other file
-            yield path, Record(path).header
+@dataclass(frozen=True)
+class Take:
+    path: Path
+    group: int
+    number: int
+    is_running: bool
 
 
-def takes_of(folders: Iterable[Path], study: str, group: int) -> dict[Path, int]:
-    """The group's live sessions in these folders, but for those that never left the lobby."""
-    found: dict[Path, int] = {}
-    for path, header in sessions_in(folders):
-        allocation = header.experiment.get("allocation", {})
-        is_theirs = (allocation.get("study"), allocation.get("group")) == (study, group)
-        if is_theirs and header.mode == "live" and _has_played(path):
-            found[path] = take_of(header)
-    return found
+def takes_of(folders: Iterable[Path], study: str, group: int | None = None) -> list[Take]:
+    """The study's live sessions in these folders, but for those that ended in the lobby."""
+    takes: list[Take] = []
+    for path, header in headers_in(folders):
+        place = header.experiment.allocation
+        if place and place.study == study and group in (None, place.group):
+            is_running = is_claimed(path)
+            if header.mode == "live" and (is_running or Outline.read(path).has_played):
+                takes.append(Take(path, place.group, place.take, is_running))
+    return takes
 
 
-def take_of(header: Header) -> int:
-    return header.experiment.get("allocation", {}).get("take", 1)
+def take_number(path: Path) -> int:
+    place = Record(path).header.experiment.allocation
+    return place.take if place else 1
 
 
-def place_in_study(path: Path) -> tuple[int, int]:
-    """Sorts sessions by their group, and then by their start."""
-    header = Record(path).header
-    return header.experiment.get("allocation", {}).get("group", 0), header.started_unix_ns
+def sequels_of(folders: Iterable[Path], header: Header) -> list[Path]:
+    """The files that continue this session, but for those that broke off while catching up."""
+    return [
+        path
+        for path, other in headers_in(folders)
+        if other.resumes == header.started_unix_ns
+        and (is_claimed(path) or Outline.read(path).has_taken_over)
+    ]
 
 
-def _has_played(path: Path) -> bool:
-    return any(isinstance(it, Step) and isinstance(it.input, Play) for it in Record(path))
+def check_alone(path: Path, header: Header) -> None:
+    """Two rigs that start at the same moment see each other only once both have their files."""
+    place = header.experiment.allocation
+    if place is None and header.resumes is None:
+        return
+    for other, theirs in headers_in([path.parent]):
+        if header.resumes is not None:
+            is_rival = theirs.resumes == header.resumes
+        else:
+            is_rival = theirs.experiment.allocation == place
+        if is_rival and theirs.started_unix_ns != header.started_unix_ns and is_claimed(other):
+            raise InputError(f"{other}: is running the same group or resumption just now")

@@ -13,6 +13,8 @@ from typing import Self, SupportsIndex
 
 from looprig.errors import InputError
 from looprig.files import read_text
+from looprig.tables.formulas import unguarded
+from looprig.tables.labels import likeness
 
 LIMIT_MB = 500
 _DELIMITERS = ",;\t|"
@@ -64,8 +66,7 @@ class Table:
                 raise self.error(row, column, "fill it in on every row")
             if any(unicodedata.category(it) == "Cc" for it in cell):
                 raise self.error(row, column, "remove the control character")
-            likeness = unicodedata.normalize("NFKC", cell).casefold().rstrip(".")
-            if (first := spellings.setdefault(likeness, cell)) != cell:
+            if (first := spellings.setdefault(likeness(cell), cell)) != cell:
                 raise self.error(
                     row, column, f"another line has {first!r}; spell them alike or apart"
                 )
@@ -114,7 +115,7 @@ def read_table(
                 )
             table.lines.append(line)
             for name, place in places.items():
-                table.columns[name].append(cells[place] if place < len(cells) else "")
+                table.columns[name].append(unguarded(cells[place]) if place < len(cells) else "")
     except csv.Error as error:
         raise InputError(f"{path}: not a CSV table ({error}); check its quotes") from None
     return table

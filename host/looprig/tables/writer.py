@@ -1,47 +1,89 @@
-"""Writes a table in which text stays text, also when a spreadsheet opens it.
+"""Writes tables in which text stays text, also when a spreadsheet opens them."""
 
-A file whose name ends in .tsv is written as BIDS wants it, and any other as CSV.
-"""
-
-import csv
+import json
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from looprig.files import draft
+from looprig.tables.formulas import guarded
+
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+Rows = Iterable[Iterable[object]]
+
+_CSV_ENCODING = "utf-8-sig"  # without the byte-order mark, Excel misreads all but ASCII
+_NEEDS_QUOTES = re.compile(r'[,"\r\n]|^$')
+_NEEDS_QUOTES_IN_TSV = re.compile(r'["\r]|^$|^n/a$')
+# BIDS tools split at these even within quotes, so they are written as Unicode's signs for them.
+_SIGNS = str.maketrans(
+    {"\t": "\N{SYMBOL FOR HORIZONTAL TABULATION}", "\n": "\N{SYMBOL FOR LINE FEED}"}
+)
 
 
-def write_table(
-    path: Path, columns: Sequence[str], rows: Iterable[Iterable[object]], appends: bool = False
-) -> None:
-    """None and NaN are missing, and truth is 1 or 0. Never overwrites."""
-    cell, delimiter = (_tsv_cell, "\t") if path.suffix == ".tsv" else (_cell, ",")
-    with path.open("a" if appends else "x", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, delimiter=delimiter, lineterminator="\n")
+def csv_bytes(columns: Sequence[str], rows: Rows) -> bytes:
+    """None and NaN are empty, truth is 1 or 0, and a list or a dict is JSON."""
+    return "".join(map(_csv_line, (columns, *rows))).encode(_CSV_ENCODING)
+
+
+def write_table(path: Path, columns: Sequence[str], rows: Rows) -> None:
+    """Creates a CSV file, whole or not at all."""
+    with draft(path) as file:
+        file.write(csv_bytes(columns, rows))
+
+
+def append_csv(path: Path, frame: "DataFrame") -> None:
+    """The first frame of a file also gives its header."""
+    with path.open("a", encoding=_CSV_ENCODING, newline="") as file:
         if not file.tell():
-            writer.writerow(map(cell, columns))
-        writer.writerows(map(cell, row) for row in rows)
+            file.write(_csv_line(frame.columns))
+        file.writelines(map(_csv_line, rows_of(frame)))
 
 
-def write_frame(path: Path, frame: "DataFrame", appends: bool = False) -> None:
-    """Seconds are rounded to the nanosecond."""
-    cells = frame.round(dict.fromkeys(frame.filter(regex="_s$"), 9)).astype(object)
-    rows = cells.where(frame.notna(), None).itertuples(index=False)
-    write_table(path, list(frame.columns), rows, appends)
+def write_tsv(path: Path, frame: "DataFrame") -> None:
+    """As BIDS wants it: what is missing is n/a."""
+    with path.open("x", encoding="utf-8", newline="") as file:
+        for row in (frame.columns, *rows_of(frame)):
+            file.write("\t".join(map(_tsv_cell, row)) + "\n")
 
 
-def _cell(value: object) -> object:
-    if isinstance(value, str) and value.startswith(_FORMULA_STARTS):
-        return "'" + value
-    if value != value:  # NaN
-        return None
-    return int(value) if isinstance(value, bool) else value
+def rows_of(frame: "DataFrame") -> Rows:
+    """With Python's own values, and None for all that is missing."""
+    columns = (
+        column.astype(object).where(column.notna(), None).tolist() for _, column in frame.items()
+    )
+    return zip(*columns, strict=True)
 
 
-def _tsv_cell(value: object) -> object:
-    cell = _cell(re.sub(r"\s", " ", value) if isinstance(value, str) else value)
-    return "n/a" if cell in (None, "") else cell
+def _csv_line(row: Iterable[object]) -> str:
+    """Python's own writer leaves a bare carriage return unquoted, which splits the row."""
+    return ",".join([_cell(value, "", _NEEDS_QUOTES) for value in row]) + "\n"
+
+
+def _tsv_cell(value: object) -> str:
+    return _cell(value, "n/a", _NEEDS_QUOTES_IN_TSV).translate(_SIGNS)
+
+
+def _cell(value: object, missing: str, needs_quotes: re.Pattern[str]) -> str:
+    if isinstance(value, float):
+        return str(value) if value == value else missing
+    if isinstance(value, int):
+        return str(int(value))
+    if value is None:
+        return missing
+    is_compound = isinstance(value, list | tuple | dict | set | frozenset)
+    text = json.dumps(_plain(value), ensure_ascii=False) if is_compound else str(value)
+    text = guarded(text)
+    return '"' + text.replace('"', '""') + '"' if needs_quotes.search(text) else text
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, dict):
+        return {str(key): _plain(member) for key, member in value.items()}
+    if isinstance(value, set | frozenset):
+        return _plain(sorted(value, key=repr))
+    if isinstance(value, list | tuple):
+        return [_plain(member) for member in value]
+    return value if isinstance(value, int | float | None) else str(value)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from looprig.analysis.science import Data
+from looprig.analysis.data import Data
 from looprig.errors import InputError
 from looprig.tasks.neurongame.curves import curves
 from looprig.tasks.neurongame.measures import Run

@@ -1,7 +1,6 @@
 """Puts a virtual board behind a port."""
 
 import hashlib
-import io
 import json
 import os
 import shutil
@@ -26,7 +25,7 @@ from looprig.boards.virtual.hardware import Hardware, steady_crystal
 from looprig.boards.virtual.on_cpython import Firmware
 from looprig.boards.virtual.script import Change, Pins
 from looprig.errors import InputError
-from looprig.files import create
+from looprig.files import draft
 from looprig.system import STOP_SIGNALS
 
 
@@ -98,9 +97,9 @@ def _check_link(link: Path) -> None:
 
 
 def _create_truth(path: Path) -> TextIO:
-    file = io.TextIOWrapper(create(path), encoding="utf-8")
-    print("time_ns,input,value", file=file, flush=True)
-    return file
+    with draft(path) as file:
+        file.write(b"time_ns,input,value\n")
+    return path.open("a", encoding="utf-8")
 
 
 def _run_on_cpython(board: VirtualBoard, cable: Cable, truth: TextIO | None) -> None:

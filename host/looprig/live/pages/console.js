@@ -34,7 +34,7 @@ function showPicture(picture) {
   part("skip").hidden = status === "waiting" || status === "ended";
   part("skip").disabled = !picture.can_skip;
   part("next").hidden = !picture.is_closing;
-  part("reward").hidden = part("flush").hidden = !picture.reward;
+  part("reward").hidden = part("flush").hidden = !picture.can_give_drops;
   part("flush").disabled = status === "running";
   part("end").hidden = false;
 

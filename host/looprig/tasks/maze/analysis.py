@@ -1,16 +1,20 @@
 """Analyses play in the maze, player by player."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from looprig.analysis.data import Data
 from looprig.analysis.intervals import mean_across, mean_of_known
 from looprig.analysis.report import Report, number
-from looprig.analysis.science import Data, Findings
+from looprig.analysis.science import Findings
 from looprig.analysis.workers import Workers
 from looprig.core.maze import STRATEGIES
+from looprig.tables.catalogue import ATTEMPT
+from looprig.tables.columns import Column, Table
 from looprig.tables.text import aligned
 from looprig.tasks.maze import episodes, figures, gaze, habits
 from looprig.tasks.maze.agents import PARAMETERS, Planted, Rule, Static
@@ -32,15 +36,27 @@ _SCORES = {
     "null_gain": "What the dynamic model gains there, from nothing",
 }
 _SHOWN_ROUNDS, _SHOWN_PLAYERS = 3, 6
+BOUNDS = dict.fromkeys(("cleared", *(f"share_{label}" for label in LABELS)), (0.0, 1.0))
+BOUNDS |= dict.fromkeys(("drops_per_round", "rounds", "round_s"), (0, math.inf))
+TRUE_WEIGHTS = Table(
+    "The weights that a model player had at a step",
+    (
+        Column("game", "integer", "The game, from 1"),
+        Column("round", "integer", "The round of the game, from 1"),
+        ATTEMPT,
+        Column("step", "integer", "The step of the round, from 0"),
+        *(Column(strategy, "number", "The weight of this strategy") for strategy in STRATEGIES),
+    ),
+)
 
 
 def summarize(data: Data) -> dict[str, float]:
-    trials = data.tables["trials"].query("completed and lesson.isna() and not stand_in")
+    trials = data.used_trials.query("completed")
     labels = np.concatenate(
         [[], *(labelled(dynamic(it, it.choices)) for it in session_rounds(data))]
     )
     return {
-        "drops_per_round": trials["drops"].mean(),
+        "drops_per_round": trials["drops"].astype(float).mean(),
         "rounds": len(trials),
         "cleared": (trials["result"] == "cleared").mean(),
         "round_s": (trials["end_s"] - trials["start_s"]).mean(),
@@ -50,10 +66,10 @@ def summarize(data: Data) -> dict[str, float]:
 
 def derive(data: Data) -> dict[str, pd.DataFrame]:
     """The weights that a model player really had at each step."""
-    (seat,) = data.experiment["seats"]
-    if seat.get("agent") not in PARAMETERS:
+    (seat,) = data.design.seats
+    if seat.agent is None or seat.agent not in PARAMETERS:
         return {}
-    agent = PARAMETERS[seat["agent"]].model_validate(seat["parameters"])
+    agent = PARAMETERS[seat.agent].model_validate(seat.parameters)
     tables = [
         pd.DataFrame(it.keys).drop(columns="day").join(pd.DataFrame(_weights(agent, it)))
         for it in session_rounds(data)

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from looprig.analysis.science import Data, Fit, crown
+from looprig.analysis.data import Data
+from looprig.analysis.science import Fit, crown
 from looprig.analysis.workers import Workers
 from looprig.core.maze import STRATEGIES
 from looprig.tasks.maze import rivals

@@ -6,7 +6,8 @@ from pathlib import Path
 import pandas as pd
 from pydantic import Field
 
-from looprig.analysis.science import Claim, Data, Fit, Reproduction, Simulate
+from looprig.analysis.data import Data
+from looprig.analysis.science import Claim, Fit, Reproduction, Simulate
 from looprig.analysis.workers import Workers
 from looprig.core.maze import STRATEGIES
 from looprig.tasks.maze import fitting
@@ -36,7 +37,7 @@ class Options(fitting.Options):
 
 def reproduce(simulate: Simulate, options: Options, workers: Workers) -> Reproduction:
     if options.table:
-        sources, whose = read(options.table, options), f"the rounds in {options.table.name}"
+        sources, whose = read(options.table, options).people, f"the rounds in {options.table.name}"
     else:
         settings = {"rounds": options.rounds, "games": options.rounds, "round_limit_s": 90}
         document = {

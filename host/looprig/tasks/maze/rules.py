@@ -6,6 +6,7 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
+from looprig.engine.declarations import About
 from looprig.engine.scene import Scene
 from looprig.engine.stage import REWARD, Stage
 from looprig.engine.task import Motion, Settings, Task
@@ -39,6 +40,13 @@ from looprig.tasks.maze.view import Figure, Phase, View, draw
 _PUSHED = 0.4  # of a stick's full deflection
 _Seconds = Annotated[float, Field(ge=0, le=3600)]
 Result = Literal["caught", "cleared", "stopped"]
+_Game = Annotated[int, About("The game, from 1")]
+_Round = Annotated[int, About("The round of the game, from 1")]
+_Lesson = Annotated[str | None, About("The lesson of the training; empty in the full game")]
+_GhostX = Annotated[int | None, About("The ghost's column, from 1", "tile")]
+_GhostY = Annotated[int | None, About("The ghost's row, from 1 at the top", "tile")]
+_GhostMode = Annotated[str | None, About("`chase`, `corner`, `scared`, `flashing` or `dead`")]
+_Tiles = Annotated[str, About("The tiles on which they still lie, like `2:6 7:9`")]
 
 
 class MazeSettings(Settings):
@@ -72,47 +80,47 @@ class MazeSettings(Settings):
 
 @dataclass(frozen=True, slots=True)
 class Trial:
-    """A round. Games and their rounds count from 1, as in the paper."""
-
-    trial: int
-    game: int
-    round: int
-    lesson: str | None
+    trial: Annotated[int, About("The round of the session, from 0")]
+    game: _Game
+    round: _Round
+    lesson: _Lesson
 
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
-    result: Result
-    drops: int
+    result: Annotated[Result, About("`caught`, `cleared` or `stopped`")]
+    drops: Annotated[int, About("The drops earned in the round")]
 
 
 @dataclass(frozen=True, slots=True)
 class StepRow:
-    """Items are written as x:y, with spaces between."""
+    """The maze at a step of 25 frames."""
 
-    game: int
-    round: int
-    step: int
-    pac_x: int
-    pac_y: int
-    blinky_x: int | None
-    blinky_y: int | None
-    blinky_mode: str | None
-    clyde_x: int | None
-    clyde_y: int | None
-    clyde_mode: str | None
-    joystick: str | None
-    pellets: str
-    energizers: str
-    fruit: str
-    fruit_kind: str | None
-    lesson: str | None
+    game: _Game
+    round: _Round
+    step: Annotated[int, About("The step of the round, from 0")]
+    pac_x: Annotated[int, About("The player's column, from 1", "tile")]
+    pac_y: Annotated[int, About("The player's row, from 1 at the top", "tile")]
+    blinky_x: _GhostX
+    blinky_y: _GhostY
+    blinky_mode: _GhostMode
+    clyde_x: _GhostX
+    clyde_y: _GhostY
+    clyde_mode: _GhostMode
+    joystick: Annotated[str | None, About("The way that the stick is pushed")]
+    pellets: _Tiles
+    energizers: _Tiles
+    fruit: _Tiles
+    fruit_kind: Annotated[str | None, About("Which fruit it is")]
+    lesson: _Lesson
 
 
 @dataclass(frozen=True, slots=True)
 class Reward:
-    cause: str
-    drops: int
+    """Drops that were earned."""
+
+    cause: Annotated[str, About("What earned them")]
+    drops: Annotated[int, About("How many they are")]
 
 
 class MazeGame(Task[MazeSettings, View]):
@@ -126,6 +134,7 @@ class MazeGame(Task[MazeSettings, View]):
     )
     events = (REWARD, "pellet", "energizer", "fruit", "ghost", "caught", "cleared")
     tables: ClassVar = {"trials": Trial, "outcomes": Outcome, "steps": StepRow, "rewards": Reward}
+    varying_settings = ("lesson", "games", "rounds")
 
     def __init__(self, stage: Stage, settings: MazeSettings) -> None:
         super().__init__(stage, settings)

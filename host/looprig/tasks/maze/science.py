@@ -1,15 +1,19 @@
 """What the maze offers beyond play."""
 
 from looprig.analysis.science import Science
-from looprig.tasks.maze.analysis import analyze, derive, summarize
+from looprig.tasks.maze.analysis import BOUNDS, TRUE_WEIGHTS, analyze, derive, summarize
 from looprig.tasks.maze.fitting import MODELS, fit
 from looprig.tasks.maze.reproduction import reproduce
-from looprig.tasks.maze.sources import read
+from looprig.tasks.maze.sources import RULES, read
 
 SCIENCE = Science(
     summarize=summarize,
     analyze=analyze,
+    bounds=lambda _: BOUNDS,
+    flags=("gap", "stand_in"),  # the moves of an unfinished or a skipped round are good
+    rules=RULES,
     derive=derive,
+    derived={"true_weights": TRUE_WEIGHTS},
     models=MODELS,
     fit=fit,
     has_regressors=True,

@@ -10,16 +10,20 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from looprig.analysis.science import Data
+from looprig.analysis.data import Data
+from looprig.analysis.exclusions import Rule
+from looprig.analysis.science import Reading
 from looprig.analysis.trial_tables import by_participant
 from looprig.core.maze import DEAD
 from looprig.engine.task import Settings
 from looprig.errors import InputError
+from looprig.files import as_text
 from looprig.tables.reader import MISSING, Table, read_table
 from looprig.tasks.maze.gaze import LOOKS, from_flags, from_samples
 from looprig.tasks.maze.items import FRUIT_DROPS, Items
 from looprig.tasks.maze.layout import WAYS, Maze, Tile, maze_of, maze_text
 from looprig.tasks.maze.recording import NONE, Recording
+from looprig.tasks.maze.rules import MazeSettings
 from looprig.tasks.maze.situation import MOODS, Situation
 
 _GHOSTS = ("blinky", "clyde")
@@ -40,33 +44,42 @@ class TableOptions(Settings):
 
 
 def players(sources: Sequence[Data], options: TableOptions) -> dict[str, list[Recording]]:
-    """Sessions with one code are one player's. Training and a stand-in's rounds are left out."""
+    """Each person's rounds, of all their sessions."""
     found: dict[str, list[Recording]] = defaultdict(list)
     for data in sources:
         if data.experiment:
-            name = next(iter(data.tables["participants"]["participant"].dropna()), data.name)
             rounds = list(session_rounds(data))
         else:
-            name = data.name
             rounds = list(_table_rounds(data, maze_of(maze_text(options.maze, Path()))))
-        found[name] += (it for it in rounds if (it.choices != NONE).any())
+        found[data.person] += (it for it in rounds if (it.choices != NONE).any())
     for name in (name for name, rounds in found.items() if not rounds):
         raise InputError(f"{name}: made no move of their own in the full game; leave it out")
     return found
 
 
+def _has_no_move(data: Data) -> np.ndarray:
+    tiles = data.tables["steps"].drop_duplicates(["attempt", "pac_x", "pac_y"])["attempt"]
+    return ~data.trials["attempt"].isin(tiles[tiles.duplicated()]).to_numpy(bool)
+
+
+RULES = (
+    Rule("training", "it was a lesson of the training", lambda data: data.trials["lesson"].notna()),
+    Rule("no_response", "the player never moved", _has_no_move),
+)
+
+
 def session_rounds(data: Data) -> Iterator[Recording]:
-    maze, steps = maze_of(data.experiment["settings"]["maze"]), data.tables["steps"]
-    trials = data.tables["trials"].set_index("attempt")
+    """Those that count."""
+    maze, steps = maze_of(data.settings(MazeSettings).maze), data.tables["steps"]
     totals = steps["pellets"].astype(str).str.count(":").groupby(steps["game"]).max()
-    for attempt, rows in steps.groupby("attempt"):
-        trial = trials.loc[[attempt]].iloc[0]
-        if pd.isna(trial["lesson"]) and not trial["stand_in"]:
-            situations = _situations(rows, maze)
-            gaze = from_samples(data.tables["gaze"], rows["time_s"].to_numpy(float), situations)
-            label = {"day": data.name, "game": trial["game"], "round": trial["round"]}
-            facts = {"was_caught": trial["result"] == "caught", "attempt": rows["attempt"].iloc[0]}
-            yield Recording(label, maze, situations, totals[trial["game"]], gaze, **facts)
+    by_attempt = steps.groupby("attempt")
+    for trial in data.used_trials.to_dict("records"):
+        rows = by_attempt.get_group(trial["attempt"])
+        situations = _situations(rows, maze)
+        gaze = from_samples(data.tables["gaze"], rows["time_s"].to_numpy(float), situations)
+        label = {"day": data.name, "game": trial["game"], "round": trial["round"]}
+        facts = {"was_caught": trial["result"] == "caught", "attempt": trial["attempt"]}
+        yield Recording(label, maze, situations, totals[trial["game"]], gaze, **facts)
 
 
 def _table_rounds(data: Data, maze: Maze) -> Iterator[Recording]:
@@ -115,11 +128,11 @@ def _items(pellets: str, energizers: str, fruit: str, kind: str) -> Items:
     return Items(_tiles(pellets), _tiles(energizers), next(iter(_tiles(fruit)), None), kind or None)
 
 
-def read(path: Path, options: TableOptions) -> list[Data]:
-    table = _in_earnest(read_table(path, _NEEDED, _OPTIONAL))
+def read(path: Path, options: TableOptions) -> Reading:
+    table, left_out = _in_earnest(read_table(path, _NEEDED, _OPTIONAL))
     maze = maze_of(maze_text(options.maze, Path()))
     columns: dict[str, object] = {name: table.numbers(name) for name in ("game", "round")}
-    columns["day"] = table.labels("day") or table.labels("session") or path.stem
+    columns["day"] = table.labels("day") or table.labels("session") or as_text(path.stem)
     columns["attempt"] = table.numbers("attempt") if "attempt" in table.columns else 0
     for who in ("pac", *_GHOSTS):
         columns[f"{who}_x"], columns[f"{who}_y"] = _places(table, who, maze)
@@ -134,18 +147,21 @@ def read(path: Path, options: TableOptions) -> list[Data]:
     if "choice" in table.columns:
         columns["choice"] = [WAYS.index(it) if it else NONE for it in _words(table, "choice", WAYS)]
     columns |= _eyes(table)
-    names = table.labels("monkey") or table.labels("participant") or path.stem
-    return by_participant(table, names, "step", columns, ["day", "game", "round", "attempt"])
+    names = table.labels("monkey") or table.labels("participant")
+    within = ["day", "game", "round", "attempt"]
+    return Reading(by_participant(table, names, "step", columns, within), left_out)
 
 
-def _in_earnest(table: Table) -> Table:
-    """An export has the practice and the training too."""
-    marks = [table.columns.get(it, [""] * len(table.lines)) for it in ("practice", "lesson")]
-    unmarked = {*MISSING, "0", "false"}
-    is_kept = [{a.lower(), b.lower()} <= unmarked for a, b in zip(*marks, strict=True)]
-    if is_kept and not any(is_kept):
-        raise InputError(f"{table.path}: has only practice and training")
-    return table.only(is_kept)
+def _in_earnest(table: Table) -> tuple[Table, dict[str, int]]:
+    """An export has the practice and the training too. Also tells how many rows each has."""
+    left_out: dict[str, int] = {}
+    for column, reason in (("practice", "practice"), ("lesson", "training")):
+        is_kept = [it.lower() in (*MISSING, "0", "false") for it in table.columns.get(column, [])]
+        if is_kept and not any(is_kept):
+            raise InputError(f"{table.path}: has only practice and training")
+        if not all(is_kept):
+            table, left_out[reason] = table.only(is_kept), is_kept.count(False)
+    return table, left_out
 
 
 def _modes(table: Table, ghost: str) -> list[str]:

@@ -6,17 +6,29 @@ from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 import numpy as np
+import pandas as pd
 from pydantic import Field, PositiveFloat
 
-from looprig.analysis.intervals import Estimate, as_facts, mean_across
+from looprig.analysis.conditions import LEVEL, condition_means
+from looprig.analysis.data import Data
+from looprig.analysis.exclusions import Rule
+from looprig.analysis.intervals import Estimate, as_facts, mean_across, ratio
 from looprig.analysis.report import Report
-from looprig.analysis.science import Data, Findings
+from looprig.analysis.science import Findings
+from looprig.analysis.units import shares_of_unit, unit_means
 from looprig.analysis.workers import Workers
 from looprig.engine.task import Settings
 from looprig.errors import InputError
 from looprig.tables.text import aligned
 from looprig.tasks.neurongame.curves import curves
-from looprig.tasks.neurongame.figures import Profile, draw_comparison, mean_profile
+from looprig.tasks.neurongame.figures import (
+    MODELS,
+    PEOPLE,
+    STAND_INS,
+    Profile,
+    draw_comparison,
+    mean_profile,
+)
 from looprig.tasks.neurongame.measures import BOUNDS, MEASURES, Run
 from looprig.tasks.neurongame.portraits import draw_portrait
 from looprig.tasks.neurongame.ticks import BIN_S, Play
@@ -49,7 +61,7 @@ class Result:
         return cls(run, profile_of(run, run.group().estimates()), kinds, seats)
 
     def kind_of(self, seat: int) -> str:
-        return "human" if self.profile.is_human[seat] else "agent"
+        return "human" if self.run.play.is_human[:, seat].any() else "agent"
 
     def facts(self) -> dict[str, Any]:
         seats = enumerate(self.seats)
@@ -67,22 +79,45 @@ class Result:
 
 
 def summarize(data: Data) -> dict[str, float]:
-    if data.tables["presses"].empty:
+    if not data.is_used.any():
         return dict.fromkeys(MEASURES, math.nan)
     run = Run(Play.of(data), BIN_S)
-    trials = data.tables["trials"].query("completed")
+    trials = data.used_trials.query("completed")
     return run.group().values() | {"reached": trials["reached"].astype(float).mean()}
+
+
+def _lacks_directions(data: Data) -> np.ndarray:
+    dealt = data.tables["directions"].groupby(["practice", "batch"])["seat"].nunique()
+    whole = dealt.index[dealt == len(data.design.seat_tables)]
+    return ~pd.MultiIndex.from_frame(data.trials[["practice", "batch"]]).isin(whole)
+
+
+def _has_no_press(data: Data) -> bool:
+    return not data.tables["presses"]["attempt"].isin(data.used_trials["attempt"]).any()
+
+
+RULES = (
+    Rule("damaged", "the directions of its batch were in a damaged part", _lacks_directions),
+    Rule("no_response", "no press of the session moved the cursor", _has_no_press),
+)
 
 
 def profile_of(run: Run, estimates: Estimates) -> Profile:
     seat, seats = run.ticks.press_seat, run.play.slots.shape[1]
-    presses = np.bincount(seat, minlength=seats)
-    rates = np.bincount(seat, run.is_correct, seats) / np.where(presses, presses, np.nan)
+    is_human, is_a_persons = run.play.presses["is_human"].to_numpy(), np.isin(seat, run.play.people)
+    players = {
+        PEOPLE: is_human,
+        STAND_INS: ~is_human & is_a_persons,
+        MODELS: ~is_human & ~is_a_persons,
+    }
+    rates = {
+        who: ratio(
+            np.bincount(seat, run.is_correct & pressed, seats), np.bincount(seat, pressed, seats)
+        )
+        for who, pressed in players.items()
+    }
     pairs = run.pairs.pooled(np.ones(len(run.play.slots)))
-    is_human = run.play.is_human.mean(0) >= 0.5
-    return Profile(
-        run.play.name, estimates, curves(run), rates, is_human, pairs.correlation, pairs.success
-    )
+    return Profile(run.play.name, estimates, curves(run), rates, pairs.correlation, pairs.success)
 
 
 def analyze(sessions: Sequence[Data], options: Options, workers: Workers) -> Findings:
@@ -93,15 +128,19 @@ def analyze(sessions: Sequence[Data], options: Options, workers: Workers) -> Fin
         overall, kinds, facts = results[0].profile.estimates, results[0].kinds, results[0].facts()
         subject, units = f"{plays[0].name}, {len(plays[0].trials)} trials", "batches"
     else:
-        overall = _across([it.profile.estimates for it in results])
+        pairs = list(zip(sessions, results, strict=True))
+        overall = _across([(data, it.profile.estimates) for data, it in pairs])
         found = {
-            kind: [it.kinds[kind] for it in results if kind in it.kinds]
+            kind: [(data, it.kinds[kind]) for data, it in pairs if kind in it.kinds]
             for kind in ("human", "agent")
         }
         kinds = {kind: _across(groups) for kind, groups in found.items() if groups}
         facts = as_facts(overall) | {"kinds": {kind: as_facts(it) for kind, it in kinds.items()}}
         facts["sessions"] = [it.facts() for it in results]
-        subject, units = f"The mean of {len(results)} sessions", "groups"
+        groups, units = len({data.unit for data in sessions}), "groups"
+        subject = f"The mean of {len(results)} sessions"
+        if groups < len(results):
+            subject += f" of {groups} group{'s' if groups > 1 else ''}"
     columns = {"Group": overall}
     if len(kinds) > 1:
         columns |= {f"{kind.title()} seats": estimates for kind, estimates in kinds.items()}
@@ -110,12 +149,22 @@ def analyze(sessions: Sequence[Data], options: Options, workers: Workers) -> Fin
     if 1 < len(results) <= _MOST_COLUMNS:
         each = _table({it.profile.name: it.profile.estimates for it in results})
         tables = {"Each session; resampling its batches:": each, **tables}
+    profiles = [it.profile for it in results]
+    conditions = _by_condition(sessions, profiles) if len(results) > 1 else []
+    if conditions:
+        facts["by_condition"] = {
+            it.name: as_facts(it.estimates) | {"seat_rates": it.seat_rates} for it in conditions
+        }
 
     def draw(report: Report) -> None:
         for caption, (header, *rows) in tables.items():
             report.paragraph(caption)
             report.table(header, rows)
-        draw_comparison(report, _by_condition(sessions, [it.profile for it in results]))
+        if conditions:
+            report.paragraph(
+                f"The figures show each condition's groups, with {1 - LEVEL:.0%} intervals."
+            )
+        draw_comparison(report, conditions or profiles)
         if len(results) > _MOST_PORTRAITS:
             report.paragraph(
                 f"The first {_MOST_PORTRAITS} sessions follow. Each has a report of its own."
@@ -125,25 +174,27 @@ def analyze(sessions: Sequence[Data], options: Options, workers: Workers) -> Fin
 
     lead = (
         f"{subject}, in bins of {1000 * bin_s:.4g} ms: success rate "
-        f"{overall['success_rate'].value:.3f}. Brackets are 99% intervals."
+        f"{overall['success_rate'].value:.3f}. Its tables have 99% intervals."
     )
-    by_session = {
-        it.profile.name: {k: v.value for k, v in it.profile.estimates.items()} for it in results
-    }
+    by_session = {it.name: _values(it.estimates) for it in profiles}
     text = "\n\n".join(f"{caption}\n{aligned(table)}" for caption, table in tables.items())
     return Findings({"bin_s": bin_s, **facts}, lead, text, draw, by_session)
 
 
-def _by_condition(sessions: Sequence[Data], profiles: Sequence[Profile]) -> Sequence[Profile]:
-    """A study's figures show its conditions, if its groups are of one size."""
-    conditions = [data.allocation.get("condition", "") for data in sessions]
-    if not all(conditions) or len({len(it.seat_rates) for it in profiles}) > 1:
-        return profiles
-    pairs = list(zip(conditions, profiles, strict=True))
-    return [
-        mean_profile(name, [it for own, it in pairs if own == name])
-        for name in sorted({*conditions})
-    ]
+def _by_condition(sessions: Sequence[Data], profiles: Sequence[Profile]) -> list[Profile]:
+    """Nothing, unless all are a study's sessions and its groups are of one size."""
+    conditions = [data.allocation.condition for data in sessions if data.allocation]
+    if len(conditions) < len(sessions) or len({len(it.correlations) for it in profiles}) > 1:
+        return []
+    means = condition_means(sessions, [_values(it.estimates) for it in profiles], BOUNDS)
+    shares, found = shares_of_unit(sessions), list[Profile]()
+    for name in sorted(set(conditions)):
+        own = [index for index, condition in enumerate(conditions) if condition == name]
+        estimates = {measure: means[measure].get(name, Estimate(math.nan)) for measure in MEASURES}
+        found.append(
+            mean_profile(name, [profiles[n] for n in own], [shares[n] for n in own], estimates)
+        )
+    return found
 
 
 def _shortest_gap_s(plays: Sequence[Play]) -> float:
@@ -153,8 +204,14 @@ def _shortest_gap_s(plays: Sequence[Play]) -> float:
     return min(gaps_s)
 
 
-def _across(groups: Sequence[Estimates]) -> dict[str, Estimate]:
-    return mean_across([{name: it.value for name, it in group.items()} for group in groups], BOUNDS)
+def _values(estimates: Estimates) -> dict[str, float]:
+    return {name: estimate.value for name, estimate in estimates.items()}
+
+
+def _across(pairs: Sequence[tuple[Data, Estimates]]) -> dict[str, Estimate]:
+    """The mean of the groups. One that has played twice counts once."""
+    groups = unit_means([data for data, _ in pairs], [_values(it) for _, it in pairs])
+    return mean_across(list(groups.values()), BOUNDS)
 
 
 def _table(columns: Mapping[str, Estimates]) -> list[list[str]]:

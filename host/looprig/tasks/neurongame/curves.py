@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from looprig.analysis.intervals import mean_of_known, ratio
+from looprig.analysis.intervals import mean_of_known, ratio, weighted_mean
 from looprig.tasks.neurongame.measures import Run
 from looprig.tasks.neurongame.tuning import decoding_error
 
@@ -53,11 +53,11 @@ def curves(run: Run) -> dict[str, Curve]:
     }
 
 
-def mean_curve(several: Sequence[Curve]) -> Curve:
+def mean_curve(several: Sequence[Curve], weights: Sequence[float]) -> Curve:
     """Of one design's curves, which differ only in length. Each keeps its last value."""
     x = max((curve.x for curve in several), key=len)
     padded = [np.pad(curve.y, (0, len(x) - len(curve.y)), mode="edge") for curve in several]
-    return Curve(x, mean_of_known(padded, 0))
+    return Curve(x, weighted_mean(padded, weights))
 
 
 def _marks(most: int) -> np.ndarray:

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from looprig.analysis.intervals import Estimate, mean_across, mean_of_known
+from looprig.analysis.intervals import Estimate, weighted_mean
 from looprig.analysis.report import COLOURS, GREY, Report, dots, legend, literal, panels, pen
 from looprig.tasks.neurongame.curves import Curve, mean_curve
-from looprig.tasks.neurongame.measures import BOUNDS, MEASURES
+from looprig.tasks.neurongame.measures import MEASURES
 from looprig.tasks.neurongame.tuning import SETTLED
 
 _SPIKES = "Spikes of a player in a batch"
@@ -27,35 +27,36 @@ _AXES = {
 _MOST_MATRICES = 8
 
 
+PEOPLE, STAND_INS, MODELS = "people", "stand-ins", "models"
+_MARKERS = {PEOPLE: "o", STAND_INS: "^", MODELS: "s"}
+
+
 @dataclass(frozen=True)
 class Profile:
-    """What the figures show of one session, or of one model. The matrices are slot by slot."""
+    """What the figures show of one session, one condition or one model.
+
+    `seat_rates` has each seat's correct-response rate by who played it, and NaN where they did not.
+    The matrices are slot by slot.
+    """
 
     name: str
     estimates: Mapping[str, Estimate]
     curves: Mapping[str, Curve]
-    seat_rates: np.ndarray
-    is_human: np.ndarray
+    seat_rates: Mapping[str, np.ndarray]
     correlations: np.ndarray
     pair_successes: np.ndarray
 
 
-def mean_profile(label: str, runs: Sequence[Profile]) -> Profile:
-    values = [{name: it.value for name, it in run.estimates.items()} for run in runs]
-    curves = {name: mean_curve([run.curves[name] for run in runs]) for name in runs[0].curves}
-    rates, correlations, successes = (
-        mean_of_known([getattr(run, name) for run in runs], 0)
-        for name in ("seat_rates", "correlations", "pair_successes")
-    )
-    estimates = mean_across(values, BOUNDS)
+def mean_profile(
+    label: str, runs: Sequence[Profile], weights: Sequence[float], estimates: Mapping[str, Estimate]
+) -> Profile:
     return Profile(
         label,
         estimates,
-        curves,
-        rates,
-        np.all([run.is_human for run in runs], axis=0),
-        correlations,
-        successes,
+        {name: mean_curve([run.curves[name] for run in runs], weights) for name in runs[0].curves},
+        {who: weighted_mean([run.seat_rates[who] for run in runs], weights) for who in _MARKERS},
+        weighted_mean([run.correlations for run in runs], weights),
+        weighted_mean([run.pair_successes for run in runs], weights),
     )
 
 
@@ -78,7 +79,8 @@ def draw_comparison(report: Report, profiles: Sequence[Profile]) -> None:
     )
     figure(
         "Figure 3. The share of presses whose own step pointed closer to the target: pooled, and "
-        "for each seat. Filled marks are people, and open ones agents.",
+        "for each seat, by who played it. Filled circles are people, triangles are models that "
+        "stood in for people, and open squares are the other models.",
         *("correct_response_rate", "seats"),
     )
     report.heading("Coordination")
@@ -129,9 +131,10 @@ def _lines(ax: Any, profiles: Sequence[Profile], name: str) -> None:
 def _seats(ax: Any, profiles: Sequence[Profile], _: str) -> None:
     for index, it in enumerate(profiles):
         colour = COLOURS[index % len(COLOURS)]
-        seats = np.arange(len(it.seat_rates)) + 0.6 * ((index + 0.5) / len(profiles) - 0.5)
-        faces = [colour if is_human else "none" for is_human in it.is_human]
-        ax.scatter(seats, it.seat_rates, edgecolors=colour, facecolors=faces)
+        for who, rates in it.seat_rates.items():
+            seats = np.arange(len(rates)) + 0.6 * ((index + 0.5) / len(profiles) - 0.5)
+            face = "none" if who == MODELS else colour
+            ax.scatter(seats, rates, marker=_MARKERS[who], edgecolors=colour, facecolors=face)
     ax.axhline(0.5, color=GREY, linewidth=0.6)
     ax.set(xlabel="Seat", ylabel=MEASURES["correct_response_rate"].label)
     ax.locator_params("x", integer=True)

@@ -8,12 +8,14 @@ import numpy as np
 from pydantic import Field
 from scipy.optimize import minimize
 
-from looprig.analysis.science import Data, Fit, crown
+from looprig.analysis.data import Data
+from looprig.analysis.science import Fit, crown
 from looprig.analysis.workers import Workers
 from looprig.core.neurongame import Likelihood
 from looprig.engine.task import Settings
 from looprig.errors import InputError
 from looprig.tasks.neurongame.agents import AGENTS, SIGHT_DELAY_NS
+from looprig.tasks.neurongame.rules import GameSettings
 from looprig.tasks.neurongame.ticks import BIN_S, Play
 
 # The perceptron's gain and learning rate only ever act as their product.
@@ -91,7 +93,7 @@ def experience(play: Play, seat: int, delay_s: float) -> Experience:
 
     begun, ended = to_target(-BIN_S / 2), to_target(BIN_S / 2)
     batch = trials["batch"].to_numpy()[row]
-    is_own = play.is_human[batch, seat] == play.is_human[:, seat].any()
+    is_own = play.is_undisturbed[row, seat] | ~play.is_human[:, seat].any()
     angle_rad, ends_trial = np.angle(to_target(-delay_s - _MOMENT_S)), np.diff(row, append=-1) != 0
     approach = np.abs(begun) - np.abs(ended)
     return Experience(batch, angle_rad, pressed, begun - ended, approach, ends_trial, is_own)
@@ -122,13 +124,17 @@ def _participants(
     if options.seat is not None and options.seat >= len(is_human):
         raise InputError(f"--seat {options.seat}: {data.name} has seats 0 to {len(is_human) - 1}")
     usual = np.flatnonzero(is_human | ~is_human.any()).tolist()
-    people = data.tables["participants"].dropna(subset="participant").query("sham == False")
-    codes = dict(zip(people["seat"], people["participant"], strict=True))
-    is_lockstep = data.experiment["settings"]["timing"] == "lockstep"
+    codes = {seat: code for seat, code in data.people.items() if is_human[seat]}
+    is_lockstep = data.settings(GameSettings).timing == "lockstep"
     for seat in usual if options.seat is None else [options.seat]:
         delay_s = 0 if is_lockstep and not is_human[seat] else SIGHT_DELAY_NS / 1e9
         prefix = f"{data.name} " if is_one_of_many else ""
-        yield prefix + (codes.get(seat) or f"seat {seat}"), experience(play, seat, delay_s)
+        name = prefix + codes.get(seat, f"seat {seat}")
+        if is_human[seat] and not play.is_undisturbed[:, seat].any():
+            raise InputError(
+                f"{name}: a stand-in played in each of their trials; fit others by --seat"
+            )
+        yield name, experience(play, seat, delay_s)
 
 
 def _fit_one(job: tuple[str, str, Experience, float]) -> Fit:

@@ -39,7 +39,7 @@ MEASURES = {
     "press_rate": Measure("Spikes per tick", ".3f"),
     "ticks_per_batch": Measure("Ticks per batch", ".0f", _COUNT),
 }
-BOUNDS = {name: measure.bounds for name, measure in MEASURES.items()}
+BOUNDS = {name: measure.bounds for name, measure in MEASURES.items()} | {"reached": (0, 1)}
 _LEARNT_SHARE = 0.7
 
 
@@ -60,15 +60,21 @@ class Run:
         return Tally(self, np.ones(self.play.slots.shape, bool), is_group=True)
 
     def seat(self, seat: int) -> "Tally":
-        is_chosen = np.zeros(self.play.slots.shape, bool)
-        is_chosen[:, seat] = True
-        return Tally(self, is_chosen)
+        """Of a seat that a person has held, only what the person did."""
+        is_human = bool(self.play.is_human[:, seat].any())
+        units, presses = self._of_kind(is_human)
+        is_seat = np.arange(units.shape[1]) == seat
+        return Tally(self, units & is_seat, presses & (self.ticks.press_seat == seat))
 
     def kinds(self) -> dict[str, "Tally"]:
-        """A stand-in's presses count as an agent's, and so do the batches that it mostly played."""
-        pressed, held = self.play.presses["is_human"].to_numpy(), self.play.is_human
-        masks = {"human": (held, pressed), "agent": (~held, ~pressed)}
+        masks = {"human": self._of_kind(is_human=True), "agent": self._of_kind(is_human=False)}
         return {kind: Tally(self, *it) for kind, it in masks.items() if it[0].any() or it[1].any()}
+
+    def _of_kind(self, is_human: bool) -> tuple[np.ndarray, np.ndarray]:
+        """The units and the presses. A batch that a person shared with a stand-in is neither's."""
+        play = self.play
+        units = play.is_human & ~play.is_agent if is_human else play.is_agent & ~play.is_human
+        return units, play.presses["is_human"].to_numpy() == is_human
 
 
 class Tally:

@@ -94,7 +94,9 @@ def _synchronous(
 ) -> np.ndarray:
     """Counts the pairs of spikes that are no further apart than half of any interval beside them.
 
-    Only the two spikes of the other slot that enclose a spike can be that close to it.
+    Only the two spikes of the other slot that enclose a spike can be that close to it. One that
+    lies midway between them is close to both, but a spike counts in one pair only. Otherwise
+    players who take turns would be more than wholly synchronous.
     """
     order = np.lexsort((tick, slot))
     tick, batch, slot = tick[order], batch[order], slot[order]
@@ -106,12 +108,14 @@ def _synchronous(
     for other in range(shape[1]):
         begin, end = bounds[other : other + 2]
         following = begin + np.searchsorted(tick[begin:end], tick)
+        has_partner = np.zeros(len(tick), bool)
         for partner in (following - 1, following):
             is_there = (begin <= partner) & (partner < end)
             partner = np.where(is_there, partner, 0)
             window = np.nan_to_num(np.minimum(reach, reach[partner]), posinf=0)
-            is_close = (
+            has_partner |= (
                 is_there & (batch[partner] == batch) & (np.abs(tick[partner] - tick) <= window)
             )
-            counts[:, other] += np.bincount(unit[is_close], minlength=len(counts))
-    return counts.reshape(*shape, shape[1])
+        counts[:, other] = np.bincount(unit[has_partner], minlength=len(counts))
+    by_batch = counts.reshape(*shape, shape[1])
+    return np.minimum(by_batch, by_batch.transpose(0, 2, 1))

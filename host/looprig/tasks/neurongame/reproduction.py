@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from looprig.analysis.intervals import Estimate
+from looprig.analysis.intervals import Estimate, mean_across
 from looprig.analysis.science import Claim, Reproduction, Simulate
 from looprig.analysis.workers import Workers
 from looprig.engine.task import Settings
 from looprig.tasks.neurongame.analysis import profile_of
 from looprig.tasks.neurongame.figures import Profile, draw_comparison, mean_profile
-from looprig.tasks.neurongame.measures import Run
+from looprig.tasks.neurongame.measures import BOUNDS, Run
 from looprig.tasks.neurongame.ticks import BIN_S, Play
 
 _MODELS = ("bayes", "thompson", "sarsa", "perceptron")
@@ -55,7 +55,7 @@ def reproduce(simulate: Simulate, options: Options, workers: Workers) -> Reprodu
     slowest_first = [paper_experiment(model, seed) for model in _MODELS[::-1] for seed in seeds]
     runs = workers.map(partial(_profile, simulate), slowest_first, "Simulating")[::-1]
     profiles = [
-        mean_profile(model, runs[index * len(seeds) : (index + 1) * len(seeds)])
+        _mean(model, runs[index * len(seeds) : (index + 1) * len(seeds)])
         for index, model in enumerate(_MODELS)
     ]
     method = (
@@ -67,6 +67,11 @@ def reproduce(simulate: Simulate, options: Options, workers: Workers) -> Reprodu
     return Reproduction(
         list(_claims(profiles)), method, partial(draw_comparison, profiles=profiles)
     )
+
+
+def _mean(model: str, runs: Sequence[Profile]) -> Profile:
+    values = [{name: it.value for name, it in run.estimates.items()} for run in runs]
+    return mean_profile(model, runs, [1] * len(runs), mean_across(values, BOUNDS))
 
 
 def _profile(simulate: Simulate, document: dict[str, Any]) -> Profile:

@@ -8,6 +8,7 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import Field
 
 from looprig.core.cursor import Cursor, Point
+from looprig.engine.declarations import About
 from looprig.engine.scene import Scene
 from looprig.engine.stage import BREAK, Stage
 from looprig.engine.task import MAX_SEATS, Press, Settings, Task
@@ -32,36 +33,44 @@ class GameSettings(Settings):
     timing: Literal["live", "lockstep"] = "live"
 
 
+_Batch = Annotated[int, About("The batch, from 0", tells_of_others=False)]
+_Number = Annotated[int, About("The trial of the batch, from 0", tells_of_others=False)]
+
+
 @dataclass(frozen=True, slots=True)
 class Direction:
-    batch: int
-    seat: int
-    angle_rad: float
-    slot: int
+    """The hidden direction of a seat in a batch."""
+
+    batch: Annotated[int, About("The batch, from 0", is_key=True)]
+    seat: Annotated[int, About("The seat, from 0", is_key=True)]
+    angle_rad: Annotated[float, About("Its angle, with y downwards", "rad")]
+    slot: Annotated[int, About("Its place round the circle, from 0")]
 
 
 @dataclass(frozen=True, slots=True)
 class Trial:
-    batch: int
-    trial: int
-    start_x: float
-    start_y: float
-    target_x: float
-    target_y: float
+    batch: _Batch
+    trial: _Number
+    start_x: Annotated[float, About("Where the cursor starts, to the right", "px")]
+    start_y: Annotated[float, About("Where the cursor starts, downwards", "px")]
+    target_x: Annotated[float, About("Where the target is, to the right", "px")]
+    target_y: Annotated[float, About("Where the target is, downwards", "px")]
 
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
-    reached: bool
+    reached: Annotated[bool, About("The cursor reached the target", tells_of_others=False)]
 
 
 @dataclass(frozen=True, slots=True)
 class Move:
-    batch: int
-    trial: int
-    seat: int
-    x: float
-    y: float
+    """A press that moved the cursor, in the order applied."""
+
+    batch: _Batch
+    trial: _Number
+    seat: Annotated[int, About("The seat that pressed")]
+    x: Annotated[float, About("The cursor after it, to the right", "px")]
+    y: Annotated[float, About("The cursor after it, downwards", "px")]
 
 
 class NeuronGame(Task[GameSettings, View]):

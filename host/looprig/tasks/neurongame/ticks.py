@@ -1,7 +1,4 @@
-"""Cuts a session's play into ticks. Points are complex numbers, x + iy, in pixels.
-
-Trials that a gap touches are left out: somebody may have pressed in them without effect.
-"""
+"""Cuts a session's play into ticks. Points are complex numbers, x + iy, in pixels."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,8 +7,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from looprig.analysis.science import Data
+from looprig.analysis.data import Data
 from looprig.errors import InputError
+from looprig.tasks.neurongame.rules import GameSettings
 from looprig.tasks.neurongame.score import LEAST_MOVE_PX, TICK_NS
 
 BIN_S = TICK_NS / 1e9
@@ -24,7 +22,9 @@ class Play:
 
     `trials`: batch (numbered without holes), trial, from_s, length_s, start, target.
     `presses`, in order of time: row (of its trial), at_s (since that began), seat, step, is_human.
-    `slots`, `angles_rad` and `is_human` have a row for each batch, and a column for each seat.
+    The arrays have a column for each seat, and a row for each batch: a person held the seat in it
+    if `is_human`, and a model if `is_agent`. `is_undisturbed` has a row for each trial: a person
+    held the seat throughout it. `people` are the seats that were meant for people.
     """
 
     name: str
@@ -33,15 +33,17 @@ class Play:
     slots: np.ndarray
     angles_rad: np.ndarray
     is_human: np.ndarray
+    is_agent: np.ndarray
+    is_undisturbed: np.ndarray
+    people: list[int]
     step_px: float
 
     @classmethod
     def of(cls, data: Data) -> Self:
-        every, pauses, tenures = (data.tables[name] for name in ("trials", "pauses", "seats"))
-        kept = every[~every["gap"].astype(bool)].reset_index(drop=True)
+        pauses, kept = data.tables["pauses"], data.used_trials.reset_index(drop=True)
         moves = data.tables["presses"].merge(kept[["attempt"]].reset_index(names="row"))
         if moves.empty:
-            raise InputError(f"{data.name}: no press moved the cursor in a trial without a gap")
+            raise InputError(f"{data.name}: no press moved the cursor in a trial that counts")
         began_s = _unpaused(kept["start_s"], pauses)
         length_s = _unpaused(kept["end_s"], pauses) - began_s
         batch, batches = pd.factorize(kept["batch"])
@@ -58,19 +60,26 @@ class Play:
         seats = moves["seat"].to_numpy()
         presses = pd.DataFrame(
             {"row": row, "at_s": at_s, "seat": seats, "step": after - before}
-            | {"is_human": _is_human(tenures, seats, moves["time_s"].to_numpy())}
+            | {"is_human": (moves["kind"] == "human").to_numpy()}
         ).sort_values(["row", "at_s"], kind="stable", ignore_index=True)
 
         dealt = data.tables["directions"].drop_duplicates(["batch", "seat"])
+        dealt = dealt[dealt["batch"].isin(batches)]
         slots, angles_rad = (
             dealt.pivot(index="batch", columns="seat", values=name).loc[batches].to_numpy()
             for name in ("slot", "angle_rad")
         )
-        # In a batch, a seat is of the kind that held it at the start of most of the trials.
-        grid = np.broadcast_arrays(np.arange(slots.shape[1]), kept[["start_s"]].to_numpy())
-        is_human = pd.DataFrame(_is_human(tenures, *grid)).groupby(batch).mean().to_numpy() >= 0.5
-        step_px = data.experiment["settings"]["step_px"]
-        return cls(data.name, trials, presses, slots, angles_rad, is_human, step_px)
+        by_person, by_model = (
+            _held_by(kind, data.tables["seats"], kept, slots.shape[1])
+            for kind in ("human", "agent")
+        )
+        is_human, is_agent = (
+            pd.DataFrame(it).groupby(batch).any().to_numpy() for it in (by_person, by_model)
+        )
+        holders = is_human, is_agent | ~is_human, by_person & ~by_model
+        people = [seat for seat, table in data.design.people.items() if not table.sham]
+        step_px = data.settings(GameSettings).step_px
+        return cls(data.name, trials, presses, slots, angles_rad, *holders, people, step_px)
 
     def shortest_gap_s(self) -> float:
         """Between two presses of any one player within a trial."""
@@ -137,11 +146,10 @@ def _unpaused(times_s: pd.Series, pauses: pd.DataFrame) -> np.ndarray:
     return times - np.interp(times, edges_s.ravel(), np.r_[0, np.repeat(paused_s, 2)[:-1]])
 
 
-def _is_human(tenures: pd.DataFrame, seats: np.ndarray, times_s: np.ndarray) -> np.ndarray:
-    is_human = np.zeros(seats.shape, bool)
-    for seat, held in tenures.groupby("seat"):
-        if (kinds := (held["kind"] == "human").to_numpy()).any():
-            own = seats == seat
-            tenure = np.searchsorted(held["from_s"].to_numpy()[1:], times_s[own], side="right")
-            is_human[own] = kinds[tenure]
-    return is_human
+def _held_by(kind: str, tenures: pd.DataFrame, trials: pd.DataFrame, seats: int) -> np.ndarray:
+    """Trial by seat: whether this kind of player held the seat at any time in the trial."""
+    held = np.zeros((len(trials), seats), bool)
+    own = tenures[tenures["kind"] == kind]
+    for seat, from_s, to_s in zip(own["seat"], own["from_s"], own["to_s"], strict=True):
+        held[:, seat] |= ((trials["start_s"] <= to_s) & (trials["end_s"] >= from_s)).to_numpy()
+    return held

@@ -1,11 +1,15 @@
 """Analyses the rotation task, for one person or for several."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
+from looprig.analysis.data import Data
+from looprig.analysis.exclusions import Rule
 from looprig.analysis.intervals import mean_of_known
 from looprig.analysis.report import Report, number
-from looprig.analysis.science import Data, Findings
+from looprig.analysis.science import Findings
 from looprig.analysis.workers import Workers
 from looprig.tables.text import aligned
 from looprig.tasks.rotation import figures
@@ -19,21 +23,34 @@ _CAUTION = (
 )
 
 
+BOUNDS: dict[str, tuple[float, float]] = dict.fromkeys(
+    ("coverage", "not_rejected", "hit_rate"), (0.0, 1.0)
+)
+BOUNDS |= dict.fromkeys(("c", "beta", "jarzynski"), (0, math.inf))
+
+
+def _has_no_response(data: Data) -> bool:
+    return bool(data.used_trials["response"].isna().all())
+
+
+RULES = (Rule("no_response", "the session has no response", _has_no_response),)
+
+
 def summarize(data: Data) -> dict[str, float]:
-    if data.tables["trials"]["response"].isna().all():
+    if _has_no_response(data):
         return {"hit_rate": 0}
     subject = person(Reaches.of(data))
     facts, main = subject.facts(), subject.tests.get("main")
     names = ("adaptation", "b", "c", "beta", "jarzynski", "coverage", "logistic_slope", "mean_work")
     return {name: facts.get(name, math.nan) for name in names} | {
         "not_rejected": main.is_not_rejected if main else math.nan,
-        "hit_rate": float(mean_of_known(data.tables["trials"]["hit"].astype(float))),
+        "hit_rate": float(mean_of_known(data.used_trials["hit"].astype(float))),
     }
 
 
 def analyze(sources: Sequence[Data], options: TableOptions, workers: Workers) -> Findings:
     reaches = [Reaches.of(data) for data in sources]
-    people = [person(it) for it in reaches]
+    people = _people(sources, reaches)
     subject = pooled(people) if len(people) > 1 else people[0]
     robustness = Robustness.of(subject.runs) if subject.tests else None
     facts = subject.facts() | {
@@ -54,7 +71,8 @@ def analyze(sources: Sequence[Data], options: TableOptions, workers: Workers) ->
         report.heading("Adaptation")
         figures.draw_course(report, reaches)
         if len(sources) == 1 and sources[0].experiment:
-            figures.draw_trajectories(report, sources[0].tables["trajectories"])
+            paths, used = sources[0].tables["trajectories"], sources[0].used_trials
+            figures.draw_trajectories(report, paths[paths["attempt"].isin(used["attempt"])])
         if robustness:
             figures.draw_hysteresis(report, subject)
             report.heading("Fluctuation theorems")
@@ -72,6 +90,17 @@ def analyze(sources: Sequence[Data], options: TableOptions, workers: Workers) ->
             f"responses {redrawn}."
         )
     return Findings(facts, lead, "\n\n".join([*map(aligned, tables), *notes]), draw)
+
+
+def _people(sources: Sequence[Data], reaches: Sequence[Reaches]) -> list[Subject]:
+    """A person's sessions are pooled first, so that the person counts once."""
+    sessions: dict[str, list[Subject]] = defaultdict(list)
+    for data, own in zip(sources, reaches, strict=True):
+        sessions[data.person].append(person(own))
+    return [
+        own[0] if len(own) == 1 else replace(pooled(own), name=name)
+        for name, own in sessions.items()
+    ]
 
 
 def _fits(subjects: Sequence[Subject]) -> list[list[str]]:

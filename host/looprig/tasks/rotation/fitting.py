@@ -7,7 +7,8 @@ import numpy as np
 from pydantic import Field
 from scipy.optimize import minimize
 
-from looprig.analysis.science import Data, Fit, crown
+from looprig.analysis.data import Data
+from looprig.analysis.science import Fit, crown
 from looprig.analysis.workers import Workers
 from looprig.core import rotation as core
 from looprig.tasks.rotation.agents import as_states

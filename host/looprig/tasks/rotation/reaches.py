@@ -9,11 +9,13 @@ from typing import Self
 import numpy as np
 from pydantic import Field
 
-from looprig.analysis.science import Data
+from looprig.analysis.data import Data
+from looprig.analysis.science import Reading
 from looprig.analysis.trial_tables import by_participant
 from looprig.engine.task import Settings
 from looprig.errors import InputError
 from looprig.tables.reader import Table, read_table
+from looprig.tasks.rotation.rules import RotationSettings
 from looprig.tasks.rotation.schedule import BACKWARD, CYCLE, FORWARD, run_starts
 
 
@@ -44,18 +46,20 @@ class Reaches:
 
     @classmethod
     def of(cls, data: Data) -> Self:
-        """A trial has no response if samples were lost or held back, or a stand-in played it."""
-        trials = data.tables["trials"]
-        responses = trials["response"].astype(float)
+        """A trial that is left out, or that the record lacks, keeps its place with no response."""
         if data.experiment:
-            responses = responses.mask(
-                trials[["gap", "paused", "stand_in", "late_samples"]].astype(bool).any(axis=1)
-            )
-        is_last = ~trials["trial"].duplicated(keep="last")
-        solutions = 0 - trials["rotation"].astype(float)
-        if responses[is_last].isna().all():
+            numbers, used = data.trials["trial"].dropna(), data.used_trials
+            solutions = np.array(data.settings(RotationSettings).solutions())
+            responses = np.full(len(solutions), np.nan)
+            responses[used["trial"].to_numpy(int)] = used["response"].to_numpy(float)
+            played = slice(int(numbers.min()), int(numbers.max()) + 1)
+            solutions, responses = solutions[played], responses[played]
+        else:
+            solutions = 0 - data.trials["rotation"].to_numpy(float)
+            responses = data.trials["response"].to_numpy(float)
+        if np.isnan(responses).all():
             raise InputError(f"{data.name}: has no response; leave it out")
-        return cls(data.name, solutions[is_last].to_numpy(), responses[is_last].to_numpy())
+        return cls(data.name, solutions, responses)
 
     @cached_property
     def starts(self) -> tuple[list[int], list[int]]:
@@ -85,7 +89,7 @@ class Reaches:
         return forward[~np.isnan(forward).any(1)], backward[~np.isnan(backward).any(1)]
 
 
-def read(path: Path, options: TableOptions) -> list[Data]:
+def read(path: Path, options: TableOptions) -> Reading:
     person, trial = options.participant_column or "participant", options.trial_column or "trial"
     if options.wide:
         named = [options.rotation_column, *filter(None, [options.trial_column])]
@@ -96,20 +100,22 @@ def read(path: Path, options: TableOptions) -> list[Data]:
             raise InputError(
                 f"{path}: {name} is no person's responses; add --ignore-columns {name}"
             )
-        return [
-            data
-            for name in people
-            for data in by_participant(
-                table, name, trial, {"rotation": rotations, "response": _responses(table, name)}
-            )
-        ]
+        return Reading(
+            [
+                data
+                for name in people
+                for data in by_participant(
+                    table, name, trial, {"rotation": rotations, "response": _responses(table, name)}
+                )
+            ]
+        )
     named = [trial, options.rotation_column, options.response_column]
     table = read_table(path, [*filter(None, [options.participant_column]), *named], [person])
     columns = {
         "rotation": _rotations(table, options),
         "response": _responses(table, options.response_column),
     }
-    return by_participant(table, table.labels(person) or path.stem, trial, columns)
+    return Reading(by_participant(table, table.labels(person), trial, columns))
 
 
 def _counts(table: Table, column: str) -> bool:

@@ -2,11 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 from pydantic import Field
 
 from looprig.core.cursor import Cursor, Point
+from looprig.engine.declarations import About
 from looprig.engine.scene import Scene
 from looprig.engine.stage import Stage, Timer
 from looprig.engine.task import Motion, Task
@@ -25,6 +26,7 @@ from looprig.tasks.rotation.view import (
 
 _RESPONSE_CM = 12
 _FIELD_CM = 2 * FULL_DEFLECTION_CM  # no wall is ever met
+_Number = Annotated[int, About("The trial, from 0")]
 
 
 class RotationSettings(Schedule):
@@ -35,29 +37,29 @@ class RotationSettings(Schedule):
 
 @dataclass(frozen=True, slots=True)
 class Trial:
-    """The cursor's rotation in degrees, counter-clockwise; None is an error clamp."""
-
-    trial: int
-    rotation: float | None
+    trial: _Number
+    rotation: Annotated[
+        float | None, About("Of the cursor, counter-clockwise; empty in an error clamp", "deg")
+    ]
 
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
-    """The hand's angle in degrees, and the times until it left the start and from then on."""
-
-    response: float | None
-    hit: bool
-    reaction_s: float | None
-    movement_s: float | None
+    response: Annotated[float | None, About("The hand's angle from the target, at 12 cm", "deg")]
+    hit: Annotated[bool, About("The cursor went through the target")]
+    reaction_s: Annotated[float | None, About("Until the hand left the start", "s")]
+    movement_s: Annotated[float | None, About("From then until the target's distance", "s")]
 
 
 @dataclass(frozen=True, slots=True)
 class Position:
-    trial: int
-    hand_x_cm: float
-    hand_y_cm: float
-    cursor_x_cm: float
-    cursor_y_cm: float
+    """A reading of the stick during a reach."""
+
+    trial: _Number
+    hand_x_cm: Annotated[float, About("The hand, to the right of the start", "cm")]
+    hand_y_cm: Annotated[float, About("The hand, towards the target", "cm")]
+    cursor_x_cm: Annotated[float, About("The cursor, to the right of the start", "cm")]
+    cursor_y_cm: Annotated[float, About("The cursor, towards the target", "cm")]
 
 
 class Rotation(Task[RotationSettings, View]):

@@ -1,7 +1,7 @@
 """What the rotation task offers beyond play."""
 
 from looprig.analysis.science import Science
-from looprig.tasks.rotation.analysis import analyze, summarize
+from looprig.tasks.rotation.analysis import BOUNDS, RULES, analyze, summarize
 from looprig.tasks.rotation.fitting import STARTS, fit
 from looprig.tasks.rotation.reaches import read
 from looprig.tasks.rotation.reproduction import reproduce
@@ -9,6 +9,9 @@ from looprig.tasks.rotation.reproduction import reproduce
 SCIENCE = Science(
     summarize=summarize,
     analyze=analyze,
+    bounds=lambda _: BOUNDS,
+    flags=("unfinished", "gap", "stand_in", "skipped", "paused", "late_samples"),
+    rules=RULES,
     models=tuple(STARTS),
     fit=fit,
     read=read,

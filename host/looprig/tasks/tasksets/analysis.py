@@ -1,5 +1,6 @@
 """Analyses the task-set experiment, for one participant or for several."""
 
+import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal
@@ -7,22 +8,54 @@ from typing import Literal
 import pandas as pd
 from pydantic import Field
 
+from looprig.analysis.data import Data
+from looprig.analysis.exclusions import Rule
 from looprig.analysis.intervals import as_facts, mean_across
 from looprig.analysis.report import Report, number
-from looprig.analysis.science import Data, Findings
+from looprig.analysis.science import Findings
 from looprig.analysis.workers import Workers
 from looprig.engine.task import Settings
 from looprig.errors import InputError
 from looprig.experiment.fitted import read_fits
 from looprig.experiment.validation import validate
+from looprig.tables.catalogue import ATTEMPT
+from looprig.tables.columns import Column, Table
 from looprig.tables.text import aligned
 from looprig.tasks.tasksets import fitting
 from looprig.tasks.tasksets.agents import PARAMETERS, Probe
 from looprig.tasks.tasksets.figures import draw_curves, mean_curves
-from looprig.tasks.tasksets.history import History, histories
-from looprig.tasks.tasksets.measures import Episodes, curves, summary
+from looprig.tasks.tasksets.history import History, has_no_press, histories
+from looprig.tasks.tasksets.measures import CONTRASTS, Episodes, curves, summary
 
-_SHARES = ("correct", "exploratory", "early", "missed", "exploits")
+_CONDITIONS = ("recurrent", "open", "four-recurrent", "cued", "control", "transfer", "rehearsal")
+_SHARES = (
+    *("correct", "correct_first", "correct_late", "exploratory_first", "exploratory_late"),
+    *("missed", "exploits_mappings", "exploits_colours", "early"),
+    *(f"early_{condition}" for condition in _CONDITIONS),
+)
+BOUNDS: dict[str, tuple[float, float]] = dict.fromkeys(_SHARES, (0, 1))
+BOUNDS |= dict.fromkeys((*CONTRASTS, "mutual_dependence_gap"), (-1, 1))
+BOUNDS |= dict.fromkeys(("points", "response_time_s"), (0, math.inf))
+RULES = (Rule("no_response", "the session has no press", has_no_press),)
+REGRESSORS = Table(
+    "PROBE's view of a trial",
+    (
+        Column("day", "integer", "The day of the experiment"),
+        Column("trial", "integer", "The trial, from 0"),
+        ATTEMPT,
+        *(Column(f"chance_{n}", "number", f"Its chance of button {n}") for n in range(1, 5)),
+        Column("actor_reliability", "number", "Of the task set that it acts on"),
+        Column("null_reliability", "number", "Of the belief that no set fits"),
+        Column("best_alternative", "number", "The reliability of the best other set"),
+        Column("second_alternative", "number", "The reliability of the next one"),
+        Column("monitored", "integer", "How many sets it monitors"),
+        Column("probing", "integer", "1 while it acts on a probe"),
+        Column("created", "integer", "1 if it makes a probe"),
+        Column("confirmed", "integer", "1 if it confirms the probe"),
+        Column("rejected", "integer", "1 if it rejects the probe"),
+        Column("parameters", "text", "Whose they are: `the seat's` or `the paper's`"),
+    ),
+)
 _PER_PERSON = (
     "correct",
     "early",
@@ -44,7 +77,7 @@ class Options(Settings):
 
 
 def summarize(data: Data) -> dict[str, float]:
-    if data.tables["trials"]["button"].isna().all():
+    if has_no_press(data):
         return {"missed": 1}
     (history,) = histories([data])
     return summary(history, curves(history, Episodes.of(history)))
@@ -52,11 +85,11 @@ def summarize(data: Data) -> dict[str, float]:
 
 def derive(data: Data) -> dict[str, pd.DataFrame]:
     """PROBE's regressors, with the seat's parameters if it is PROBE, and else the paper's."""
-    trials, (seat,) = data.tables["trials"], data.experiment["seats"]
-    if trials["button"].isna().all() or trials["condition"].iloc[0] == "rehearsal":
+    (seat,) = data.design.seats
+    if data.trials["condition"].dropna().iloc[0] == "rehearsal":
         return {}
-    is_own = seat.get("agent") == "probe"
-    parameters = seat["parameters"] if is_own else Probe().model_dump()
+    is_own = seat.agent == "probe"
+    parameters = seat.parameters if is_own else Probe().model_dump()
     table = fitting.regressors(histories([data])[0], "probe", parameters)
     return {"regressors": table.assign(parameters="the seat's" if is_own else "the paper's")}
 
@@ -69,7 +102,7 @@ def analyze(sources: Sequence[Data], options: Options, workers: Workers) -> Find
     observed = list(map(curves, people, episodes))
     values = list(map(summary, people, observed))
     names = list(dict.fromkeys(name for person in values for name in person))
-    means = mean_across(values, {it: (0, 1) for it in names if it.startswith(_SHARES)})
+    means = mean_across(values, {it: (0, 1) for it in names if it.startswith("early")} | BOUNDS)
     table = [["Measure", "Mean [99%]"], *([name, format(it, ".4g")] for name, it in means.items())]
     columns = [name for name in _PER_PERSON if name in names]
     rows = [

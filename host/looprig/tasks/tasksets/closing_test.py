@@ -1,8 +1,10 @@
 """The questions at the end: which mappings came back, and which colour went with which."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 from looprig.core.random import Random
+from looprig.engine.declarations import About
 from looprig.tasks.tasksets.design import MAPPINGS, Design, Mapping
 
 _MAPPING_OF_ROLE = (0, 1, 2, 2)
@@ -22,13 +24,13 @@ class Question:
 
 @dataclass(frozen=True, slots=True)
 class Answer:
-    """`mapping` has the digits' buttons in order, like "2 4 1": for a colour, the true one."""
+    """An answer in the closing test."""
 
-    question: str
-    mapping: str
-    colour: int | None
-    expected: int
-    answer: int | None
+    question: Annotated[str, About("`mapping` or `colour`")]
+    mapping: Annotated[str, About("The digits' buttons, like `2 4 1`; for a colour, the true ones")]
+    colour: Annotated[int | None, About("The colour that is asked about")]
+    expected: Annotated[int, About("The right button")]
+    answer: Annotated[int | None, About("The button that was pressed")]
 
 
 def draw_questions(design: Design, random: Random) -> list[tuple[Question, Answer]]:

@@ -10,7 +10,8 @@ import pandas as pd
 from pydantic import Field
 from scipy.optimize import Bounds, differential_evolution
 
-from looprig.analysis.science import Data, Fit, crown
+from looprig.analysis.data import Data
+from looprig.analysis.science import Fit, crown
 from looprig.analysis.workers import Workers
 from looprig.core.tasksets import NONE, Mind
 from looprig.engine.task import Settings

@@ -1,6 +1,6 @@
 """One participant's trials over all their days, from sessions or from a table of their own."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,12 +9,14 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from looprig.analysis.science import Data
+from looprig.analysis.data import Data
+from looprig.analysis.science import Reading
 from looprig.analysis.trial_tables import by_participant
 from looprig.core.tasksets import CHOICE_FIELDS, COLOURS, NONE, REGRESSORS, Mind
 from looprig.engine.task import Settings
 from looprig.errors import InputError
 from looprig.tables.reader import MISSING, Table, read_table
+from looprig.tasks.tasksets.rules import TaskSetsSettings
 
 _OPTIONAL = ("participant", "day", "colour", "episode", "condition", "correct_button")
 
@@ -77,24 +79,37 @@ class History:
 
 
 def histories(sources: Sequence[Data]) -> list[History]:
-    """Sessions with one participant number are one person's. Agents' days may stand twice."""
+    """One for each person. A model's days are joined by its number, unless one stands twice."""
     groups: dict[str, list[Data]] = defaultdict(list)
     for data in sources:
-        number = data.experiment["settings"]["participant"] if data.experiment else None
-        groups[data.name if number is None else f"participant {number}"].append(data)
+        groups[data.person if data.people else _numbered(data)].append(data)
+    numbers = Counter(_numbered(group[0]) for group in groups.values())
     found: list[History] = []
-    for name, group in groups.items():
+    for person, group in groups.items():
+        name = _numbered(group[0]) if numbers[_numbered(group[0])] == 1 else person
         days = [day for data in group for day in _days(data)]
         if len(set(days)) == len(days):
             found.append(_joined(name, sorted(group, key=_days)))
         elif any(map(_is_a_persons, group)):
             raise InputError(
                 f"{name} has one day twice, among {', '.join(it.name for it in group)}; leave out "
-                "a false start, and analyse different people's sessions apart"
+                "a false start, or tell different people apart with --code SESSION=CODE"
             )
         else:
             found += [_joined(data.name, [data]) for data in group]
     return found
+
+
+def has_no_press(data: Data) -> bool:
+    return bool(data.used_trials["button"].isna().all())
+
+
+def _numbered(data: Data) -> str:
+    return (
+        f"participant {data.settings(TaskSetsSettings).participant}"
+        if data.experiment
+        else data.name
+    )
 
 
 def _is_a_persons(data: Data) -> bool:
@@ -102,28 +117,29 @@ def _is_a_persons(data: Data) -> bool:
 
 
 def _days(data: Data) -> list[int]:
-    if data.tables["trials"]["button"].isna().all():
+    if has_no_press(data):
         raise InputError(f"{data.name}: has no press; leave it out")
-    return data.tables["trials"]["day"].unique().tolist()
+    return data.used_trials["day"].unique().tolist()
 
 
 def _joined(name: str, group: Sequence[Data]) -> History:
-    parts = [data.tables["trials"].assign(source=index) for index, data in enumerate(group)]
+    """A trial that is left out keeps its place in its episode, but has no response."""
+    parts = [data.trials.assign(source=n, is_used=data.is_used) for n, data in enumerate(group)]
     trials = pd.concat(parts, ignore_index=True)
     if not group[0].experiment:
         return History.of(name, trials.assign(sitting=trials.groupby("day").ngroup()))
-    trials = trials[trials["completed"]].reset_index(drop=True)
-    answer = ["button", "correct", "outcome", "response_time_s"]
-    trials[answer] = trials[answer].mask(trials["stand_in"].astype(bool), axis=0)
-    if trials["button"].isna().all():
-        raise InputError(f"{name}: has no press of their own; leave it out")
+    trials = trials[trials["completed"] & trials["digit"].notna()].reset_index(drop=True)
+    for column in ("button", "correct", "outcome", "response_time_s"):
+        trials[column] = trials[column].astype(float).where(trials["is_used"])
     trials["sitting"] = trials.groupby(["source", "day"]).ngroup()
     is_person = any(map(_is_a_persons, group))
-    answers = pd.concat([data.tables["answers"] for data in group]) if is_person else None
-    return History.of(name, trials, is_person, answers)
+    answers = pd.concat([data.tables["answers"] for data in group])
+    return History.of(
+        name, trials, is_person, answers[answers["kind"] == "human"] if is_person else None
+    )
 
 
-def read(path: Path, options: Settings) -> list[Data]:
+def read(path: Path, options: Settings) -> Reading:
     table = read_table(path, ["trial", "digit", "button", "outcome"], _OPTIONAL)
     buttons = _among(table, "button", (1, 2, 3, 4), "use 1 to 4, and nothing for a missed trial")
     outcomes = _among(table, "outcome", (0, 1), "use 1 for positive feedback, and 0 for negative")
@@ -144,9 +160,7 @@ def read(path: Path, options: Settings) -> list[Data]:
         "correct_button": correct,
         "trap": 0,
     }
-    return by_participant(
-        table, table.labels("participant") or path.stem, "trial", columns, ["day"]
-    )
+    return Reading(by_participant(table, table.labels("participant"), "trial", columns, ["day"]))
 
 
 def _among(table: Table, column: str, allowed: Sequence[int], cure: str) -> np.ndarray:

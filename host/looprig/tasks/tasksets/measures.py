@@ -15,7 +15,7 @@ from looprig.tasks.tasksets.history import History
 STEPS = 36
 KINDS = ("correct", "exploratory", "perseverative")
 _EARLY, _LATE, _WINDOW, _EARLY_BINS = slice(0, 15), slice(29, 36), 5, slice(0, 4)
-_CONTRASTS = {
+CONTRASTS = {
     "gap": ("recurrent", "open"),
     "control_less_open": ("control", "open"),
     "transfer_less_open": ("transfer", "open"),
@@ -91,22 +91,23 @@ def least_squares(observed: Curves, predicted: Curves) -> float:
 
 def summary(history: History, found: Curves) -> dict[str, float]:
     buttons, every = history.column("button"), found["all"]
+    is_used = np.broadcast_to(history.trials.get("is_used", True), len(buttons))
     values = {
         "correct": np.mean((buttons == history.column("correct"))[buttons != NONE]),
         "correct_first": every["correct"][0],
         "correct_late": mean_of_known(every["correct"][_LATE]),
         "exploratory_first": every["exploratory"][0],
         "exploratory_late": mean_of_known(every["exploratory"][_LATE]),
-        "missed": np.mean(buttons == NONE),
+        "missed": np.mean((buttons == NONE)[is_used]),
         "points": history.column("positive").sum(),
     }
     early = {condition: mean_of_known(it["correct"][_EARLY]) for condition, it in found.items()}
     values |= {"early" if it == "all" else f"early_{it}": rate for it, rate in early.items()}
-    for name, (one, other) in _CONTRASTS.items():
+    for name, (one, other) in CONTRASTS.items():
         if one in early and other in early:
             values[name] = early[one] - early[other]
     if "gap" in values:
-        recurrent, opened = (found[it]["mutual_dependence"] for it in _CONTRASTS["gap"])
+        recurrent, opened = (found[it]["mutual_dependence"] for it in CONTRASTS["gap"])
         values["mutual_dependence_gap"] = mean_of_known((recurrent - opened)[_EARLY_BINS])
     if "response_time_s" in history.trials:
         values["response_time_s"] = mean_of_known(history.trials["response_time_s"].astype(float))
@@ -124,5 +125,7 @@ def remembered(answers: pd.DataFrame) -> dict[str, float]:
     if is_recurrent.any() and not is_recurrent.all() and not np.isnan(given).any():
         values["exploits_mappings"] = given[is_recurrent].min() > given[~is_recurrent].max()
     if len(colours):
-        values["exploits_colours"] = bool((colours["answer"] == colours["expected"]).all())
+        values["exploits_colours"] = bool(
+            (colours["answer"].fillna(0) == colours["expected"]).all()
+        )
     return values

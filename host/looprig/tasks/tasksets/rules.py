@@ -5,6 +5,7 @@ from typing import Annotated, ClassVar, Self
 
 from pydantic import Field, model_validator
 
+from looprig.engine.declarations import About
 from looprig.engine.scene import Scene
 from looprig.engine.stage import BREAK, GRACE_NS, Stage, Timer, to_ns
 from looprig.engine.task import Press, Task
@@ -36,12 +37,10 @@ class TaskSetsSettings(Design):
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
-    """`outcome` is whether the feedback was positive, and `points` is how often it has been."""
-
-    button: int | None
-    correct: bool | None
-    outcome: bool | None
-    points: int
+    button: Annotated[int | None, About("The button that was pressed, from 1; empty if missed")]
+    correct: Annotated[bool | None, About("It was the correct one")]
+    outcome: Annotated[bool | None, About("The feedback was positive")]
+    points: Annotated[int, About("How often it has been so far")]
 
 
 class TaskSets(Task[TaskSetsSettings, View]):
@@ -54,6 +53,7 @@ class TaskSets(Task[TaskSetsSettings, View]):
     )
     events = ("press", "positive", "negative", "missed")
     tables: ClassVar = {"trials": Trial, "outcomes": Outcome, "answers": Answer}
+    varying_settings = ("day",)
 
     def __init__(self, stage: Stage, settings: TaskSetsSettings) -> None:
         super().__init__(stage, settings)

@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count, pairwise
+from typing import Annotated
 
 from looprig.core.random import Random
+from looprig.engine.declarations import About
 from looprig.tasks.tasksets.design import MAPPINGS, Day, Design, Mapping, are_disjoint
 
 TRAP_CHANCE = 0.1
@@ -15,17 +17,15 @@ _A, _B, _C, _D = range(4)
 
 @dataclass(frozen=True, slots=True)
 class Trial:
-    """`step` counts within the episode. It, the buttons and the colours count from 1."""
-
-    trial: int
-    day: int
-    episode: int
-    step: int
-    condition: str
-    digit: int
-    colour: int | None
-    correct_button: int
-    trap: bool
+    trial: Annotated[int, About("The trial, from 0")]
+    day: Annotated[int, About("The day of the experiment: 1 or 2")]
+    episode: Annotated[int, About("The stretch of trials with one mapping, from 0")]
+    step: Annotated[int, About("The trial of the episode, from 1")]
+    condition: Annotated[str, About("The kind of episode, such as `recurrent` or `open`")]
+    digit: Annotated[int, About("The digit that is shown")]
+    colour: Annotated[int | None, About("Its colour, from 1, if the schedule has colours")]
+    correct_button: Annotated[int, About("The button that the mapping wants, from 1")]
+    trap: Annotated[bool, About("The feedback lies")]
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from looprig.analysis.science import Science
 from looprig.tasks.tasksets.agents import PARAMETERS
-from looprig.tasks.tasksets.analysis import analyze, derive, summarize
+from looprig.tasks.tasksets.analysis import BOUNDS, REGRESSORS, RULES, analyze, derive, summarize
 from looprig.tasks.tasksets.fitting import fit
 from looprig.tasks.tasksets.history import read
 from looprig.tasks.tasksets.reference import races
@@ -11,7 +11,10 @@ from looprig.tasks.tasksets.reproduction import reproduce
 SCIENCE = Science(
     summarize=summarize,
     analyze=analyze,
+    bounds=lambda _: BOUNDS,
+    rules=RULES,
     derive=derive,
+    derived={"regressors": REGRESSORS},
     models=tuple(PARAMETERS),
     fit=fit,
     has_regressors=True,

@@ -1,0 +1,71 @@
+"""Makes the tables of one of a cohort's sessions, and decides which of its trials count."""
+
+import math
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+from looprig.analysis.data import Data
+from looprig.analysis.exclusions import Rule, rules_for, screened
+from looprig.analysis.science import Science
+from looprig.cohort.members import Member
+from looprig.errors import InputError, choices
+from looprig.record.export.redact import Censor, codes_of, emptied_columns
+from looprig.record.format.reader import Record
+from looprig.record.tables.frames import column_of, values_of
+from looprig.record.tables.join import join
+from looprig.record.tables.session import Session, load, session_of
+
+
+@dataclass(frozen=True)
+class Screening:
+    """`data` still has its practice. `rules` has, for each trial, the one that leaves it out."""
+
+    data: Data
+    rules: list[Rule | None]
+
+
+def load_member(member: Member, every_sample: bool = False) -> Session:
+    """Joined, without those who are withheld, and with the codes that the cohort has settled on."""
+    paths = [part.path for part in member.parts]
+    if member.withheld:
+        codes = {code for part in member.parts for code in codes_of(part, member.withheld)}
+        records = [Record(path, every_sample) for path in paths]
+        censors = [Censor(record, member.withheld, codes) for record in records]
+        parts = [
+            session_of(record, it.header, it) for record, it in zip(records, censors, strict=True)
+        ]
+    else:
+        parts = [load(path, every_sample) for path in paths]
+    session = join(paths, parts)
+    people = session.tables["participants"]
+    codes = column_of([member.codes.get(seat) for seat in values_of(people["seat"])], "text")
+    return replace(
+        session, tables=session.tables | {"participants": people.assign(participant=codes)}
+    )
+
+
+def screen(member: Member, session: Session, science: Science, keep: Collection[str]) -> Screening:
+    layout = session.declarations["trials"]
+    data = Data(member.name, session.tables, member.experiment, layout, people=member.people)
+    rules = rules_for(data, science.flags, science.rules, keep)
+    if emptied_columns(session.header):
+        meaning = "the task's values tell of a person who is left out, and are empty"
+        rules.insert(1, Rule("consent", meaning, lambda _: True))
+    stated = member.experiment.exclusions
+    if least := stated.least_trials:
+        meaning = f"the session has fewer than {least} trials that count"
+        rules.append(Rule("too_few_trials", meaning, lambda it: it.is_used.sum() < least))
+    rules += (_range_rule(science, name, *ends) for name, ends in stated.measures.items())
+    return Screening(*screened(data, rules))
+
+
+def _range_rule(science: Science, name: str, low: float, high: float) -> Rule:
+    def applies(data: Data) -> bool:
+        measures = science.summarize(data.without_practice())
+        if name not in measures and name not in science.bounds(data):
+            cure = choices(name, measures)
+            raise InputError(f"{data.name}: exclusions.measures: the task has no {name!r}; {cure}")
+        value = measures.get(name, math.nan)
+        return value < low or value > high
+
+    return Rule("out_of_range", f"the session's {name} is not within {low:g} to {high:g}", applies)

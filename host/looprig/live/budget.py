@@ -1,0 +1,87 @@
+"""A session's part in the day's budget of liquid. The ledger is written on a thread of its own."""
+
+import asyncio
+import math
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from looprig.errors import InputError
+from looprig.experiment.schema import ExperimentFile
+from looprig.record.format.entries import Header
+from looprig.subjects.ledger import ROUNDING_ML, Ledger, subjects_of
+
+R = TypeVar("R")
+
+
+class Budget:
+    """`given_ml` is what its subject has had today; of several, the one who has had most."""
+
+    def __init__(self, file: ExperimentFile, codes: Mapping[int, str]) -> None:
+        assert file.reward
+        self.cap_ml = file.reward.cap_ml
+        self._file, self._subjects = file, subjects_of(file, codes)
+        self._ledger, self._thread = Ledger(), ThreadPoolExecutor(1)
+        self._session = 0
+        self._count()
+
+    def close(self) -> None:
+        self._thread.shutdown()
+        self._ledger.close()
+
+    def has_room_for(self, ml: float) -> bool:
+        return self.given_ml + ml <= self.cap_ml + ROUNDING_ML
+
+    def check_room(self, origin: str) -> None:
+        """Refuses a session that could not give a single drop."""
+        drops_ml = [table.drop_ml for table in self._file.all_outputs if table.drop_ml]
+        if self.given_ml and not self.has_room_for(min(drops_ml, default=2 * ROUNDING_ML)):
+            raise InputError(f"{origin}: reward.cap_ml: {self.describe_cap()}")
+
+    def describe_cap(self) -> str:
+        text = f"{self._fullest.name} has had {self.given_ml:.4g} of {self.cap_ml:g} ml today"
+        if self._fullest.has_code:
+            return text
+        return f'{text}; if this is another subject, give its seat a code, like participant = "m1"'
+
+    def begin(self, header: Header, given_before_ml: Callable[[], float]) -> None:
+        """If the ledger does not know the session that this one resumes, its record has to tell."""
+        is_unknown = header.resumes is not None and not self._ledger.knows(header.resumes)
+        self._session = self._ledger.begin(header.started_unix_ns, header.resumes, self._subjects)
+        if is_unknown and (ml := given_before_ml()):
+            self._ledger.charge(self._session, ml, math.inf, "", "before the resumption")
+        self._count()
+
+    async def charge(self, ml: float, valve: str, cause: str) -> int | None:
+        """The number of the dose, once it is on the disk. None if the cap does not allow it."""
+        return await self._write(
+            lambda: self._ledger.charge(self._session, ml, self.cap_ml, valve, cause)
+        )
+
+    def refund(self, dose: int) -> "asyncio.Future[None]":
+        return self._write(lambda: self._ledger.refund(dose))
+
+    def correct_codes(self, codes: Mapping[int, str]) -> "asyncio.Future[None]":
+        """Taking a code away does not take the liquid from its subject."""
+
+        def assign() -> None:
+            if subjects[0].has_code:
+                self._subjects = subjects
+                self._ledger.assign(self._session, subjects)
+
+        subjects = subjects_of(self._file, codes)
+        return self._write(assign)
+
+    def _write(self, change: Callable[[], R]) -> "asyncio.Future[R]":
+        """It is carried out even if the session ends first."""
+
+        def work() -> R:
+            result = change()
+            self._count()
+            return result
+
+        return asyncio.shield(asyncio.wrap_future(self._thread.submit(work)))
+
+    def _count(self) -> None:
+        totals = {subject: self._ledger.given_ml(subject) for subject in self._subjects}
+        self._fullest, self.given_ml = max(totals.items(), key=lambda total: total[1])

@@ -1,0 +1,65 @@
+"""Plays one trial on a virtual clock and reads its record back, to find faults before a session."""
+
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from looprig.engine.engine import Step
+from looprig.engine.stage import TRIAL_END, to_ns
+from looprig.errors import InputError
+from looprig.experiment.experiment import Experiment
+from looprig.experiment.own_code import blaming
+from looprig.offline.replay import replay
+from looprig.offline.simulate import start, try_the_pages
+from looprig.record.format.entries import Ending
+from looprig.record.format.header import new_header
+from looprig.record.format.reader import Record
+from looprig.record.format.writer import writing
+from looprig.record.tables.session import load
+
+LIMIT_S = 60
+
+
+@dataclass(frozen=True)
+class DryRun:
+    """`difference` says where its replay parts from it, if it does."""
+
+    seconds: float
+    has_ended_a_trial: bool
+    difference: str | None
+
+
+def dry_run(experiment: Experiment) -> DryRun:
+    """Raises InputError if the task fails, or if its record does not read back."""
+    steps: list[Step] = []
+    has_ended_a_trial, now_ns = False, 0
+
+    def follow(step: Step) -> None:
+        nonlocal has_ended_a_trial
+        steps.append(step)
+        has_ended_a_trial |= any(event.name == TRIAL_END for event in step.events)
+        if step.changed:
+            try_the_pages(engine)
+
+    with blaming(*experiment.own_code):
+        engine = experiment.engine()
+        try_the_pages(engine)
+        scheduler = start(experiment, engine, follow)
+        while not has_ended_a_trial and (due_ns := scheduler.due_ns) is not None:
+            if due_ns > to_ns(LIMIT_S):
+                break
+            now_ns = max(now_ns, due_ns)
+            scheduler.advance(now_ns)
+
+    with tempfile.TemporaryDirectory(prefix="looprig-") as folder:
+        path = Path(folder) / "check.mcap"
+        with writing(path) as writer:
+            writer.write(new_header(experiment, "simulated", started_ns=0))
+            for step in steps:
+                writer.write(step, step.applied_ns)
+            writer.write(Ending(now_ns, "checked", engine.recordable_state()))
+        for warning in load(path).warnings:
+            cause = warning.removeprefix(f"{path}: ")
+            raise InputError(f"{experiment.origin}: a trial's record does not read back: {cause}")
+        difference = replay(Record(path), experiment.paradigm).difference
+    return DryRun(now_ns / 1e9, has_ended_a_trial, difference)

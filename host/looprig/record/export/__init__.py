@@ -1,0 +1,1 @@
+"""What leaves looprig: CSV, BIDS, and redacted copies."""

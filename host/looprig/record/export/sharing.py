@@ -1,0 +1,57 @@
+"""Makes tables fit to be shared: without notes, dates, addresses or the names of machines."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+from msgspec import structs
+
+from looprig.record.tables.session import Session
+from looprig.tables.columns import Role, Table
+
+_STREAM = r"lsl:.*"  # a stream is often named after its computer
+
+
+def shareable(session: Session) -> Session:
+    commands = session.tables["commands"]
+    tables = session.tables | {"commands": commands[commands["command"] != "note"]}
+    declarations, tables = without_private(session.declarations, tables)
+    return replace(session, tables=tables, declarations=declarations)
+
+
+def without_private(
+    declarations: Mapping[str, Table], tables: Mapping[str, pd.DataFrame]
+) -> tuple[dict[str, Table], dict[str, pd.DataFrame]]:
+    public: dict[str, Table] = {}
+    frames: dict[str, pd.DataFrame] = {}
+    for name, table in declarations.items():
+        if not table.is_private:
+            columns = tuple(column for column in table.columns if column.role is not Role.PRIVATE)
+            public[name] = structs.replace(table, columns=columns)
+            frames[name] = frame = tables[name][public[name].names].copy(deep=False)
+            for column in table.names_of(Role.SOURCE):
+                frame[column] = frame[column].replace(_STREAM, "lsl", regex=True)
+    return public, frames
+
+
+def public_facts(session: Session) -> dict[str, Any]:
+    """Only what is named here leaves the header."""
+    header, experiment = session.header, session.header.experiment
+    seats = [
+        table.model_dump(include={"agent", "parameters", "count"}, exclude_none=True)
+        for table in experiment.seats
+    ]
+    place = experiment.allocation
+    return {
+        "task": experiment.task,
+        "seed": experiment.seed,
+        "settings": experiment.settings,
+        "session": experiment.session.model_dump(exclude_none=True),
+        "seats": seats,
+        "allocation": place.model_dump(exclude={"study"}, exclude_none=True) if place else {},
+        "mode": header.mode,
+        "looprig": header.versions["looprig"],
+        "redacted": header.redacted,
+        "finished": session.is_finished,
+    }

@@ -1,0 +1,1 @@
+"""The entries of a session file: writing them, and reading them whatever has happened."""

@@ -1,0 +1,188 @@
+"""What a session file holds. Each entry is one JSON message; docs/record.md describes them."""
+
+from typing import Any, Literal
+
+from msgspec import field
+
+from looprig.engine.engine import Step
+from looprig.engine.inputs import Input, Stamp, Tagged
+from looprig.experiment.schema import ExperimentFile
+from looprig.tables.columns import Table
+from looprig.wire.clock import Exchange, Precision
+from looprig.wire.news import Outcome
+
+FORMAT = 2
+CONSENT = "consent"
+
+
+class Header(Tagged, frozen=True):
+    """`started_ns` and `started_unix_ns` are one instant, on the monotonic and the wall clock.
+
+    `resumes` is the `started_unix_ns` of the session that this one continues. `sources` has the
+    text of the user's own task and agents, by file. `redacted` are the seats taken out.
+    `given_ml` is the liquid that its subject had been given before it. `tables` has the columns of
+    the task's tables, and `declarations`, which format 1 lacks, says what they hold.
+    """
+
+    format: int
+    mode: Literal["live", "simulated"]
+    started_ns: int
+    started_unix_ns: int
+    experiment: ExperimentFile
+    rules_sha256: str
+    tables: dict[str, list[str]]
+    versions: dict[str, str]
+    resumes: int | None = None
+    sources: dict[str, str] = field(default_factory=dict)
+    given_ml: float = 0
+    redacted: list[int] = field(default_factory=list)
+    declarations: dict[str, Table] = field(default_factory=dict)
+    varying_settings: list[str] = field(default_factory=list)
+
+
+class Past(Tagged, frozen=True):
+    """An input of the session that this one resumes, on that session's clock."""
+
+    applied_ns: int
+    input: Input
+
+
+class Attached(Tagged, frozen=True):
+    """A board or a page has answered. An epoch is one boot of a board, or one load of a page."""
+
+    time_ns: int
+    clock: str
+    epoch: int
+    precision: Precision
+    description: dict[str, Any]
+
+
+class Presence(Tagged, frozen=True):
+    """A source's inputs began or ceased to flow."""
+
+    time_ns: int
+    source: str
+    present: bool
+
+
+class Probe(Tagged, frozen=True):
+    """All that happened on a board before `complete_ns` is in the entries before this one."""
+
+    clock: str
+    epoch: int
+    exchange: Exchange
+    complete_ns: int | None = None
+
+
+class Command(Tagged, frozen=True):
+    """A pulse was asked for. Unless a Pulse with its ticket follows, its outcome is unknown."""
+
+    ticket: int
+    time_ns: int
+    source: str
+    output: str
+    event: str
+    width_us: int
+    ml: float | None
+
+
+class Pulse(Tagged, frozen=True):
+    ticket: int
+    outcome: Outcome
+    time_ns: int
+    error_ns: int
+    stamp: Stamp | None
+
+
+class Order(Tagged, frozen=True):
+    """A command of the operator's."""
+
+    time_ns: int
+    command: str
+    seat: int | None
+    text: str
+
+
+class Answer(Tagged, frozen=True):
+    """To a closing question, or to that of CONSENT. A seat's last one counts."""
+
+    time_ns: int
+    seat: int
+    question: str
+    answer: str
+
+
+class Refusals(Tagged, frozen=True):
+    """How many of a remote seat's messages have moved nothing since the last count, by reason."""
+
+    time_ns: int
+    source: str
+    counts: dict[str, int]
+
+
+class Gaze(Tagged, frozen=True):
+    """Samples of an eye tracker, in the scene's pixels. None is a blink or a lost eye."""
+
+    time_ns: int
+    offsets_ns: list[int]
+    x_px: list[float | None]
+    y_px: list[float | None]
+    pupil: list[float | None]
+
+
+class Ending(Tagged, frozen=True):
+    """Only a session that was not cut short by a crash has one."""
+
+    time_ns: int
+    reason: str
+    state: Any
+
+
+class Damage(Tagged, frozen=True):
+    """Bytes of the file that failed their checks, and how many entries they held, if known.
+
+    With a `fault`, the bytes were intact, and the entry in them made no sense.
+    """
+
+    from_byte: int
+    to_byte: int
+    lost: int | None
+    fault: str = ""
+
+
+class Seal(Tagged, frozen=True):
+    """The hash of all the entries before it."""
+
+    sha256: str
+
+
+Entry = (
+    Header
+    | Past
+    | Step
+    | Attached
+    | Presence
+    | Probe
+    | Command
+    | Pulse
+    | Order
+    | Answer
+    | Refusals
+    | Gaze
+    | Ending
+    | Damage
+    | Seal
+)
+
+
+def time_of(entry: Entry) -> int | None:
+    """When the host wrote it, on this session's clock, if the entry tells."""
+    match entry:
+        case Step():
+            return entry.applied_ns
+        case Probe():
+            return entry.exchange.returned_ns
+        case Attached() | Ending():
+            return entry.time_ns
+        case _:
+            return None

@@ -1,0 +1,71 @@
+"""What a session file tells without making its tables: who was in it, and how far it got."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+from looprig.errors import InputError
+from looprig.record.format.chunks import Message
+from looprig.record.format.entries import CONSENT, Answer, Header, Order, time_of
+from looprig.record.format.reader import Record, parse
+
+_STEP = b'{"kind":"step"'
+_OF_PEOPLE = (b'{"kind":"order"', b'{"kind":"answer"')
+_SIGNS_OF_PLAY = (b'"input":{"kind":"play"}', b'"rows":[{')
+
+
+@dataclass
+class Outline:
+    """`typed_codes` are the codes given in the console, in order, with their seats.
+
+    A resumed session `has_taken_over` once it has caught up with the one before it.
+    `length_ns` runs until its last step.
+    """
+
+    path: Path
+    header: Header
+    entries: int = 0
+    length_ns: int = 0
+    has_taken_over: bool = False
+    has_played: bool = False
+    typed_codes: list[tuple[int, str]] = field(default_factory=list)
+    consents: dict[int, str] = field(default_factory=dict)
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        record = Record(path)
+        outline, last_step = cls(path, record.header), None
+        for message in record.messages():
+            outline.entries += 1
+            if message.data.startswith(_STEP):
+                last_step = message
+                if not outline.has_played:
+                    outline.has_played = any(sign in message.data for sign in _SIGNS_OF_PLAY)
+            elif message.data.startswith(_OF_PEOPLE):
+                outline._take(message)
+        if last_step:
+            outline.has_taken_over = True
+            outline.length_ns = max(0, (time_of(parse(last_step)) or 0) - record.header.started_ns)
+        return outline
+
+    @property
+    def codes(self) -> dict[int, str]:
+        """The last code that each seat was given."""
+        codes = self.header.experiment.codes | dict(self.typed_codes)
+        return {seat: code for seat, code in codes.items() if code}
+
+    def _take(self, message: Message) -> None:
+        entry = parse(message)
+        if isinstance(entry, Order) and entry.command == "code" and entry.seat is not None:
+            self.typed_codes.append((entry.seat, entry.text))
+        elif isinstance(entry, Answer) and entry.question == CONSENT:
+            self.consents[entry.seat] = entry.answer
+
+
+def headers_in(folders: Iterable[Path]) -> Iterator[tuple[Path, Header]]:
+    for folder in dict.fromkeys(folders):
+        for path in sorted(folder.glob("*.mcap")):
+            with suppress(InputError):  # it is some other file
+                yield path, Record(path).header

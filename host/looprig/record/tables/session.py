@@ -1,0 +1,58 @@
+"""A recorded session as data frames."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+import pandas as pd
+
+from looprig.record.format.entries import Entry, Header
+from looprig.record.format.reader import Record
+from looprig.record.tables.tabulate import Tabulator, uncollected
+from looprig.tables.columns import Table
+
+
+@dataclass(frozen=True)
+class Session:
+    """Each table is also an attribute: `session.inputs`, `session.trials` and so on.
+
+    `warnings` says if the file is unfinished, damaged or altered. `declarations` has the type,
+    unit and meaning of each table's columns.
+    """
+
+    header: Header
+    tables: dict[str, pd.DataFrame]
+    is_finished: bool
+    warnings: list[str]
+    declarations: dict[str, Table]
+
+    def __getattr__(self, name: str) -> pd.DataFrame:
+        if name not in vars(self).get("tables", ()):
+            raise AttributeError(f"the session has no table {name!r}")
+        return self.tables[name]
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self.tables]
+
+
+def load(path: str | PathLike[str], every_sample: bool = True) -> Session:
+    """Reads a session file as far as it can be read. Raises InputError if it is none.
+
+    Without `every_sample` it is much quicker, and `samples` has only a few of them.
+    """
+    record = Record(Path(path), every_sample)
+    return session_of(record, record.header, record)
+
+
+def session_of(record: Record, header: Header, entries: Iterable[Entry]) -> Session:
+    """Takes the record's header and entries, or those of a redacted copy of it."""
+    tabulator = Tabulator(header)
+    with uncollected():
+        for entry in entries:
+            tabulator.take(entry)
+        tables = tabulator.tables()
+    warnings = record.warnings()
+    if faults := tabulator.faults:
+        warnings.append(f"{record.path}: {faults[0]}, and is a gap; such entries: {len(faults)}")
+    return Session(header, tables, record.ending is not None, warnings, tabulator.layout)

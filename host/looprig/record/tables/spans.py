@@ -1,0 +1,86 @@
+"""Follows the stretches in which something was amiss: pauses, absences and gaps."""
+
+from typing import Any
+
+import pandas as pd
+
+from looprig.engine.inputs import Gap
+from looprig.record.format.coverage import Coverage
+from looprig.record.tables.frames import frame_of
+from looprig.record.tables.timeline import Timeline
+from looprig.tables.catalogue import TABLES
+
+_Span = list[Any]
+"""A row of one of the three tables. Each begins with its start and its end, in seconds."""
+
+
+class Spans:
+    """Damage may have taken the end of a span. What follows it then shows that the span is over."""
+
+    def __init__(self, timeline: Timeline, coverage: Coverage) -> None:
+        self._seconds, self._coverage = timeline.seconds, coverage
+        self._rows: dict[str, list[_Span]] = {"pauses": [], "absences": [], "gaps": []}
+        self._pause: _Span | None = None
+        self._damage: _Span | None = None
+        self._absences: dict[str, _Span] = {}
+        self._damaged_until_s: float | None = None
+
+    @property
+    def now_s(self) -> float:
+        return self._seconds(self._coverage.last_ns)
+
+    def pause(self, reason: str) -> None:
+        self._pause = self._pause or self._add("pauses", [self.now_s, None, reason])
+
+    def end_pause(self) -> None:
+        if self._pause:
+            self._pause[1], self._pause = self.now_s, None
+
+    def leave(self, source: str, time_ns: int) -> None:
+        if source not in self._absences:
+            self._absences[source] = self._add("absences", [self._seconds(time_ns), None, source])
+
+    def arrive(self, source: str, time_ns: int) -> None:
+        if absence := self._absences.pop(source, None):
+            absence[1] = self._seconds(time_ns)
+
+    def lose(self, gap: Gap) -> None:
+        ends_s = self._seconds(gap.from_ns), self._seconds(gap.to_ns)
+        self._add("gaps", [*ends_s, gap.source, gap.stream, gap.lost, gap.cause])
+
+    def begin_damage(self) -> None:
+        self._damage = self._damage or self._break_off("record", "damaged")
+
+    def end_damage(self) -> None:
+        if self._damage:
+            self._damage[1] = self._damaged_until_s = self.now_s
+            self._damage = None
+
+    def see_play(self, source: str | None) -> None:
+        """The task has run, and this source has been heard."""
+        if (until_s := self._damaged_until_s) is None:
+            return
+        if self._pause and self._pause[0] <= until_s:
+            self._pause[1], self._pause = until_s, None
+        for heard in (source, "screen"):
+            if heard in self._absences and self._absences[heard][0] <= until_s:
+                self._absences.pop(heard)[1] = until_s
+
+    def tables(self, has_ended: bool) -> dict[str, pd.DataFrame]:
+        self.end_pause()
+        for absence in self._absences.values():
+            absence[1] = self.now_s
+        if not has_ended:
+            self._break_off("host", "crash")
+        tables = {name: frame_of(TABLES[name], rows) for name, rows in self._rows.items()}
+        tables["gaps"] = tables["gaps"].astype({"lost": "Int64"})
+        return tables
+
+    def _break_off(self, source: str, cause: str) -> _Span:
+        """The gap that begins where the entries break off."""
+        from_s = self._seconds(self._coverage.complete_ns)
+        return self._add("gaps", [from_s, None, source, "all", None, cause])
+
+    def _add(self, table: str, span: _Span) -> _Span:
+        self._rows[table].append(span)
+        return span

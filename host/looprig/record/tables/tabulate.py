@@ -1,0 +1,229 @@
+"""Turns a record's entries into tables."""
+
+import gc
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from looprig.engine import inputs
+from looprig.engine.engine import Step
+from looprig.record.format import entries
+from looprig.record.format.coverage import Coverage
+from looprig.record.tables.frames import column_of
+from looprig.record.tables.layout import layout_of
+from looprig.record.tables.logbook import Logbook
+from looprig.record.tables.onsets import add_onsets
+from looprig.record.tables.series import Series
+from looprig.record.tables.spans import Spans
+from looprig.record.tables.task_rows import TaskRows
+from looprig.record.tables.tenures import Tenures
+from looprig.record.tables.timeline import Timeline
+from looprig.record.tables.trials import flag_trials, is_touched, time_responses
+from looprig.tables.catalogue import TABLES
+from looprig.tables.columns import Column, Role
+from looprig.wire.news import FIRING_ERROR_NS
+
+# While the record is read, a row of these tables has a moment in place of its time and its error.
+# Those are known only once the clocks have been refitted.
+_AFTER_THE_MOMENT = {
+    **{name: TABLES[name].columns[2:] for name in ("inputs", "samples", "signals", "frames")},
+    "outputs": TABLES["outputs"].columns[2:-1],
+    "events": (*TABLES["events"].columns[1:3], Column("applied_s", "number")),
+}
+
+
+@contextmanager
+def uncollected() -> Iterator[None]:
+    """The garbage collector would search the growing tables again and again, and find nothing."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+class Tabulator:
+    """`faults` names the entries that did not fit their tables. Each has left a gap."""
+
+    def __init__(self, header: entries.Header) -> None:
+        self.layout = layout_of(header)
+        self.faults: list[str] = []
+        self._header = header
+        self._has_ended = False
+        self._stopped_s: float | None = None
+        self._timeline = Timeline(header.started_ns)
+        self._coverage = Coverage(header)
+        self._spans = Spans(self._timeline, self._coverage)
+        self._tenures = Tenures(header.experiment)
+        self._logbook = Logbook(header)
+        self._task_rows = TaskRows(header, self.layout)
+        self._rows: dict[str, list[list[Any]]] = defaultdict(list)
+        self._samples = Series(_AFTER_THE_MOMENT["samples"])
+        self._shams = {seat for seat, table in header.experiment.people.items() if table.sham}
+        self._enders: dict[int, type] = {}  # the kind of input that ended each attempt
+        self._commands: dict[int, list[Any]] = {}
+
+    def take(self, entry: entries.Entry) -> None:
+        self._coverage.take(entry)
+        if entries.time_of(entry) is not None:
+            self._spans.end_damage()
+        try:
+            self._take(entry)
+        except (LookupError, TypeError, ValueError) as error:
+            self.faults.append(f"an entry at {self._spans.now_s:.3f} s is damaged ({error!r})")
+            self._spans.begin_damage()
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        times_s, errors_s = self._timeline.place()
+        now_s = self._spans.now_s
+        tables = {
+            name: self._placed(name, times_s, errors_s)
+            for name in ("inputs", "signals", "frames", "events", "outputs")
+        }
+        tables["samples"] = self._samples.table(times_s)
+        tables["samples"]["error_s"] = errors_s[self._samples.moments]
+        tables["seats"] = self._tenures.table(now_s)
+        tables |= self._spans.tables(self._has_ended)
+        tables |= self._logbook.tables(self._tenures)
+        tables |= self._task_rows.tables(
+            times_s, self._tenures, tables["gaps"], self._stopped_s or now_s
+        )
+        tables["events"] = add_onsets(tables, self._header.experiment.photodiode)
+        _complete_outputs(tables["outputs"], tables["gaps"])
+        self._complete_trials(tables)
+        return {name: tables[name][table.names] for name, table in self.layout.items()}
+
+    def _placed(self, name: str, times_s: np.ndarray, errors_s: np.ndarray) -> pd.DataFrame:
+        columns = _AFTER_THE_MOMENT[name]
+        moments, *rest = list(zip(*self._rows[name], strict=True)) or [()] * (len(columns) + 1)
+        places = np.array(moments, np.intp)
+        table = {"time_s": times_s[places], "error_s": errors_s[places]}
+        pairs = zip(columns, rest, strict=True)
+        return pd.DataFrame(
+            table | {it.name: column_of(list(cells), it.type) for it, cells in pairs}
+        )
+
+    def _complete_trials(self, tables: dict[str, pd.DataFrame]) -> None:
+        trials, seats, layout = tables["trials"], tables["seats"], self.layout["trials"]
+        # In a simulation, models were meant to hold every seat.
+        people = self._header.experiment.people if self._header.mode == "live" else {}
+        is_stand_in = (seats["kind"] == "agent") & seats["seat"].isin(people.keys() - self._shams)
+        spans = {
+            "gap": self._tenures.while_needed(tables["gaps"]),
+            "paused": tables["pauses"],
+            "dropout": self._tenures.while_needed(tables["absences"]),
+            "stand_in": seats[is_stand_in],
+        }
+        flag_trials(trials, tables, spans)
+        time_responses(trials, layout, tables["events"], self._enders)
+        if (kind := layout.name_of(Role.KIND)) and not layout.name_of(Role.SEAT):
+            trials[kind] = trials[kind].mask(trials["stand_in"], "agent")
+
+    def _take(self, entry: entries.Entry) -> None:
+        timeline = self._timeline
+        match entry:
+            case Step():
+                self._take_step(entry)
+            case entries.Probe():
+                timeline.learn(entry)
+            case entries.Attached():
+                timeline.learn(entry)
+                self._logbook.take(entry, timeline.note(entry.time_ns))
+            case entries.Order() | entries.Answer() | entries.Refusals() | entries.Gaze():
+                self._logbook.take(entry, timeline.note(entry.time_ns))
+            case entries.Presence(time_ns, source, present):
+                (self._spans.arrive if present else self._spans.leave)(source, time_ns)
+            case entries.Command(ticket, time_ns, source, output, event, width_us, ml):
+                asked = timeline.note(time_ns), "unknown", timeline.seconds(time_ns)
+                self._commands[ticket] = [*asked, source, output, event, width_us / 1e6, ml]
+                self._rows["outputs"].append(self._commands[ticket])
+            case entries.Pulse(ticket, outcome, time_ns, error_ns, stamp):
+                if command := self._commands.pop(ticket, None):
+                    command[:2] = timeline.note(time_ns, error_ns, stamp), outcome
+            case entries.Ending():
+                self._has_ended = True
+            case entries.Damage() if entry.lost != 0:
+                self._spans.begin_damage()
+            case _:
+                pass
+
+    def _take_step(self, step: Step) -> None:
+        cause = self._take_input(step.input, step)
+        applied_s = self._timeline.seconds(step.applied_ns)
+        for event in step.events:
+            moment = self._timeline.note(event.at_ns)
+            self._rows["events"].append([moment, event.name, event.attempt, applied_s])
+        for row in step.rows:
+            moment = cause if row.by_input and cause is not None else self._timeline.note(row.at_ns)
+            if row.table == "outcomes" and row.by_input:
+                self._enders[row.attempt or 0] = type(step.input)
+            if row.table == "trials":
+                self._spans.see_play(None)
+            self._task_rows.take(row, moment)
+
+    def _take_input(self, input: inputs.Input, step: Step) -> int | None:
+        """Returns the moment at which a player made the input."""
+        rows, note, seconds = self._rows, self._timeline.note, self._timeline.seconds
+        moment = None
+        match input:
+            case inputs.Chord():
+                for edge in input.edges:
+                    moment = self._take_input(edge, step)
+            case inputs.Edge(seat, control, value, source):
+                kind, is_sham = self._identify(input, step)
+                moment = note(input.time_ns, input.error_ns, input.stamp)
+                origin = source, seconds(step.applied_ns), kind
+                rows["inputs"].append([moment, seat, control, value, step.late, is_sham, *origin])
+            case inputs.Samples(seat, control, offsets_us, x, y):
+                kind, is_sham = self._identify(input, step)
+                moment = note(input.time_ns, input.error_ns, input.stamp)
+                alike = {"seat": seat, "input": control, "late": step.late, "sham": is_sham}
+                values = {name: [it] * len(x) for name, it in (*alike.items(), ("kind", kind))}
+                values |= {"x_counts": x, "y_counts": y}
+                self._samples.extend(moment, None, [1000 * us for us in offsets_us], values)
+            case inputs.Signal(name, value, source, time_ns, error_ns, stamp):
+                rows["signals"].append([note(time_ns, error_ns, stamp), source, name, value])
+            case inputs.Frame(seq, drawn_ns, time_ns, error_ns, stamp):
+                rows["frames"].append(
+                    [note(time_ns, error_ns, stamp), stamp.epoch, seq, seconds(drawn_ns)]
+                )
+            case inputs.Gap():
+                self._spans.lose(input)
+            case inputs.Seating(seat, _, source):
+                self._tenures.begin(seat, source, self._spans.now_s, self._timeline.next_moment)
+            case inputs.Pause(reason):
+                self._spans.pause(reason)
+            case inputs.Play():
+                self._spans.end_pause()
+            case inputs.Stop():
+                self._spans.end_pause()
+                self._stopped_s = self._spans.now_s
+            case _:
+                pass
+        return moment
+
+    def _identify(
+        self, input: inputs.Edge | inputs.Samples, step: Step
+    ) -> tuple[inputs.Kind, bool]:
+        """Who made the input, and whether at a sham controller.
+
+        One that took effect also shows who holds the seat, in case damage has taken that news.
+        """
+        seat, source = input.seat, input.source
+        if not step.late:
+            self._spans.see_play(source)
+            if not self._tenures.is_held_by(seat, source):
+                self._tenures.begin(seat, source, self._spans.now_s, self._timeline.next_moment)
+        kind = inputs.kind_of(source)
+        return kind, kind == "human" and seat in self._shams
+
+
+def _complete_outputs(outputs: pd.DataFrame, gaps: pd.DataFrame) -> None:
+    outputs["error_s"] += FIRING_ERROR_NS / 1e9  # which refitting the clock leaves out
+    outputs.loc[outputs["outcome"].isin(["expired", "refused"]), "ml"] = np.nan
+    outputs["gap"] = is_touched(outputs["time_s"], outputs["time_s"] + outputs["width_s"], gaps)
+    outputs.loc[outputs["outcome"] != "fired", ["time_s", "error_s"]] = np.nan

@@ -1,0 +1,91 @@
+"""Joins each trial's plan to its outcome, and flags those that something disturbed."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from looprig.engine.inputs import Edge, Skip
+from looprig.engine.stage import TRIAL_START
+from looprig.record.tables.frames import column_of, values_of
+from looprig.tables import catalogue
+from looprig.tables.columns import Table
+
+
+def is_touched(starts_s: pd.Series, ends_s: pd.Series, spans: pd.DataFrame) -> pd.Series:
+    touched = pd.Series(False, index=starts_s.index)
+    for from_s, to_s in zip(spans["from_s"], spans["to_s"].fillna(np.inf), strict=True):
+        touched |= (starts_s <= to_s) & (ends_s >= from_s)
+    return touched
+
+
+def join_trials(
+    layout: Table,
+    begun: pd.DataFrame,
+    plans: pd.DataFrame,
+    outcomes: pd.DataFrame,
+    gaps: pd.DataFrame,
+    last_s: float,
+) -> pd.DataFrame:
+    """`begun` has the first row of each attempt: its plan, unless damage has taken that.
+
+    Then the trial is taken to start as that damage ends.
+    """
+    plans, outcomes = (_by_attempt(part, begun["attempt"], layout) for part in (plans, outcomes))
+    planned_s, ended_s = plans.pop("time_s"), outcomes.pop("time_s")
+    trials = pd.concat([plans, outcomes, begun.rename(columns={"time_s": "start_s"})], axis=1)
+    damage_ends_s = gaps["to_s"][gaps["cause"] == "damaged"]
+    for row in np.flatnonzero(planned_s.isna()).tolist():
+        first_row_s = begun["time_s"].iloc[row]
+        before_s = damage_ends_s[damage_ends_s <= first_row_s]
+        trials.loc[trials.index[row], "start_s"] = max(before_s, default=first_row_s)
+    trials["completed"] = ended_s.notna()
+    trials["end_s"] = ended_s.fillna(trials["start_s"].shift(-1)).fillna(last_s)
+    return trials
+
+
+def _by_attempt(part: pd.DataFrame, attempts: pd.Series, layout: Table) -> pd.DataFrame:
+    """The task's columns and the time, with a row for each attempt, which may be empty."""
+    rows = {attempt: row for row, attempt in enumerate(values_of(part["attempt"]))}
+    aligned: dict[str, pd.Series] = {}
+    for column in (*(it for it in layout.columns if it.is_own and it.name in part), catalogue.TIME):
+        values = values_of(part[column.name])
+        cells = [values[rows[attempt]] if attempt in rows else None for attempt in attempts]
+        aligned[column.name] = column_of(cells, column.type)
+    return pd.DataFrame(aligned)
+
+
+def flag_trials(
+    trials: pd.DataFrame, tables: Mapping[str, pd.DataFrame], spans: Mapping[str, pd.DataFrame]
+) -> None:
+    """Adds a flag for each of `spans`, and counts the late inputs."""
+    for flag, disturbed in spans.items():
+        trials[flag] = is_touched(trials["start_s"], trials["end_s"], disturbed)
+    presses = tables["inputs"][tables["inputs"]["value"] == 1]
+    for name, table in (("late_presses", presses), ("late_samples", tables["samples"])):
+        late_s = np.sort(table["time_s"][table["late"] & ~table["sham"]])
+        first, last = (np.searchsorted(late_s, trials[end]) for end in ("start_s", "end_s"))
+        trials[name] = last - first
+
+
+def time_responses(
+    trials: pd.DataFrame, layout: Table, events: pd.DataFrame, enders: Mapping[int, type]
+) -> None:
+    """Adds onsets and response times. `enders` are the kinds of input that ended attempts."""
+    starts = events[events["event"] == TRIAL_START].dropna(subset="attempt")
+    starts = starts.drop_duplicates("attempt").set_index("attempt")
+    light_s, screen_s = (
+        trials["attempt"].map(starts[it]).astype(float) for it in ("light_s", "screen_s")
+    )
+    trials["onset_s"] = light_s.fillna(screen_s).fillna(trials["start_s"])
+    trials["onset_source"] = np.select(
+        [light_s.notna(), screen_s.notna()], ["photodiode", "screen"], "nominal"
+    )
+    trials["skipped"] = _ended_by(trials, enders, Skip)
+    is_pressed, after_s = _ended_by(trials, enders, Edge), trials["end_s"] - trials["onset_s"]
+    trials[layout.name_for(catalogue.ANTICIPATED)] = is_pressed & (after_s < 0)
+    trials["response_time_s"] = after_s.where(is_pressed & (after_s >= 0) & ~trials["paused"])
+
+
+def _ended_by(trials: pd.DataFrame, enders: Mapping[int, type], kind: type) -> pd.Series:
+    return trials["attempt"].isin([attempt for attempt, it in enders.items() if it is kind])

@@ -1,0 +1,205 @@
+"""The tables that every record has, and the columns that it adds to a task's own."""
+
+from looprig.tables.columns import Column, Role, Table
+
+
+def _time(name: str, meaning: str) -> Column:
+    return Column(name, "number", meaning, "s", Role.TIME)
+
+
+def _span(name: str, meaning: str) -> Column:
+    return Column(name, "number", meaning, "s", Role.SPAN)
+
+
+TIME = _time("time_s", "When it happened, from the session's start")
+ATTEMPT = Column(
+    "attempt", "integer", "The row of `trials` that it belongs to; empty between trials"
+)
+PRACTICE = Column("practice", "truth", "It belongs to the practice")
+KIND = Column("kind", "text", "Who played: `human` or `agent`", role=Role.KIND)
+ANTICIPATED = Column(
+    "anticipated", "truth", "The press that ended it came before its onset on the screen"
+)
+_ERROR = _span("error_s", "The most that `time_s` can be wrong by")
+_FROM, _TO = _time("from_s", "When it began"), _time("to_s", "When it ended")
+_SEAT = Column("seat", "integer", "The seat, from 0", role=Role.SEAT)
+_SOURCE = Column("source", "text", "Where it came from, such as `board:left`", role=Role.SOURCE)
+_INPUT = Column("input", "text", "The name of the control or input")
+_VALUE = Column("value", "integer", "1 for down, and 0 for up")
+_LATE = Column("late", "truth", "It has had no effect")
+_SHAM = Column("sham", "truth", "The person's controller moved nothing, as a model played the seat")
+_SCREEN = Column("screen", "integer", "The number of the page", role=Role.PAGE)
+
+OF_TRIALS = (
+    Column("attempt", "integer", "Counts the trials begun, from 0, also across a resumption"),
+    PRACTICE,
+    _time("start_s", "When it began"),
+    _time("end_s", "When it ended, or was broken off"),
+    Column("completed", "truth", "It has an outcome"),
+    Column("gap", "truth", "Inputs that could have mattered were lost during it"),
+    Column("paused", "truth", "A pause fell in it"),
+    Column("dropout", "truth", "The screen, or a source that held a seat, was away during it"),
+    Column("skipped", "truth", "The operator ended it"),
+    Column("stand_in", "truth", "A model held a person's seat during it"),
+    Column("late_presses", "integer", "Presses made during it that have had no effect"),
+    Column("late_samples", "integer", "Readings of a stick that have had no effect"),
+    _time("onset_s", "When it began on the screen"),
+    Column(
+        "onset_source", "text", "Who tells that: `photodiode`, `screen`, or `nominal` if nobody"
+    ),
+    _span(
+        "response_time_s",
+        "From the onset to the press that ended it; empty after a pause, and for an anticipation",
+    ),
+)
+
+TABLES = {
+    "seats": Table("A stretch in which one source held a seat", (_SEAT, _FROM, _TO, KIND, _SOURCE)),
+    "participants": Table(
+        "A person's seat",
+        (
+            _SEAT,
+            Column("participant", "text", "Their code"),
+            _SHAM,
+            Column("consent", "text", "Their answer to the question of consent: `yes` or `no`"),
+            KIND,
+        ),
+        key=("seat",),
+    ),
+    "inputs": Table(
+        "An edge of a seat's button",
+        (
+            *(TIME, _ERROR, _SEAT, _INPUT, _VALUE, _LATE, _SHAM, _SOURCE),
+            _time("applied_s", "When it reached the task"),
+            KIND,
+        ),
+    ),
+    "samples": Table(
+        "A reading of a seat's stick",
+        (
+            *(TIME, _ERROR, _SEAT, _INPUT),
+            Column("x_counts", "integer", "The raw reading to the right, from 0 to 65,535"),
+            Column("y_counts", "integer", "The raw reading upwards, from 0 to 65,535"),
+            *(_LATE, _SHAM, KIND),
+        ),
+    ),
+    "signals": Table("An edge on an input without a seat", (TIME, _ERROR, _SOURCE, _INPUT, _VALUE)),
+    "frames": Table(
+        "A scene that the main screen says it showed",
+        (
+            *(TIME, _ERROR, _SCREEN),
+            Column("seq", "integer", "The number of the state that it shows, as in MQTT"),
+            _time("drawn_s", "When it was sent"),
+        ),
+    ),
+    "events": Table(
+        "An event of the task",
+        (
+            TIME,
+            Column("event", "text", "Its name"),
+            ATTEMPT,
+            _time("screen_s", "Its onset, as the page reported it"),
+            _time("light_s", "Its onset by photodiode"),
+        ),
+    ),
+    "outputs": Table(
+        "A pulse that was asked for",
+        (
+            _time("time_s", "When it fired, if it did"),
+            _ERROR,
+            Column("outcome", "text", "`fired`, `expired`, `refused` or `unknown`"),
+            _time("asked_s", "When it was asked for"),
+            _SOURCE,
+            Column("output", "text", "The board's name for the output"),
+            Column("event", "text", "What it marks or rewards"),
+            _span("width_s", "How long it is"),
+            Column("ml", "number", "The liquid that it gave, if it may have fired", "ml"),
+            Column("gap", "truth", "A loss of power may have cut it short"),
+        ),
+    ),
+    "pauses": Table(
+        "A pause", (_FROM, _TO, Column("reason", "text", "What it was for", role=Role.SOURCE))
+    ),
+    "absences": Table("A dropout of a source or of the screen", (_FROM, _TO, _SOURCE)),
+    "gaps": Table(
+        "A stretch with missing inputs",
+        (
+            *(_FROM, _TO, _SOURCE),
+            Column("stream", "text", "Which of the source's inputs are missing"),
+            Column("lost", "integer", "How many; empty if unknown"),
+            Column(
+                "cause",
+                "text",
+                "`overflow`, `overrun`, `reboot`, `taken` (by another program), `disconnected`, "
+                "`crash`, `interrupted` or `damaged`",
+            ),
+        ),
+    ),
+    "commands": Table(
+        "A command of the operator's",
+        (
+            TIME,
+            Column("command", "text", "Its name"),
+            _SEAT,
+            Column("text", "text", "What the operator typed or chose", role=Role.PRIVATE),
+            KIND,
+        ),
+    ),
+    "notes": Table(
+        "A note of the operator's", (TIME, Column("text", "text", "The note")), is_private=True
+    ),
+    "closing_answers": Table(
+        "A person's last answer to a closing question",
+        (
+            *(TIME, _SEAT),
+            Column("question", "text", "The question's words"),
+            Column("answer", "text", "The option that they chose"),
+            KIND,
+        ),
+        key=("seat", "question"),
+    ),
+    "refusals": Table(
+        "A second's count of a remote seat's useless messages",
+        (
+            *(TIME, _SOURCE),
+            Column("reason", "text", "Why they moved nothing"),
+            Column("count", "integer", "How many there were"),
+        ),
+    ),
+    "boards": Table(
+        "A board's handshake",
+        (
+            _time("from_s", "When it answered"),
+            _SOURCE,
+            Column("id", "text", "Its identity", role=Role.PRIVATE),
+            Column("firmware", "text", "Its firmware and version"),
+            Column("capture", "text", "How it stamps edges"),
+            _span("stamp_error_s", "The most that a stamp can be wrong by, on its own clock"),
+            Column("calibration", "text", "What it keeps of its stick and valves, as JSON"),
+        ),
+    ),
+    "screens": Table(
+        "A page that was opened or changed",
+        (
+            _time("from_s", "When it reported this"),
+            _SCREEN,
+            Column("width_px", "integer", "The display's width", "px"),
+            Column("height_px", "integer", "The display's height", "px"),
+            Column("refresh_hz", "number", "The refresh rate that the page measured", "Hz"),
+            Column("browser", "text", "The browser and its version", role=Role.PRIVATE),
+            Column("window_width_px", "integer", "The window's width", "px"),
+            Column("window_height_px", "integer", "The window's height", "px"),
+            Column("has_sound", "truth", "The browser allows it sound"),
+            Column("role", "text", "`screen`, `copy` or `phone`"),
+        ),
+    ),
+    "gaze": Table(
+        "A sample of an eye tracker",
+        (
+            TIME,
+            Column("x_px", "number", "To the right, in the scene; empty in a blink", "px"),
+            Column("y_px", "number", "Downwards, in the scene; empty in a blink", "px"),
+            Column("pupil", "number", "The pupil's size, in the tracker's own unit"),
+        ),
+    ),
+}
