@@ -30,6 +30,7 @@ test-pico: .venv/built .venv/tools
 
 lint: .venv/built .venv/tools .tools/stubs
 	$(BIN)/python scripts/generate_wire.py --check
+	$(BIN)/python scripts/generate_tables_page.py --check
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(CC) -std=c11 -O2 -Wall -Wextra -Wpedantic -Werror -fsyntax-only $(C_SOURCES)
@@ -59,6 +60,7 @@ parts: .venv/tools
 
 generate: .venv/tools
 	$(BIN)/python scripts/generate_wire.py
+	$(BIN)/python scripts/generate_tables_page.py
 
 .venv/bin/pip:
 	$(PYTHON) -m venv .venv

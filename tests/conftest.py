@@ -7,6 +7,7 @@ import pytest
 from hypothesis import settings
 
 from tests.support import parts
+from tests.support.commands import Commands
 from tests.support.processes import Lab
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -40,3 +41,9 @@ def browser():
     program = parts.chromium()
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program) as it:
         yield it
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    return Commands(monkeypatch, capsys)

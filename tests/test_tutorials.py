@@ -59,9 +59,9 @@ def test_study_from_plan_to_report_and_bids(lab):
     assert shams == {"a0": 0, "a2": 6, "a4": 12, "a6": 18}
     assert set(people.groupby("seat").sham.sum()) <= {4, 5}
     presses = lab.table("tables/presses.csv")
+    assert (set(presses.kind), presses.participant.isna().all()) == ({"agent"}, True)
     assert (
-        presses.participant
-        == "g" + presses.group.map("{:02}".format) + "s" + presses.seat.astype(str)
+        people.participant == people.group.map("g{:02}s".format) + people.seat.astype(str)
     ).all()
     assert lab.table("tables/trials.csv").groupby("practice").size().tolist() == [48, 12]
     assert (

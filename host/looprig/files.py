@@ -88,8 +88,15 @@ def filling(folder: Path) -> Iterator[Path]:
                         f"{target}: exists, and is never overwritten; choose a new folder"
                     )
                 shutil.move(part, target)
-                undo.callback(shutil.move, target, part)
+                undo.callback(_remove, target)
         undo.pop_all()
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink()
 
 
 def _remove_if_empty(folder: Path) -> None:

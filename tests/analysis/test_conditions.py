@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import f_oneway
+from scipy.stats import f_oneway, tukey_hsd
 
 from looprig.analysis.conditions import anova_p, with_conditions
 from looprig.analysis.data import Data
@@ -9,6 +9,7 @@ from looprig.analysis.science import Findings, Science
 from looprig.analysis.workers import Workers
 from looprig.errors import InputError
 from looprig.experiment.allocation import read_plan
+from looprig.experiment.schema import ExperimentFile
 from looprig.experiment.study import Study
 from looprig.offline.power import power, simulate_pool
 from tests.support.experiments import game
@@ -32,14 +33,18 @@ def test_group_is_the_unit_however_often_it_was_run():
         Data(
             str(value),
             {"trials": pd.DataFrame({"completed": [True] * trials, **flags})},
-            {"allocation": {"study": "s", "group": group, "condition": name}},
+            ExperimentFile(
+                task="t", seats=[], allocation={"study": "s", "group": group, "condition": name}
+            ),
         )
         for (name, group, value), trials in zip(cases, [9, 1, 9, 9, 9, 9], strict=True)
     ]
-    science = Science(summarize=lambda data: {"score": float(data.name)})
+    science = Science(lambda data: {"score": float(data.name)}, print, lambda _: {})
     facts = with_conditions(Findings({}, "", "", print), sessions, science).facts["conditions"]
     assert facts["p"] == pytest.approx(f_oneway([2, 4], [8, 7, 11]).pvalue)
     assert facts["contrasts"][0]["difference"] == pytest.approx(26 / 3 - 3)
+    tukey = tukey_hsd([8, 7, 11], [2, 4]).confidence_interval(0.95)
+    assert facts["contrasts"][0]["interval"] == pytest.approx([tukey.low[0, 1], tukey.high[0, 1]])
 
 
 def test_without_a_difference_one_study_in_twenty_claims_one(study):

@@ -153,7 +153,7 @@ def test_skew_of_a_rig_comes_from_the_edges_that_its_boards_share(lab):
     run.session.tables["inputs"] = pd.concat(
         [inputs, inputs.assign(seat=1, time_s=inputs.time_s + 3e-4)]
     )
-    run.session.header.experiment["boards"]["right"] = {}
+    run.session.header.experiment.boards["right"] = {}
     trace = run.trace.query("seat == 0")
     result = measure_skew(replace(run, trace=pd.concat([trace, trace.assign(seat=1)])))
     assert result.timings["skew_refitted"].percentile_us(50) == pytest.approx(300)

@@ -90,6 +90,7 @@ def test_valve_is_weighed_and_its_pulses_are_then_recorded_in_millilitres(lab):
     assert list(lab.table("truth.csv").value) == [1, 0] * 5
 
     output = '[[outputs]]\nboard = "left"\noutput = "valve"\non = "trial_start"\n'
+    output += "[reward]\ncap_ml = 1\n"
     session = lab.session(game(board_seats("left", 0), more=output), "--headless")
     eventually(lambda: len(lab.table("truth.csv")) == 12)
     session.interrupt()

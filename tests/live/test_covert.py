@@ -1,6 +1,5 @@
 """Sham buttons, closing questions, consent, and what leaves the lab afterwards."""
 
-import json
 import socket
 import time
 
@@ -71,13 +70,13 @@ def test_covert_session_from_sham_to_redaction(lab, browser):
         s.inputs.query("source == 'agent:bayes'").time_s
     )
     assert not s.trials[["stand_in", "late_presses"]].any(axis=None)
-    facts = json.loads("".join(lab.run("analyze", "s.mcap", "--json").out))
-    assert facts["seats"][2]["kind"] == "agent"
+    assert set(s.presses.query("seat == 2").kind) == {"agent"}
 
-    lab.run("export", "s.mcap", "--to", "no", "--share", status=2).says("seat 0 has not agreed")
-    assert not (lab.folder / "no").exists()
+    lab.run("analyze", "s.mcap", status=2).says("seat 0 has not agreed")
+    lab.run("export", "s.mcap", "--to", "rest").says("seat 2 has not agreed")
+    assert set(lab.table("rest/inputs.csv").query("kind == 'human'").seat) == {1}
     lab.run("redact", "s.mcap", "--participant", "Zebra7", "--out", "r.mcap").says(
-        "cursor still shows"
+        "presses.x, presses.y"
     )
     lab.run("redact", "r.mcap", "--seat", 2, "--out", "rr.mcap")
     whole, redacted = raw_bytes(lab.folder / "s.mcap"), raw_bytes(lab.folder / "rr.mcap")

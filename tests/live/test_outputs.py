@@ -1,9 +1,12 @@
 """Markers, sync pulses and the photodiode in a running session."""
 
+from contextlib import closing
+
 import numpy as np
 import pytest
 
 import looprig
+from looprig.subjects.ledger import Ledger, Subject
 from tests.support.experiments import board_seats, game
 from tests.support.processes import eventually
 
@@ -19,6 +22,8 @@ WATCH_PATCH = """() => {
   look();
 }"""
 
+CAP = "[reward]\ncap_ml = 100\n"
+
 
 def output(name, rule):
     return f'[[outputs]]\nboard = "left"\noutput = "{name}"\nexpires_ms = 500\n{rule}\n'
@@ -27,7 +32,7 @@ def output(name, rule):
 def test_events_and_sync_become_pulses_that_are_recorded_at_their_true_times(lab):
     lab.board("left", truth="truth.csv")
     outputs = output("ttl", 'on = "trial_start"\nwidth_ms = 2')
-    outputs += output("valve", 'on = "trial_end"\nwidth_ms = 150')
+    outputs += output("valve", 'on = "trial_end"\nwidth_ms = 150\ndrop_ml = 0.1') + CAP
     outputs += output("sync", "every_s = [0.1, 0.3]")
     assert (
         lab.session(game(board_seats("left", 0), more=outputs, **SHORT), "--headless").finish() == 0
@@ -85,10 +90,13 @@ def test_output_that_the_board_cannot_give_is_refused(lab, more, message):
 
 def test_ctrl_c_begins_no_further_pulse(lab):
     lab.board("left", truth="truth.csv")
-    valve = output("valve", 'on = "move"\nwidth_ms = 500').replace("ms = 500\non", "ms = 30000\non")
+    valve = output("valve", 'on = "move"\nwidth_ms = 500\ndrop_ml = 0.1') + CAP
+    valve = valve.replace("ms = 500\non", "ms = 30000\non")
     session = lab.session(game(board_seats("left", 0), more=valve, step_px=1.0), "--headless")
     eventually(lambda: len(lab.table("truth.csv")) > 2)
     assert session.interrupt() == 0
     s = looprig.load(lab.folder / "s.mcap")
     assert set(s.outputs.outcome) == {"fired", "expired"}
     assert s.outputs.time_s.max() < s.inputs.applied_s.max() + 0.9
+    with closing(Ledger()) as ledger:  # what expired is not counted
+        assert ledger.given_ml(Subject("rig:test", "")) == pytest.approx(s.outputs.ml.sum())

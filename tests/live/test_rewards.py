@@ -86,7 +86,7 @@ def test_cap_counts_drops_by_hand_and_survives_a_crash(lab):
     second = lab.session(text, "--headless", "--resume", "s.mcap", out="again.mcap")
     second.says("ended at its cap of reward")
     assert second.finish() == 0
-    assert pulses(lab) - 20 == 30 - 12  # those are set aside for what the crash may have hidden
+    assert pulses(lab) - 20 == 30
     lab.session(text, "--headless", "--resume", "s.mcap", out="x.mcap").says("resumed already")
 
 

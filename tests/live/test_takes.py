@@ -61,12 +61,8 @@ def test_false_start_crash_in_the_closing_and_second_take(lab, browser):
     assert picture(again)["seats"][0]["code"] == "g01t2s0"
     assert again.interrupt() == 0
 
-    lab.run("export", "data", "--to", "tables")
-    assert lab.table("tables/closing_answers.csv").answer.tolist() == ["some"]
-    assert lab.table("tables/participants.csv").consent.fillna("").tolist() == ["", "no", ""]
-    lab.run("analyze", "data", "--report", "r.html").says("no whole trial, and is left out")
-    assert "s-g01-2.mcap: seat 0 has not agreed" in (lab.folder / "r.html").read_text()
-
-    (lab.folder / "data/s-g01-3.mcap").rename(lab.folder / "whole.mcap")
-    lab.run("redact", "whole.mcap", "--seat", 0, "--out", "data/s-g01-3.mcap")
-    lab.run("export", "data", "--to", "shared", "--share", status=2).says("still has seat 0")
+    refusal = lab.run("export", "data", "--to", "tables", status=2)
+    refusal.says("s-g01.mcap: left out: it never left the lobby")
+    refusal.says("s-g01-2.mcap: left out: it has nobody who has agreed")
+    last = looprig.load(lab.folder / "data/s-g01-3.mcap")
+    assert (last.closing_answers.answer.item(), last.participants.consent.item()) == ("some", "no")

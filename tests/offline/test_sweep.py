@@ -7,7 +7,7 @@ import pytest
 
 import looprig
 from looprig.analysis.data import Data
-from looprig.analysis.science import summarize_trials
+from looprig.analysis.means import summarize
 from looprig.analysis.workers import Workers
 from looprig.errors import InputError
 from looprig.experiment.experiment import Experiment
@@ -114,7 +114,8 @@ def test_bad_value_is_refused_before_anything_runs(varied, message):
 
 def test_task_without_measures_is_summed_up_by_its_trials(tmp_path):
     simulate(tiny(tiny_tasks.REACTING), tmp_path / "s.mcap")
-    summary = summarize_trials(Data("s", looprig.load(tmp_path / "s.mcap").tables))
+    session = looprig.load(tmp_path / "s.mcap")
+    summary = summarize(Data("s", session.tables, layout=session.declarations["trials"]))
     assert [summary[it] for it in ("trials", "trial_s", "value_got")] == pytest.approx(
         [3, 0.4, 0.4]
     )

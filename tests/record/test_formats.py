@@ -2,6 +2,7 @@
 
 Of format 1: `resumed` has a board that reboots, a spare button, a keyboard and agents. `study` has
 a sham, outputs, a note and a closing. `maze` has a stick and a valve. The other two are simulated.
+Of format 2: `study` has a sham, a stand-in and a closing. `own` has values that JSON lacks.
 """
 
 from pathlib import Path
@@ -11,7 +12,6 @@ import pytest
 
 import looprig
 from looprig.offline.replay import replay
-from looprig.record.export.csv_files import export_csv
 from looprig.record.format.entries import FORMAT
 from looprig.record.format.reader import Record
 
@@ -24,10 +24,10 @@ def test_every_format_has_files():
 
 
 @every_file
-def test_every_table_and_column_comes_out_as_it_did(path, tmp_path):
+def test_every_table_and_column_comes_out_as_it_did(cli, path, tmp_path):
     session = looprig.load(path)
     assert (session.is_finished, session.warnings) == (True, [])
-    export_csv(session, tmp_path)
+    cli("export", path, "--to", tmp_path)
     stored = sorted(path.with_suffix("").glob("*.csv"))
     assert len(stored) >= 4
     for table in stored:
@@ -36,6 +36,6 @@ def test_every_table_and_column_comes_out_as_it_did(path, tmp_path):
         pd.testing.assert_frame_equal(now, then, rtol=0, atol=1e-6)
 
 
-@every_file
+@pytest.mark.parametrize("path", [it for it in FILES if it.stem != "own"], ids=lambda it: it.stem)
 def test_it_replays(path):
     assert replay(Record(path)).difference is None

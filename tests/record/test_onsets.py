@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from looprig.experiment.schema import PhotodiodeTable
 from looprig.record.tables.onsets import add_onsets
 
 
@@ -24,5 +25,5 @@ def test_light_goes_to_the_event_that_caused_it(events_s, lights_s, expected_s):
         "frames": pd.DataFrame({"time_s": [], "drawn_s": []}),
         "signals": pd.DataFrame({"time_s": lights_s, **source}),
     }
-    events = add_onsets(tables, {"board": "left", "on": ["cue"]})
+    events = add_onsets(tables, PhotodiodeTable(board="left", on=["cue"]))
     assert list(events.light_s) == pytest.approx(expected_s, nan_ok=True)

@@ -63,3 +63,14 @@ class ByHand:
     def rows(self, table):
         rows = (row for step in self.steps for row in step.rows if row.table == table)
         return [self.task.tables[table](**row.values) for row in rows]
+
+
+def task_sets(code=None, more="", **settings):
+    """The text of a short task-set session for a person."""
+    lines = "".join(f"{key} = {value!r}\n" for key, value in ({"trials": 12} | settings).items())
+    seat = '[[seats]]\nkey = ["D", "F", "J", "K"]\n' + (f'participant = "{code}"\n' if code else "")
+    return f'task = "tasksets"\nseed = 1\n[settings]\n{lines}closing_test = false\n{more}\n{seat}'
+
+
+def phones(*codes):
+    return "".join(f'[[seats]]\nphone = true\nparticipant = "{code}"\n' for code in codes)

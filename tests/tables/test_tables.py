@@ -53,7 +53,7 @@ def test_other_encodings_are_refused_with_the_cure(tmp_path):
 
 def test_written_text_stays_text_in_a_spreadsheet(tmp_path):
     write_table(tmp_path / "t.csv", ["a", "b"], [["=1+1", -2], ["@x,y", None], ["ok", True]])
-    assert (tmp_path / "t.csv").read_text() == "a,b\n'=1+1,-2\n\"'@x,y\",\nok,1\n"
+    assert (tmp_path / "t.csv").read_text("utf-8-sig") == "a,b\n'=1+1,-2\n\"'@x,y\",\nok,1\n"
 
 
 def test_names_are_alike_however_their_accents_are_composed_and_hold_no_controls(tmp_path):

@@ -22,11 +22,12 @@ from looprig.experiment.experiment import Experiment
 from looprig.experiment.paradigm import find_paradigm, installed_tasks
 from looprig.offline.replay import replay
 from looprig.offline.simulate import play, simulate
-from looprig.record.export.bids import export_bids
 from looprig.record.format.reader import Record
 from tests.support import experiments, tiny_tasks
 from tests.support.bids import errors_in
 from tests.support.experiments import ByHand, alone, tiny
+
+TYPES = {"integer": {int}, "number": {int, float}, "truth": {bool}, "text": {str}}
 
 EXPERIMENTS = {
     "neurongame": experiments.experiment(experiments.game()),
@@ -94,13 +95,13 @@ def test_record_replays_and_loads(experiment, tmp_path):
 @every_task
 def test_rows_have_their_declared_types(experiment):
     rows = [row for step in steps_of(experiment) for row in step.rows]
-    declared = experiment.paradigm.task.tables
+    declared = experiment.paradigm.tables
     assert {row.table for row in rows} == set(declared)
     for row in rows:
-        if row.offsets_ns is None:
-            assert type(row.values) is declared[row.table]
-        else:
-            assert list(row.values) == [it.name for it in dataclasses.fields(declared[row.table])]
+        assert list(row.values) == declared[row.table].names
+        for column in declared[row.table].columns:
+            cells = row.values[column.name] if row.offsets_ns else [row.values[column.name]]
+            assert set(map(type, cells)) - {type(None)} <= TYPES[column.type]
 
 
 @every_task
@@ -144,7 +145,7 @@ def test_takeover_begins_the_interrupted_trial_again_and_the_agents_play_on(expe
     while (due_ns := scheduler.due_ns) is not None:
         scheduler.advance(now_ns := max(now_ns, due_ns))
     assert scheduler.engine.status is Status.ENDED
-    assert (rows[2].values.trial, rows[2].attempt) == (rows[1].values.trial, 2)
+    assert (rows[2].values["trial"], rows[2].attempt) == (rows[1].values["trial"], 2)
 
 
 @every_task
@@ -189,24 +190,22 @@ def test_session_ends_at_its_limit(experiment):
     assert steps_of(changed(experiment, limit_s=2.25))[-1].applied_ns == to_ns(2.25)
 
 
-def test_every_published_task_makes_valid_bids(tmp_path):
-    sessions = []
+def test_every_published_task_makes_valid_bids(cli, tmp_path):
     for task in installed_tasks():
         document = EXPERIMENTS[task].document()
         count = document["seats"][0]["count"]
-        document["seats"] = [{"phone": True, "participant": '=a\t"/b'}]
+        document["seats"] = [{"phone": True, "participant": f'=a\t"/{task}'}]
         document["seats"] += [{"phone": True, "count": count - 1}] * (count > 1)
         simulate(Experiment.from_document(document, task), tmp_path / f"{task}.mcap")
-        sessions.append((task, looprig.load(tmp_path / f"{task}.mcap")))
-    export_bids(sessions, tmp_path / "bids")
+    cli("export", ".", "--to", "bids", "--format", "bids")
     assert errors_in(tmp_path / "bids") == []
 
 
 def test_tiny_tasks_give_what_their_agents_did():
     def results(name):
         rows = rows_of(steps_of(EXPERIMENTS[name]))
-        cues = [row.value for table, row, _ in rows if table == "trials"]
-        return cues, [row.value_got for table, row, _ in rows if table == "outcomes"]
+        cues = [row["value"] for table, row, _ in rows if table == "trials"]
+        return cues, [row["value_got"] for table, row, _ in rows if table == "outcomes"]
 
     cues, angles = results("stick")
     assert angles == pytest.approx(cues, abs=1e-4)

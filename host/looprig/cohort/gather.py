@@ -46,7 +46,7 @@ def gather_data(
     found += one_for_each_person(_read_tables(selection.tables, science, options, account), found)
     if not found:
         cure = "`looprig export` gives the tables, and --keep REASON takes in flagged trials"
-        raise InputError(f"nothing is left to analyse. {account.summary()} {cure}")
+        raise InputError(f"nothing is left to analyse; {cure}")
     return found
 
 

@@ -6,9 +6,10 @@ from enum import Enum
 from pathlib import Path
 from typing import TypeVar, get_args
 
+from msgspec import json
 from pydantic import BaseModel, ValidationError
 
-from looprig.engine.plain import to_plain
+from looprig.engine.plain import to_json
 from looprig.errors import InputError, choices
 
 M = TypeVar("M", bound=BaseModel)
@@ -60,7 +61,7 @@ def _as_declared(model: type[BaseModel], values: object) -> object:
     return values | {
         name: default
         for name, default in defaults.items()
-        if isinstance(default, tuple | Enum) and values.get(name) == to_plain(default)
+        if isinstance(default, tuple | Enum) and values.get(name) == json.decode(to_json(default))
     }
 
 

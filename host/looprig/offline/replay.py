@@ -58,7 +58,7 @@ def replay(record: Record, paradigm: Paradigm | None = None) -> Replay:
                 seconds = (entry.applied_ns - record.header.started_ns) / 1e9
                 difference = f"step {steps}, at {seconds:.3f} s: {found}"
     state = engine.recordable_state()
-    if record.ending:
+    if record.ending and record.ending.state is not None:
         difference = difference or _compare(record.ending.state, state, "the final state")
     if record.is_altered:
         difference = difference or "the entries do not match the hash that they were sealed with"

@@ -8,6 +8,7 @@ import pytest
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
+from looprig.analysis.exclusions import rules_for, screened
 from looprig.analysis.workers import Workers
 from looprig.core.maze import DEAD, NORMAL, SCARED, STRATEGIES
 from looprig.errors import InputError
@@ -18,6 +19,7 @@ from looprig.tasks.maze.items import Items
 from looprig.tasks.maze.labels import labelled
 from looprig.tasks.maze.layout import maze_of, maze_text
 from looprig.tasks.maze.recording import Recording
+from looprig.tasks.maze.science import SCIENCE
 from looprig.tasks.maze.scoring import evaluate
 from looprig.tasks.maze.situation import Situation
 from looprig.tasks.maze.sources import TableOptions, players, read, session_rounds
@@ -42,7 +44,9 @@ def data():
 
 def test_stand_ins_rounds_are_not_the_players(data):
     trials = data.tables["trials"].assign(stand_in=lambda it: it.index > 0)
-    assert len([*session_rounds(replace(data, tables={**data.tables, "trials": trials}))]) == 1
+    data = replace(data, tables={**data.tables, "trials": trials})
+    data, _ = screened(data, rules_for(data, SCIENCE.flags, SCIENCE.rules))
+    assert len([*session_rounds(data)]) == 1
 
 
 def test_utilities_of_a_case_worked_by_hand():
@@ -187,7 +191,7 @@ def test_doubtful_table_is_refused(data, tmp_path, column, value, message):
 
 @needs_monkey
 def test_real_rounds_agree_with_the_authors():
-    (rounds,) = players(read(MONKEY, TableOptions()), TableOptions()).values()
+    (rounds,) = players(read(MONKEY, TableOptions()).people, TableOptions()).values()
     theirs = pd.read_csv(MONKEY).sort_values(["day", "game", "round", "step"])
     utilities, is_open = (
         np.concatenate([getattr(it, name) for it in rounds]) for name in ("utilities", "is_open")
@@ -209,7 +213,7 @@ def test_real_rounds_agree_with_the_authors():
 @needs_monkey
 def test_strategies_planted_on_real_situations_are_recovered_as_by_the_prototype():
     """Each for 15 to 30 steps, in half of which it prefers some way."""
-    (rounds,) = players(read(MONKEY, TableOptions()), TableOptions()).values()
+    (rounds,) = players(read(MONKEY, TableOptions()).people, TableOptions()).values()
     random, hits = np.random.default_rng(0), []
     for it in rounds * 8:
         utilities, planted = np.where(it.is_open[:, None], it.utilities, np.nan), []

@@ -5,11 +5,14 @@ from math import atan2, inf, pi, sqrt
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from looprig.analysis.data import Data
 from looprig.errors import InputError
+from looprig.experiment.schema import ExperimentFile
 from looprig.tasks.neurongame.curves import curves
-from looprig.tasks.neurongame.measures import Run
+from looprig.tasks.neurongame.measures import BOUNDS, Run
 from looprig.tasks.neurongame.ticks import Play
 
 EAST, SOUTH, WEST = 1e7, 1e7j, -1e7
@@ -36,11 +39,14 @@ def session(trials, /, people=(0,), **changed):
         "directions": pd.DataFrame(
             {"batch": 0, "seat": seats, "slot": seats, "angle_rad": seats * pi / 2}
         ),
-        "seats": pd.DataFrame({"seat": seats, "from_s": 0.0, "kind": kinds}),
+        "seats": pd.DataFrame({"seat": seats, "from_s": 0.0, "to_s": inf, "kind": kinds}),
         "pauses": pd.DataFrame(),
     }
+    tables["presses"]["kind"] = kinds[tables["presses"].seat]
     tables |= {name: change(tables[name]) for name, change in changed.items()}
-    return Data("by hand", tables, {"settings": {"step_px": 10}})
+    players = [{"phone": True} if seat in people else {"agent": "bayes"} for seat in seats]
+    file = ExperimentFile(task="neurongame", settings={"step_px": 10}, seats=players)
+    return Data("by hand", tables, file, excluded=np.where(tables["trials"].gap, "gap", ""))
 
 
 def run_of(*arguments, **changed):
@@ -76,11 +82,27 @@ def test_correlation_pair_success_and_cooperation():
 
 
 def test_synchronisation_counts_spikes_within_half_the_nearest_interval():
-    """Seat 0 has the ticks 0, 1, 3 and 6; seat 1 has 1, 5 and 7; seat 2, 3 and 4; seat 3, 5."""
+    """Seat 0 has the ticks 0, 1, 3 and 6; seat 1 has 1, 5 and 7; seat 2, 3 and 4; seat 3, 5.
+
+    Seat 0's spike at 6 lies midway between two of seat 1's, and pairs with only one of them.
+    """
     pairs = RUN.pairs.synchronisation[0]
-    assert pairs[0] == pytest.approx([1, 3 / sqrt(12), 1 / sqrt(8), 1 / sqrt(4)])
+    assert pairs[0] == pytest.approx([1, 2 / sqrt(12), 1 / sqrt(8), 1 / sqrt(4)])
     assert pairs == pytest.approx(pairs.T)
     assert GROUP["synchronisation_opposite"] == pytest.approx((1 / sqrt(8) + 1 / sqrt(3)) / 2)
+
+
+def test_players_who_take_turns_are_at_most_wholly_synchronous():
+    assert run_of([(EAST, [[0], [1]] * 6)]).pairs.synchronisation[0, 0, 1] == 1
+
+
+@given(st.lists(st.lists(st.integers(0, 3), max_size=3, unique=True), min_size=1, max_size=12))
+def test_every_measure_stays_in_its_stated_range(ticks):
+    run = run_of([(EAST + SOUTH, [[0], *ticks])])
+    for tally in (run.group(), run.seat(0), *run.kinds().values()):
+        for name, value in tally.values().items():
+            low, high = BOUNDS[name]
+            assert not (value < low - 1e-9 or value > high + 1e-9), name
 
 
 def test_spike_triggered_averages_and_what_they_decode():
@@ -113,9 +135,15 @@ def test_people_and_agents_are_told_apart_also_when_one_stands_in():
     kinds = {kind: tally.values() for kind, tally in RUN.kinds().items()}
     assert [it["correct_response_rate"] for it in kinds.values()] == pytest.approx([3 / 4, 2 / 6])
     assert [it["success_rate"] for it in kinds.values()] == pytest.approx([2 / 3, 2 / 3])
-    stand_in = pd.DataFrame([{"seat": 0, "from_s": 9.0, "kind": "agent"}])
-    run = run_of(TRIALS, seats=lambda seats: pd.concat([seats, stand_in]))
+    stand_in = pd.DataFrame([{"seat": 0, "from_s": 9.0, "to_s": inf, "kind": "agent"}])
+    run = run_of(
+        TRIALS,
+        seats=lambda it: pd.concat([it.assign(to_s=[9, inf, inf, inf]), stand_in]),
+        presses=lambda it: it.assign(kind=it.kind.mask(it.time_s > 9, "agent")),
+    )
     assert run.kinds()["human"].values()["correct_response_rate"] == 1
+    assert run.seat(0).values()["correct_response_rate"] == 1
+    assert run.play.is_undisturbed[:, 0].tolist() == [True, False]
 
 
 def test_pause_takes_no_ticks_and_a_gap_takes_its_trial():
@@ -131,7 +159,7 @@ def test_pause_takes_no_ticks_and_a_gap_takes_its_trial():
     assert paused.group().values() == pytest.approx(GROUP)
     gappy = run_of(TRIALS, trials=lambda it: it.assign(gap=[False, True]))
     assert gappy.group().values()["success_rate"] == pytest.approx(2 / 3)
-    with pytest.raises(InputError, match="no press moved the cursor in a trial without a gap"):
+    with pytest.raises(InputError, match="no press moved the cursor in a trial that counts"):
         run_of(TRIALS, trials=lambda it: it.assign(gap=True))
 
 

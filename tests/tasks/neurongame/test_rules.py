@@ -1,5 +1,6 @@
 import cmath
 import math
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -88,7 +89,9 @@ def test_layouts_and_deals_are_uniform_and_inside_the_margins():
 def rows(text, *tables):
     steps = []
     play(experiment(text), steps.append)
-    return [row.values for step in steps for row in step.rows if row.table in tables]
+    return [
+        SimpleNamespace(**row.values) for step in steps for row in step.rows if row.table in tables
+    ]
 
 
 def test_trial_ends_at_the_first_press_within_20_px_of_the_target():

@@ -121,7 +121,9 @@ def test_fits_recover_the_learners_and_play_as_a_seat(lab):
 
 def test_correction_within_the_reach_can_be_fitted_too(tmp_path):
     options = fitting.Options(free_correction=True)
-    data = read(table_of(tmp_path / "t.csv", {"a": responses_of(Default(), PAPER, 1)}), options)
+    data = read(
+        table_of(tmp_path / "t.csv", {"a": responses_of(Default(), PAPER, 1)}), options
+    ).people
     (fit,) = fitting.fit(data, ["one-state"], options, Workers(1))
     assert fit.parameters == pytest.approx(Default().model_dump(), rel=0.25, abs=0.3)
     assert fit.parameters["correction"] == pytest.approx(0.3, abs=0.05)
@@ -141,7 +143,7 @@ LAYOUTS = {
 @pytest.mark.parametrize(("text", "options"), LAYOUTS.values(), ids=LAYOUTS)
 def test_every_layout_gives_the_same_reaches_and_says_what_does_not_apply(tmp_path, text, options):
     (tmp_path / "t.csv").write_text(text)
-    (data,) = read(tmp_path / "t.csv", fitting.Options(**options))
+    (data,) = read(tmp_path / "t.csv", fitting.Options(**options)).people
     reaches = Reaches.of(data)
     assert reaches.name == "A"
     np.testing.assert_equal(
@@ -173,7 +175,7 @@ def test_wide_table_takes_no_count_for_a_person(tmp_path):
     (tmp_path / "t.csv").write_text("Block,rotation,A\n1,0,2\n1,0,-1\n2,0,3\n")
     with pytest.raises(InputError, match="add --ignore-columns Block"):
         read(tmp_path / "t.csv", fitting.Options(wide=True))
-    (data,) = read(tmp_path / "t.csv", fitting.Options(wide=True, ignore_columns="block"))
+    (data,) = read(tmp_path / "t.csv", fitting.Options(wide=True, ignore_columns="block")).people
     assert data.name == "A"
 
 
@@ -187,7 +189,7 @@ def test_clamp_does_not_end_the_baseline_and_few_runs_get_no_verdict():
 @pytest.mark.skipif(not RUTTLE.exists(), reason="Ruttle's recordings are not part of the project")
 def test_real_people_have_the_known_median_rates():
     options = fitting.Options(wide=True, rotation_column="distortion", clamp_code=360)
-    fits = fitting.fit(read(RUTTLE, options), ["one-state"], options, Workers(1))
+    fits = fitting.fit(read(RUTTLE, options).people, ["one-state"], options, Workers(1))
     medians = pd.DataFrame([fit.parameters for fit in fits]).median()
     assert len(fits) == 32
     assert (medians.retention, medians.learning_rate) == pytest.approx((0.89, 0.21), abs=0.03)

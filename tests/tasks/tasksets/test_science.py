@@ -22,7 +22,7 @@ EVENTS = [(10, "created"), (12, "confirmed"), (13, "created"), (16, "rejected")]
 
 def history_of(tmp_path, rows, header="trial,digit,button,outcome"):
     (tmp_path / "t.csv").write_text("\n".join([header, *rows]))
-    (history,) = histories(read(tmp_path / "t.csv", None))
+    (history,) = histories(read(tmp_path / "t.csv", None).people)
     return history
 
 
