@@ -25,9 +25,7 @@ def page() -> Iterator[str]:
     yield _OPENING
     yield "## In every session\n"
     of_trials = (*catalogue.OF_TRIALS, catalogue.ANTICIPATED, catalogue.KIND, EXCLUDED)
-    about = (
-        "An attempt at a trial: the task's own columns, and then these. Only exports have the last"
-    )
+    about = "An attempt at a trial. These follow the task's columns; only exports have `excluded`"
     yield from _table("trials", Table(about, of_trials))
     for name, table in catalogue.TABLES.items():
         yield from _table(name, table)
@@ -43,7 +41,7 @@ def page() -> Iterator[str]:
     yield from _columns((*LABELS, PARTICIPANT))
 
     yield "## Of the tasks\n"
-    yield "A task's other tables have these around their own. `kind` needs a seat, or a lone player.\n"
+    yield "Their other tables have these too; `kind` if a row has a seat or a lone player.\n"
     yield from _columns((catalogue.TIME, catalogue.ATTEMPT, catalogue.PRACTICE, catalogue.KIND))
     for task in sorted(installed_tasks()):
         paradigm = find_paradigm(task)

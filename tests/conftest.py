@@ -20,6 +20,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 def own_virtual_boards_and_ledger(tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("home")
     monkeypatch.setitem(os.environ, "XDG_CACHE_HOME", str(home / "cache"))
+    monkeypatch.setitem(os.environ, "MPLCONFIGDIR", str(home.parent / "matplotlib"))
     monkeypatch.setitem(os.environ, "LOOPRIG_DATA", str(home / "data"))
 
 

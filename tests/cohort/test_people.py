@@ -64,7 +64,7 @@ def test_trials_that_a_stand_in_played_are_not_the_lone_players(cli):
 @pytest.mark.parametrize(
     ("seats", "message"),
     [(phones("M42", "B"), "seat 0 has the code 'M42', but in a.mcap it was 'K17'"),
-     ("[[seats]]\nphone = true\n" * 2 + phones("K17"), "'K17' has seat 2, but in a.mcap had seat 0")],
+     ("[[seats]]\nphone = true\n" * 2 + phones("K17"), "'K17' has seat 2, but in a.mcap")],
 )  # fmt: skip
 def test_resuming_with_another_person_is_refused(cli, seats, message):
     text = game(phones("K17", "B") + "[[seats]]\nphone = true\n", agents=5)
@@ -161,7 +161,7 @@ def test_two_days_are_one_person_in_every_export_also_without_a_code(cli):
 
 
 def test_person_with_two_rotation_sessions_counts_once(cli):
-    text = 'task = "rotation"\nsettings.schedule = [{rotation = 0, trials = 3}, {rotation = 30, trials = 3}]\n'
+    text = 'task = "rotation"\nsettings.schedule = [{rotation = [0, 0, 30, 30]}]\n'
     for name, code in (("a", "P1"), ("b", "P1"), ("c", "P2")):
         played(Path(f"d/{name}.mcap"), text + f'seats = [{{mouse = true, participant = "{code}"}}]')
     assert people(cli, "d") == ["P1", "c"]

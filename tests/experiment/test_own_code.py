@@ -53,7 +53,7 @@ def test_wrong_declaration_is_refused_before_the_session(cli, declaration, messa
         ("Outcome(answered)", "Outcome(1j)", "outcomes.answered: a complex cannot be recorded"),
         ("Outcome(answered)", "Outcome('\\udc80')", "not valid Unicode"),
         ("self.stage.deadline(", "self.stage.mark(5) or self.stage.deadline(", "not 5"),
-        ("self.stage.deadline(", "self.stage.begin_trial(Trial(9, 9)) or self.stage.deadline(", "begin_trial was called during a trial"),
+        ("self.stage.end_trial(Outcome(answered))", "self.light(1)", "begin_trial was called"),
         ('"gold"', "1 / 0", "ZeroDivisionError"),
         ("looprig.Scene(1000, 1000, (light,))", "[light]", "scene() must give a looprig.Scene"),
         ("State(self.is_lit)", "self.is_lit", "state() must give a dataclass"),

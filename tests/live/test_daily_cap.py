@@ -119,7 +119,8 @@ def test_check_and_simulate_never_count(lab):
 def test_output_that_is_named_or_calibrated_as_a_valve_needs_a_cap(lab, output):
     lab.board("rig")
     store_calibration(str(lab.folder / "rig"), "ttl", {"width_us": 5000, "ml": 0.02})
-    wiring = f'[boards.rig]\nport = "rig"\n[[outputs]]\nboard = "rig"\noutput = "{output}"\non = "move"\n'
+    wiring = '[boards.rig]\nport = "rig"\n[[outputs]]\nboard = "rig"\n'
+    wiring += f'output = "{output}"\non = "move"\n'
     lab.run("check", lab.write("e.toml", game(wiring)), status=2).says("a valve needs a cap")
     session = lab.session(game(wiring), "--headless")
     assert (session.finish(), "a valve needs a cap" in session.err[-1]) == (2, True)

@@ -1,4 +1,4 @@
-"""A record that is deleted, moved or stalled while its session runs, and a group that is run twice."""
+"""A record that is deleted, moved or stalled during its session, and a group on two rigs."""
 
 import shutil
 import signal

@@ -20,9 +20,9 @@ from tests.support.commands import rows
 from tests.support.staged import Staged
 
 TRIALS = 4
-NAMES = """light_s from_s to_s screen_s applied_s asked_s width_s seat kind participant session group
-condition study_group source reason text id browser onset duration trial_type response_time input
-late sham value excluded anticipated record_excluded screen HED stim_file TaskName größe index
+NAMES = """light_s from_s to_s screen_s applied_s asked_s width_s seat kind participant session
+group condition study_group source reason text id browser onset duration trial_type response_time
+input late sham value excluded anticipated record_excluded screen HED stim_file TaskName größe index
 time_s attempt gap practice start_s error_s""".split()  # noqa: SIM905
 TABLES = [
     "rows",
@@ -267,6 +267,7 @@ def test_excel_is_told_the_encoding_and_a_carriage_return_splits_no_row(cli, tmp
 
 @pytest.mark.parametrize("name", ["-30", "-x", "007"])
 def test_condition_of_any_name_survives_its_plan(cli, name):
-    text = f'task = "rotation"\nseats = [{{ mouse = true }}]\nstudy.groups = 1\nconditions.{name} = {{}}'
+    text = 'task = "rotation"\nseats = [{ mouse = true }]\nstudy.groups = 1\n'
+    text += f"conditions.{name} = {{}}"
     Path("s.toml").write_text(text)
     assert cli("study", "plan", "s.toml", "--json").json["groups"][0]["condition"] == name

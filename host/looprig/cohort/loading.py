@@ -9,7 +9,8 @@ from looprig.analysis.exclusions import Rule, rules_for, screened
 from looprig.analysis.science import Science
 from looprig.cohort.members import Member
 from looprig.errors import InputError, choices
-from looprig.record.export.redact import Censor, codes_of, emptied_columns
+from looprig.record.export.censor import Censor, emptied_columns
+from looprig.record.export.redact import codes_of
 from looprig.record.format.reader import Record
 from looprig.record.tables.frames import column_of, values_of
 from looprig.record.tables.join import join

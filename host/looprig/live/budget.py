@@ -23,6 +23,7 @@ class Budget:
         self._file, self._subjects = file, subjects_of(file, codes)
         self._ledger, self._thread = Ledger(), ThreadPoolExecutor(1)
         self._session = 0
+        self._failure: InputError | None = None
         self._count()
 
     def close(self) -> None:
@@ -73,11 +74,17 @@ class Budget:
         return self._write(assign)
 
     def _write(self, change: Callable[[], R]) -> "asyncio.Future[R]":
-        """It is carried out even if the session ends first."""
+        """It is carried out even if the session ends first. After a failure, all fail at once."""
 
         def work() -> R:
-            result = change()
-            self._count()
+            if self._failure:
+                raise self._failure
+            try:
+                result = change()
+                self._count()
+            except InputError as error:
+                self._failure = error
+                raise
             return result
 
         return asyncio.shield(asyncio.wrap_future(self._thread.submit(work)))

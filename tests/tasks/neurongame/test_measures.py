@@ -102,7 +102,7 @@ def test_every_measure_stays_in_its_stated_range(ticks):
     for tally in (run.group(), run.seat(0), *run.kinds().values()):
         for name, value in tally.values().items():
             low, high = BOUNDS[name]
-            assert not (value < low - 1e-9 or value > high + 1e-9), name
+            assert np.isnan(value) or low - 1e-9 <= value <= high + 1e-9, name
 
 
 def test_spike_triggered_averages_and_what_they_decode():
