@@ -9,7 +9,7 @@ from looprig.engine.inputs import Edge, Gap, Pause, Play
 from looprig.record.format.entries import Answer, Presence
 from tests.support.commands import column, rows
 from tests.support.experiments import game, phones, task_sets
-from tests.support.records import raw_bytes
+from tests.support.records import chunk_ends, raw_bytes
 from tests.support.staged import Staged
 
 CLOSING = '[closing]\nconsent = "May we?"'
@@ -57,7 +57,8 @@ def test_player_who_has_not_agreed_is_left_out_with_the_cursor_that_they_moved(c
 
 def test_group_still_counts_if_the_one_who_refused_had_a_sham_seat(cli):
     group("s.mcap", phones("Ann") + SHAM, "yes", "no")
-    assert cli("analyze", "s.mcap", "--json").json["trials"] == 4
+    facts = cli("analyze", "s.mcap", "--json").json
+    assert (facts["trials"], facts["quality"][0]["frames"]) == (4, None)
     cli("export", "s.mcap", "--to", "t")
     assert_no_trace("t")
     assert {it["kind"] for it in rows("t/inputs.csv") if it["seat"] == "1"} == {"agent"}
@@ -98,3 +99,39 @@ def test_redaction_of_one_copy_holds_for_the_original_beside_it(cli):
     cli("redact", "d/s.mcap", "--seat", 1, "--out", "d/redacted.mcap")
     cli("export", "d", "--to", "t")
     assert_no_trace("t")
+
+
+def test_refusal_holds_for_the_persons_other_sessions(cli):
+    Path("d").mkdir()
+    for name, code, answer in (("a", "Zebra", "yes"), ("b", "zebra", "no"), ("c", "Ann", "yes")):
+        session = Staged(Path(f"d/{name}.mcap"), game(phones(code), 3, more=CLOSING))
+        session.start().play().consent(answer).end()
+    cli("export", "d", "--to", "t", "--share")
+    assert column("t/participants.csv", "participant") == ["Ann"]
+    cli("export", "d", "--to", "u", "--code", "a=Other")
+    assert column("u/participants.csv", "participant") == ["Other", "Ann"]
+
+
+def test_yes_does_not_stand_if_its_withdrawal_may_be_lost(cli):
+    session = Staged(Path("s.mcap"), game(phones("Zebra"), 3, more=CLOSING)).start().play()
+    session.consent("yes").flush()
+    end = session.consent("no").flush()
+    data = bytearray(session.end().read_bytes())
+    data[max(it for it in chunk_ends(data) if it <= end) - 5] ^= 255
+    Path("s.mcap").write_bytes(data)
+    assert looprig.load("s.mcap").tables["participants"].consent.tolist() == ["yes"]
+    assert "nobody who has answered" in cli.refusal("export", "s.mcap", "--to", "t", "--share")
+
+
+def test_code_and_answer_of_a_sham_seat_are_the_persons(cli):
+    Path("d").mkdir()
+    session = Staged(Path("d/s.mcap"), game(SHAM, 3)).start().play()
+    session.command("code", 0, "Zed").command("answer", 0, "yes").end()
+    cli("export", "d", "--to", "t")
+    assert column("t/commands.csv", "participant") == ["Zed", "Zed"]
+
+
+def test_redact_suggests_no_neighbour(cli):
+    group("s.mcap", phones("g04s7", "g04s1"), "yes", "yes")
+    refusal = cli.refusal("redact", "s.mcap", "--participant", "g04s3", "--out", "r.mcap")
+    assert "use --seat: seat 0 has 'g04s7', seat 1 has 'g04s1'" in refusal

@@ -200,3 +200,25 @@ def test_what_typing_and_spreadsheets_change_is_alike_and_nothing_else():
         assert len(set(map(likeness, alike))) == 1
     apart = ("1", "10", "-1", "1.1", "11", "1-1", "P10", "P1", "P100", "0")
     assert len(set(map(likeness, apart))) == len(apart)
+
+
+def test_group_that_ran_on_two_rigs_is_settled_by_one_message(cli):
+    for name in ("a=1", "b"):
+        played(Path(f"d/{name}.mcap"), group_one())
+    options = suggested(cli.refusal("export", "d", "--to", "t"), *"ABCDEFGH")
+    cli("export", "d", "--to", "t", *options)
+    assert len(set(column("t/participants.csv", "participant"))) == 8
+
+
+def test_group_is_not_on_both_sides_of_a_test(cli):
+    played(Path("d/one.mcap"), group_one())
+    played(Path("d/two.mcap"), Study.read(Path("s.toml")).experiment(Group(1, "b", 5, ()), 2))
+    assert "group 1 has the condition a in" in cli.refusal("analyze", "d")
+    cli("analyze", "d", "--may-differ", "group.condition")
+
+
+def test_code_of_one_day_is_also_that_of_the_other(cli):
+    played(Path("d/mon.mcap"), task_sets(participant=8, day=1))
+    played(Path("d/tue.mcap"), task_sets("Zoë", participant=8, day=2))
+    cli("export", "d", "--to", "t")
+    assert column("t/participants.csv", "participant") == ["Zoë", "Zoë"]

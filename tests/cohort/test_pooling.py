@@ -243,6 +243,7 @@ def test_rules_that_were_stated_beforehand_are_applied(cli, rules, reasons):
     ("rules", "message"),
     [
         ("within.respones_time_s = [0, 1]", "did you mean 'response_time_s'"),
+        ("measures.mised = [0, 1]", "did you mean 'missed'"),
         ("within.trial = [2, 1]", "lowest value first"),
         ('trials = ["slow"]', "exclusions.trials[0]: must be"),
         ('trials = ["gap"]\nkeep = ["gap"]', "also in exclusions.trials"),
@@ -251,6 +252,22 @@ def test_rules_that_were_stated_beforehand_are_applied(cli, rules, reasons):
 def test_wrong_rule_is_refused_before_the_study(cli, rules, message):
     Path("e.toml").write_text(task_sets(more=f"[exclusions]\n{rules}"))
     assert message in cli.refusal("check", "e.toml")
+    assert message in cli.refusal("run", "e.toml", "--out", "s.mcap", "--headless")
+
+
+@pytest.mark.parametrize(
+    ("rules", "reason"),
+    [
+        ("measures.mised = [0, 1]", "out_of_range"),
+        ("within.trial = [90, 99]", "out_of_range"),
+        ("least_trials = 99", "too_few_trials"),
+    ],
+)
+def test_recorded_rule_can_be_set_aside(cli, rules, reason):
+    played(Path("s.mcap"), task_sets(more=f"[exclusions]\n{rules}"))
+    assert "--keep" in cli.refusal("analyze", "s.mcap")
+    cohort = cli("analyze", "s.mcap", "--keep", reason, "--json").json["cohort"]
+    assert cohort["sessions"][0]["trials_used"] == 12
 
 
 @pytest.mark.parametrize("seed", range(8))

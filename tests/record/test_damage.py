@@ -13,7 +13,7 @@ from looprig.record.format.entries import Presence
 from looprig.record.format.reader import Record
 from tests.support.commands import column
 from tests.support.experiments import game, phones, task_sets
-from tests.support.records import rewrite
+from tests.support.records import chunk_ends, rewrite
 from tests.support.staged import Staged, played
 
 ROTATION = """task = "rotation"
@@ -31,15 +31,6 @@ TASKS = {
     "maze": (MAZE, ("--model", "static")),
 }
 CHUNKS = 10
-
-
-def chunk_ends(data):
-    """By walking the file as the MCAP specification says."""
-    at = 8
-    while at + 9 < len(data):
-        opcode, at = data[at], at + 9 + int.from_bytes(data[at + 1 : at + 9], "little")
-        if opcode == 6:
-            yield at
 
 
 def damaged(source, end):

@@ -1,22 +1,26 @@
 """Whatever a task declares and emits is refused before its session, or comes out as it went in."""
 
+import base64
 import csv
 import json
 import math
 import pickle
 import tempfile
-from datetime import date
+from datetime import date, timedelta
 from decimal import Decimal
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 import looprig
+from looprig.engine.inputs import Edge
+from looprig.tables.writer import csv_bytes
 from tests.support.bids import errors_in
 from tests.support.commands import rows
+from tests.support.experiments import phones
 from tests.support.staged import Staged
 
 TRIALS = 4
@@ -157,6 +161,18 @@ def assert_loaded(got, sent):
         assert repr(got) == repr(sent)
 
 
+def as_json(sent):
+    if isinstance(sent, list | tuple):
+        return [as_json(it) for it in sent]
+    if isinstance(sent, dict):
+        return {key: as_json(it) for key, it in sent.items()}
+    if isinstance(sent, float) and not math.isfinite(sent):
+        return None if math.isnan(sent) else str(sent)
+    if isinstance(sent, bytes):
+        return base64.b64encode(sent).decode()
+    return sent.isoformat() if isinstance(sent, date) else sent
+
+
 def assert_written(cell, sent, missing):
     """As the manual tells a reader to take a cell."""
     cell = cell.replace("␉", "\t").replace("␊", "\n")
@@ -167,11 +183,11 @@ def assert_written(cell, sent, missing):
     elif isinstance(sent, float):
         assert float(cell) == sent
     elif isinstance(sent, list | tuple | dict):
-        assert repr(json.loads(cell)) == repr(list(sent) if isinstance(sent, tuple) else sent)
+        assert repr(json.loads(cell)) == repr(as_json(sent))
     else:
         assert cell[:1] not in tuple("=+@\t\r")
         is_guarded = cell.startswith("'") and cell.lstrip("'")[:1] in tuple("=+-@\t\r")
-        assert (cell[1:] if is_guarded else cell) == str(sent)
+        assert (cell[1:] if is_guarded else cell) == str(as_json(sent))
 
 
 def bids_rows(folder, pattern, **only):
@@ -187,7 +203,7 @@ def bids_rows(folder, pattern, **only):
     return [row | {own: row[name] for name, own in renamed.items()} for row in found]
 
 
-@settings(max_examples=60, suppress_health_check=list(HealthCheck))
+@settings(max_examples=60, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
 @given(tasks())
 def test_odd_task_is_refused_or_comes_out_of_everything_as_it_went_in(cli, tmp_path, task):
     table, parts = task
@@ -271,3 +287,54 @@ def test_condition_of_any_name_survives_its_plan(cli, name):
     text += f"conditions.{name} = {{}}"
     Path("s.toml").write_text(text)
     assert cli("study", "plan", "s.toml", "--json").json["groups"][0]["condition"] == name
+
+
+@pytest.mark.parametrize(
+    ("value", "cell"),
+    [
+        ({1: 2, "1": 3}, '[[1, 2], ["1", 3]]'),
+        ([math.nan, math.inf], '[null, "inf"]'),
+        (timedelta(days=1), "P1D"),
+        (b"\xff", "/w=="),
+    ],
+)
+def test_cell_loses_nothing_and_follows_a_standard(value, cell):
+    assert list(csv.reader(csv_bytes(["v"], [[value]]).decode().splitlines()))[1] == [cell]
+
+
+RACE = """
+from dataclasses import dataclass
+import looprig
+
+@dataclass(frozen=True)
+class Nothing:
+    pass
+
+class Race(looprig.Task):
+    seat_counts, buttons = range(2, 3), ("press",)
+    tables = {"trials": Nothing, "outcomes": Nothing}
+
+    def start(self):
+        self.stage.begin_trial(Nothing())
+
+    def on_press(self, press):
+        self.stage.end_trial(Nothing())
+        self.start()
+
+    def state(self):
+        return Nothing()
+
+    def scene(self):
+        return looprig.Scene(9, 9, ())
+"""
+
+
+def test_response_time_in_bids_is_the_subjects_own(cli):
+    Path("race.py").write_text(RACE)
+    session = Staged(Path("s.mcap"), 'task = "race:Race"\n' + phones("A", "B")).start()
+    for second, seat in ((1, 0), (3, 1), (6, 1)):
+        session.play(second).apply(Edge(seat, "press", 1, f"phone:{seat}", session.now_ns))
+        session.apply(Edge(seat, "press", 0, f"phone:{seat}", session.now_ns))
+    cli("export", session.end(), "--to", "b", "--format", "bids")
+    events = (pd.read_csv(it, sep="\t") for it in sorted(Path("b").rglob("*_events.tsv")))
+    assert [it.response_time.dropna().round().tolist() for it in events] == [[1], [2, 3]]

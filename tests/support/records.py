@@ -99,3 +99,12 @@ def raw_bytes(path):
     with path.open("rb") as file:
         messages = make_reader(file).iter_messages(log_time_order=False)
         return b"\n".join(message.data for _, _, message in messages) + path.read_bytes()
+
+
+def chunk_ends(data):
+    """By walking the file as the MCAP specification says."""
+    at = 8
+    while at + 9 < len(data):
+        opcode, at = data[at], at + 9 + int.from_bytes(data[at + 1 : at + 9], "little")
+        if opcode == 6:
+            yield at

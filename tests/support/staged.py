@@ -103,6 +103,11 @@ class Staged:
                 self.write(Answer(self.now_ns, seat, CONSENT, answer))
         return self
 
+    def flush(self):
+        """Ends a chunk, and gives the size of the file."""
+        self._writer.flush()
+        return self.path.stat().st_size
+
     def end(self):
         self.apply(Stop("test"))
         self.write(Ending(self.now_ns, "test", self.scheduler.engine.recordable_state()))

@@ -56,6 +56,7 @@ FLAGS = {
     )
 }
 """The rules that a task, an experiment file or a command can choose."""
+OUT_OF_RANGE, TOO_FEW_TRIALS = "out_of_range", "too_few_trials"
 USUAL_FLAGS = ("unfinished", "gap", "stand_in", "skipped", "anticipated")
 
 
@@ -66,7 +67,8 @@ def rules_for(
     stated = data.design.exclusions
     chosen = {*flags, *stated.trials} - {*stated.keep, *keep}
     of_flags = (rule for reason, rule in FLAGS.items() if reason in chosen)
-    return [*_ALWAYS, *of_flags, *_ranges(data), *own]
+    ranges = () if OUT_OF_RANGE in keep else _ranges(data)
+    return [*_ALWAYS, *of_flags, *ranges, *own]
 
 
 def screened(data: Data, rules: Sequence[Rule]) -> tuple[Data, list[Rule | None]]:
@@ -83,7 +85,7 @@ def screened(data: Data, rules: Sequence[Rule]) -> tuple[Data, list[Rule | None]
 def _ranges(data: Data) -> Iterator[Rule]:
     for name, (low, high) in data.design.exclusions.within.items():
         meaning = f"{name} is not within {low:g} to {high:g}"
-        yield Rule("out_of_range", meaning, partial(_is_outside, name, low, high))
+        yield Rule(OUT_OF_RANGE, meaning, partial(_is_outside, name, low, high))
 
 
 def _is_outside(name: str, low: float, high: float, data: Data) -> np.ndarray:

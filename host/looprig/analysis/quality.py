@@ -41,6 +41,7 @@ def quality(data: Data) -> dict[str, float]:
         [people["error_s"], data.tables["samples"]["error_s"].loc[lambda e: e > 0]]
     )
     screen_s = events["screen_s"] - events["time_s"]
+    has_withheld_frames = len(data.tables["participants"]) < len(data.design.people)
     return {
         "trials": len(trials),
         "trials_unfinished": int((~trials["completed"]).sum()),
@@ -59,7 +60,7 @@ def quality(data: Data) -> dict[str, float]:
         "screen_latency_p50_ms": _ms(screen_s, 50),
         "screen_latency_p99_ms": _ms(screen_s, 99),
         "light_latency_p50_ms": _ms(events["light_s"] - events["time_s"], 50),
-        "frames": len(data.tables["frames"]),
+        "frames": math.nan if has_withheld_frames else len(data.tables["frames"]),
         "frames_dropped": _dropped_frames(data.tables["frames"], data.tables["screens"]),
     }
 

@@ -65,11 +65,14 @@ def check(file: File, as_json: Json = False) -> None:
     from looprig.experiment.experiment import Experiment
     from looprig.experiment.study import Study, is_study
     from looprig.offline.dry_run import LIMIT_S, dry_run
+    from looprig.offline.measures import check_measures
 
     study = Study.read(file) if is_study(file) else None
     experiment = study.base if study else Experiment.read(file)
     boards = check_rig(experiment)
-    runs = [dry_run(it) for it in (study.examples() if study else [experiment])]
+    examples = list(study.examples()) if study else [experiment]
+    runs = [dry_run(it) for it in examples]
+    check_measures(examples[0], file)
     cure = "the task must take time and chance from its stage alone"
     warn(f"a replay differs, at {it.difference}; {cure}" for it in runs if it.difference)
 
@@ -112,9 +115,12 @@ def run(
     """Run a live session. Ctrl-C ends it, with a complete record."""
     from looprig.live.broker import Address
     from looprig.live.session import Options
+    from looprig.offline.measures import check_measures
 
     address = Address.parse(broker, broker_ca) if broker else None
     experiment, out = choose_session(file, group, out, again, resume)
+    if experiment.file.exclusions.measures and not resume:
+        check_measures(experiment, file)
     _run(
         experiment,
         Options(out, headless, address, web_port, resume, listen=listen),

@@ -29,14 +29,14 @@ def plan(file: StudyFile, as_json: Json = False) -> None:
     """Allot the groups to conditions and the agents to seats, or show the plan that there is."""
     from looprig.experiment import allocation
     from looprig.experiment.study import Study
-    from looprig.offline.power import check_measures
+    from looprig.offline.measures import check_measures
     from looprig.record.takes import takes_of
 
     study = Study.read(file)
     path, groups, size = allocation.plan_path(study), study.table.groups, len(study.conditions)
     if is_new := not path.exists():
         allotted = list(islice(allocation.allot(study, study.base.seed), groups))
-        check_measures(study, allotted[0])
+        check_measures(study.experiment(allotted[0]), study.path)
         allocation.write_plan(study, allotted)
     planned = allocation.read_plan(study).values()
     if len(planned) != groups:

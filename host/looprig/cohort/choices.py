@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
-from looprig.analysis.exclusions import FLAGS
+from looprig.analysis.exclusions import FLAGS, OUT_OF_RANGE, TOO_FEW_TRIALS
 from looprig.errors import InputError, choices
 
 SIMULATED, UNANSWERED = "simulated", "unanswered"
-_CODE = re.compile(r"(?P<session>.+?)(?:\.mcap)?(?::(?P<seat>\d{1,3}))?=(?P<code>.+)", re.DOTALL)
+_CODE = re.compile(r"(?P<session>.+?)(?:\.mcap)?(?::(?P<seat>\d{1,3}))?=(?P<code>[^=]+)", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Choices:
         codes: Sequence[str] | None,
     ) -> Self:
         """Takes the options of a command."""
-        reasons = (*FLAGS, SIMULATED, UNANSWERED)
+        reasons = (*FLAGS, OUT_OF_RANGE, TOO_FEW_TRIALS, SIMULATED, UNANSWERED)
         for reason in _words(keep) - set(reasons):
             raise InputError(
                 f"--keep {reason}: is nothing that can be kept; {choices(reason, reasons)}"
@@ -48,6 +48,9 @@ class Choices:
             seat = int(found["seat"]) if found["seat"] else None
             stated[found["session"], seat] = found["code"].strip()
         return cls(task, False, _words(may_differ), _words(keep), stated)
+
+    def code_of(self, session: str, seat: int) -> str | None:
+        return self.codes.get((session, seat), self.codes.get((session, None)))
 
 
 def _words(options: Sequence[str] | None) -> frozenset[str]:

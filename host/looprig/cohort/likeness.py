@@ -16,6 +16,7 @@ Facts = Mapping[str, Any]
 
 _OF_THE_SESSION = ("late_after_s", "practice_trials", "limit_s")
 _ONLY_LISTED = ("controllers", "reward.drop_ml", "session.on_dropout", "session.break_s")
+_GROUPS_CONDITION = "group.condition"
 _ABSENT = "not set"
 _short = reprlib.Repr()
 _short.maxstring = 400
@@ -36,6 +37,9 @@ def check_alike(members: Sequence[Member], may_differ: Collection[str], are_name
     is_for_one = all(len(member.experiment.seat_tables) == 1 for member in members)
     if (are_named or is_for_one) and not any(member.seats_of_people for member in members):
         free.add("players")
+
+    if _GROUPS_CONDITION not in may_differ:
+        _refuse_groups_with_two_conditions(members)
 
     by_condition: dict[str | None, list[Member]] = defaultdict(list)
     for member in members:
@@ -94,6 +98,21 @@ def _refuse_difference(members: Sequence[Member], free: Collection[str]) -> None
             f"{odd.path}: {key} is {_shown(found)}, but {usual.path} has {_shown(expected)}, so "
             f"they cannot be pooled; move one of them elsewhere, or add --may-differ {key}"
         )
+
+
+def _refuse_groups_with_two_conditions(members: Sequence[Member]) -> None:
+    firsts: dict[tuple[str, int], tuple[Member, str]] = {}
+    for member in members:
+        if place := member.experiment.allocation:
+            first, condition = firsts.setdefault(
+                (place.study, place.group), (member, place.condition)
+            )
+            if condition != place.condition:
+                raise InputError(
+                    f"group {place.group} has the condition {condition} in {first.path}, but "
+                    f"{place.condition} in {member.path}; move one of them elsewhere, or if these "
+                    f"were other people, add --may-differ {_GROUPS_CONDITION}"
+                )
 
 
 def _varying(member: Member) -> Sequence[str]:

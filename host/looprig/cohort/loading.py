@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from looprig.analysis.data import Data
-from looprig.analysis.exclusions import Rule, rules_for, screened
+from looprig.analysis.exclusions import OUT_OF_RANGE, TOO_FEW_TRIALS, Rule, rules_for, screened
 from looprig.analysis.science import Science
 from looprig.cohort.members import Member
 from looprig.errors import InputError, choices
@@ -53,10 +53,11 @@ def screen(member: Member, session: Session, science: Science, keep: Collection[
         meaning = "the task's values tell of a person who is left out, and are empty"
         rules.insert(1, Rule("consent", meaning, lambda _: True))
     stated = member.experiment.exclusions
-    if least := stated.least_trials:
+    if (least := stated.least_trials) and TOO_FEW_TRIALS not in keep:
         meaning = f"the session has fewer than {least} trials that count"
-        rules.append(Rule("too_few_trials", meaning, lambda it: it.is_used.sum() < least))
-    rules += (_range_rule(science, name, *ends) for name, ends in stated.measures.items())
+        rules.append(Rule(TOO_FEW_TRIALS, meaning, lambda it: it.is_used.sum() < least))
+    if OUT_OF_RANGE not in keep:
+        rules += (_range_rule(science, name, *ends) for name, ends in stated.measures.items())
     return Screening(*screened(data, rules))
 
 
@@ -64,9 +65,9 @@ def _range_rule(science: Science, name: str, low: float, high: float) -> Rule:
     def applies(data: Data) -> bool:
         measures = science.summarize(data.without_practice())
         if name not in measures and name not in science.bounds(data):
-            cure = choices(name, measures)
+            cure = f"--keep {OUT_OF_RANGE} goes on without the ranges; {choices(name, measures)}"
             raise InputError(f"{data.name}: exclusions.measures: the task has no {name!r}; {cure}")
         value = measures.get(name, math.nan)
         return value < low or value > high
 
-    return Rule("out_of_range", f"the session's {name} is not within {low:g} to {high:g}", applies)
+    return Rule(OUT_OF_RANGE, f"the session's {name} is not within {low:g} to {high:g}", applies)

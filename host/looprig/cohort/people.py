@@ -40,11 +40,18 @@ class _Sitting:
         return "--code " + shlex.quote(f"{self.member.name}{seat}=CODE")
 
 
+@dataclass(frozen=True)
+class _Doubt:
+    one: _Sitting
+    other: _Sitting
+    why: str
+
+
 def identify(members: Sequence[Member], decided: Choices) -> None:
     """Fills in each member's `codes` and `people`."""
     sittings = [sitting for member in members for sitting in _sittings(member, decided)]
     _tell_simulations_apart(sittings)
-    _check_codes([sitting for sitting in sittings if sitting.code])
+    _refuse_doubts(_doubts_of_codes([sitting for sitting in sittings if sitting.code]))
     numbered = _grouped(
         (it for it in sittings if it.number is not None),
         lambda it: (it.member.experiment.task, repr(it.number)),
@@ -73,7 +80,7 @@ def _sittings(member: Member, decided: Choices) -> Iterator[_Sitting]:
     for seat in member.seats_of_people:
         if seat in member.withheld:
             continue
-        stated = decided.codes.get((member.name, seat), decided.codes.get((member.name, None)))
+        stated = decided.code_of(member.name, seat)
         sitting = _Sitting(member, seat, stated, stated is not None)
         if not stated:
             sitting.code = _recorded_code(sitting)
@@ -107,7 +114,7 @@ def _tell_simulations_apart(sittings: Sequence[_Sitting]) -> None:
             taken.add(sitting.code)
 
 
-def _check_codes(sittings: Sequence[_Sitting]) -> None:
+def _doubts_of_codes(sittings: Sequence[_Sitting]) -> Iterator[_Doubt]:
     for alike in _grouped(sittings, lambda it: likeness(it.code or "")):
         together = {
             frozenset((one.code, other.code))
@@ -116,16 +123,16 @@ def _check_codes(sittings: Sequence[_Sitting]) -> None:
         }
         for one, other in combinations(alike, 2):
             if one.code == other.code:
-                _check_same_code(one, other)
+                yield from _doubts_of_same_code(one, other)
             elif frozenset((one.code, other.code)) not in together:
-                _doubt(
+                yield _Doubt(
                     one,
                     other,
                     f"have the codes {one.code!r} and {other.code!r}, which are much alike",
                 )
 
 
-def _check_same_code(one: _Sitting, other: _Sitting) -> None:
+def _doubts_of_same_code(one: _Sitting, other: _Sitting) -> Iterator[_Doubt]:
     code, members = one.code, (one.member, other.member)
     if one.member is other.member:
         raise InputError(
@@ -134,11 +141,11 @@ def _check_same_code(one: _Sitting, other: _Sitting) -> None:
         )
     is_a_piece = any(member.header.resumes is not None for member in members)
     if one.has_planned_code and other.has_planned_code and not is_a_piece:
-        _doubt(one, other, f"were both given the code {code!r} by their study")
+        yield _Doubt(one, other, f"were both given the code {code!r} by their study")
     if _overlap(*members):
-        _doubt(one, other, f"both have the code {code!r}, but ran at the same time")
+        yield _Doubt(one, other, f"both have the code {code!r}, but ran at the same time")
     if one.number != other.number and one.member.experiment.task == other.member.experiment.task:
-        _doubt(
+        yield _Doubt(
             one,
             other,
             f"both have the code {code!r}, but the numbers {one.number} and {other.number}",
@@ -156,7 +163,8 @@ def _identify_by_number(alike: Sequence[_Sitting]) -> None:
         if not any(it.member.experiment.settings in settings for it in others):
             one, other = ones[0], others[0]
             codes = f"the codes {one.code!r} and {other.code!r}"
-            _doubt(one, other, f"are both of participant {one.number}, but have {codes}")
+            why = f"are both of participant {one.number}, but have {codes}"
+            _refuse_doubts([_Doubt(one, other, why)])
     for sitting in (it for it in alike if not it.code):
         if len(by_code) > 1:
             raise InputError(
@@ -164,14 +172,21 @@ def _identify_by_number(alike: Sequence[_Sitting]) -> None:
                 f"{sitting.number}; say whose it is with {sitting.option}"
             )
         code = by_code[0][0].code if by_code else None
+        if code:
+            sitting.member.codes[sitting.seat] = code
         sitting.member.people[sitting.seat] = code or f"participant {sitting.number}"
 
 
-def _doubt(one: _Sitting, other: _Sitting, doubt: str) -> None:
-    if not (one.is_stated and other.is_stated):
+def _refuse_doubts(doubts: Iterable[_Doubt]) -> None:
+    """Names the first, and the options that settle all."""
+    if unsettled := [it for it in doubts if not (it.one.is_stated and it.other.is_stated)]:
+        first = unsettled[0]
+        options = dict.fromkeys(
+            sitting.option for it in unsettled for sitting in (it.one, it.other)
+        )
         raise InputError(
-            f"{one.member.path} and {other.member.path} {doubt}, so it is unclear whether that is "
-            f"one person or two; say who is who with {one.option} {other.option}"
+            f"{first.one.member.path} and {first.other.member.path} {first.why}, so it is unclear "
+            f"whether that is one person or two; say who is who with {' '.join(options)}"
         )
 
 

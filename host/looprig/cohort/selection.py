@@ -28,6 +28,7 @@ class Selection:
         """Raises InputError, with the way on, if it is unclear who is who or what may be pooled."""
         members, left_out = whole_sessions([Outline.read(path) for path in files.sessions])
         check_stated_codes(members, choices)
+        consent.withhold_the_unwilling(members, choices)
         selection = cls(members, files.tables, [*files.left_out, *left_out])
         if not choices.every_task:
             selection._keep_to(files.task(choices.task), files)
@@ -39,7 +40,7 @@ class Selection:
         if has_real_data and SIMULATED not in choices.keep:
             why = f"is a simulation among real data; --keep {SIMULATED} pools it"
             selection._leave_out(SIMULATED, why, lambda it: it.is_simulated)
-        selection._heed_consent(choices)
+        selection._leave_out_the_emptied()
 
         identify(selection.members, choices)
         by_task: dict[str, list[Member]] = defaultdict(list)
@@ -60,10 +61,8 @@ class Selection:
             why = f"is a session of {other}, not of {task}"
             self._leave_out("other_task", why, lambda it, other=other: it.experiment.task == other)
 
-    def _heed_consent(self, choices: Choices) -> None:
+    def _leave_out_the_emptied(self) -> None:
         """A session goes as a whole if none of its people is left."""
-        for member in self.members:
-            consent.withhold_the_unwilling(member, choices)
 
         def has_nobody_left(member: Member) -> bool:
             return bool(member.withheld) and set(member.withheld) >= set(member.seats_of_people)

@@ -82,6 +82,10 @@ def _check_tables(name: str, rows: object) -> None:
     except UnstorableError as error:
         raise InputError(f"{name}: {error}") from None
 
+    for column in set(tables["trials"].names) & set(tables["outcomes"].names):
+        raise InputError(
+            f"{name}: both its plan and its outcome have {column}, and they share a row; rename one"
+        )
     of_trials = [*tables["trials"].names, *tables["outcomes"].names]
     of_trials += [column.name for column in catalogue.OF_TRIALS]
     taken = [column for column in of_trials if of_trials.count(column) > 1]

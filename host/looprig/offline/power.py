@@ -8,24 +8,12 @@ import numpy as np
 
 from looprig.analysis.conditions import LEVEL, anova_p, primary_measure
 from looprig.analysis.workers import Workers
-from looprig.errors import InputError, choices
+from looprig.errors import InputError
 from looprig.experiment.allocation import allot
-from looprig.experiment.study import Group, Study
+from looprig.experiment.study import Study
 from looprig.offline.rehearse import measure
 
 _STUDIES = 2000
-
-
-def check_measures(study: Study, group: Group) -> None:
-    """A task's measures are known only from a session, so this simulates one."""
-    named = dict.fromkeys(study.base.file.exclusions.measures, "exclusions.measures")
-    if study.table.measure:
-        named[study.table.measure] = "study.measure"
-    if named and study.base.stand_in:
-        measures = measure(study.path.parent, dict(study.experiment(group).written))
-        for name in (name for name in named if name not in measures):
-            cure = choices(name, measures)
-            raise InputError(f"{study.path}: {named[name]}: the task has no {name!r}; {cure}")
 
 
 def simulate_pool(

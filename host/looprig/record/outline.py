@@ -9,9 +9,10 @@ from typing import Self
 from looprig.errors import InputError
 from looprig.record.format.chunks import Message
 from looprig.record.format.entries import CONSENT, Answer, Header, Order, time_of
-from looprig.record.format.reader import Record, parse
+from looprig.record.format.reader import Damage, Record, parse
 
 _STEP = b'{"kind":"step"'
+_ENDING = b'{"kind":"ending"'
 _OF_PEOPLE = (b'{"kind":"order"', b'{"kind":"answer"')
 _SIGNS_OF_PLAY = (b'"input":{"kind":"play"}', b'"rows":[{')
 
@@ -21,7 +22,8 @@ class Outline:
     """`typed_codes` are the codes given in the console, in order, with their seats.
 
     A resumed session `has_taken_over` once it has caught up with the one before it.
-    `length_ns` runs until its last step.
+    `length_ns` runs until its last step. A consent does not stand if entries after it are lost,
+    since one of them may have withdrawn it.
     """
 
     path: Path
@@ -30,14 +32,21 @@ class Outline:
     length_ns: int = 0
     has_taken_over: bool = False
     has_played: bool = False
+    has_lost_entries: bool = False
     typed_codes: list[tuple[int, str]] = field(default_factory=list)
     consents: dict[int, str] = field(default_factory=dict)
 
     @classmethod
     def read(cls, path: Path) -> Self:
         record = Record(path)
-        outline, last_step = cls(path, record.header), None
+        outline, last_step, has_ended = cls(path, record.header), None, False
         for message in record.messages():
+            if isinstance(message, Damage):
+                if message.lost != 0 and not has_ended:
+                    outline.has_lost_entries = True
+                    outline.consents = refusals_among(outline.consents)
+                continue
+            has_ended |= message.data.startswith(_ENDING)
             outline.entries += 1
             if message.data.startswith(_STEP):
                 last_step = message
@@ -62,6 +71,10 @@ class Outline:
             self.typed_codes.append((entry.seat, entry.text))
         elif isinstance(entry, Answer) and entry.question == CONSENT:
             self.consents[entry.seat] = entry.answer
+
+
+def refusals_among(consents: dict[int, str]) -> dict[int, str]:
+    return {seat: answer for seat, answer in consents.items() if answer == "no"}
 
 
 def headers_in(folders: Iterable[Path]) -> Iterator[tuple[Path, Header]]:

@@ -1,10 +1,13 @@
 """Writes tables in which text stays text, also when a spreadsheet opens them."""
 
 import json
+import math
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+import msgspec
 
 from looprig.files import draft
 from looprig.tables.formulas import guarded
@@ -73,17 +76,22 @@ def _cell(value: object, missing: str, needs_quotes: re.Pattern[str]) -> str:
         return str(int(value))
     if value is None:
         return missing
-    is_compound = isinstance(value, list | tuple | dict | set | frozenset)
-    text = json.dumps(_plain(value), ensure_ascii=False) if is_compound else str(value)
-    text = guarded(text)
+    plain = _plain(value)
+    text = guarded(plain if isinstance(plain, str) else json.dumps(plain, ensure_ascii=False))
     return '"' + text.replace('"', '""') + '"' if needs_quotes.search(text) else text
 
 
 def _plain(value: object) -> object:
+    """As JSON can hold it. A dict whose keys would be the same as text becomes a list of pairs."""
+    if isinstance(value, str | int | None):
+        return value
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None if math.isnan(value) else str(value)
     if isinstance(value, dict):
-        return {str(key): _plain(member) for key, member in value.items()}
+        members = {str(_plain(key)): _plain(member) for key, member in value.items()}
+        return members if len(members) == len(value) else _plain(list(value.items()))
     if isinstance(value, set | frozenset):
         return _plain(sorted(value, key=repr))
     if isinstance(value, list | tuple):
         return [_plain(member) for member in value]
-    return value if isinstance(value, int | float | None) else str(value)
+    return msgspec.to_builtins(value, enc_hook=str)

@@ -41,7 +41,7 @@ _OF_EVENTS = (
     Column(
         "response_time",
         "number",
-        "From the onset to the press that ended the trial",
+        "From the onset to the press that ended the trial, if that was this subject's",
         "s",
         Role.SPAN,
     ),
@@ -153,15 +153,15 @@ def _events(session: Session, seat: int) -> tuple[Table, pd.DataFrame]:
     layout, trials = _with_free_names(
         session.declarations["trials"], session.tables["trials"], ours
     )
-    presses = inputs[
-        (inputs["seat"] == seat) & (inputs["value"] == 1) & (inputs["kind"] == "human")
-    ]
+    edges = inputs[(inputs["seat"] == seat) & (inputs["kind"] == "human")]
+    presses = edges[edges["value"] == 1]
+    is_their_response = trials["end_s"].isin(edges["time_s"][~edges["sham"]])
     parts = [
         trials.assign(
             onset=trials["onset_s"],
             duration=(trials["end_s"] - trials["onset_s"]).clip(lower=0),
             trial_type="trial",
-            response_time=trials["response_time_s"],
+            response_time=trials["response_time_s"].where(is_their_response),
         ),
         presses[ours].assign(onset=presses["time_s"], duration=0.0, trial_type="press"),
         pd.DataFrame({"onset": gaps["from_s"], "duration": gaps["to_s"] - gaps["from_s"]}).assign(

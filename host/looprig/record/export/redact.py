@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from looprig.errors import InputError, choices
+from looprig.errors import InputError
 from looprig.record.export.censor import Censor, emptied_columns
 from looprig.record.format import entries
 from looprig.record.format.entries import time_of
@@ -27,8 +27,12 @@ def seat_of(outline: Outline, code: str) -> int:
     for seat, known in outline.codes.items():
         if known == code:
             return seat
-    cure = choices(code, outline.codes.values()) if outline.codes else "use --seat"
-    raise InputError(f"{outline.path}: nobody has the code {code!r}; {cure}")
+    # No likely code is suggested, since in a study that would be the neighbour's.
+    known = ", ".join(
+        f"seat {seat} has {repr(outline.codes[seat]) if seat in outline.codes else 'none'}"
+        for seat in outline.header.experiment.people
+    )
+    raise InputError(f"{outline.path}: nobody has the code {code!r}; use --seat: {known}")
 
 
 def codes_of(outline: Outline, seats: Collection[int]) -> set[str]:

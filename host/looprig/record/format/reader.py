@@ -76,7 +76,7 @@ class Record:
     def __iter__(self) -> Iterator[Entry]:
         self.ending, self.damage, self.is_altered, self._is_sealed = None, [], False, False
         digest = hashlib.sha256()
-        for item in self._in_sequence():
+        for item in self.messages():
             if not self._every_sample and isinstance(item, Message) and _is_quiet(item.data):
                 digest.update(item.data)
                 continue
@@ -94,12 +94,11 @@ class Record:
             if not isinstance(entry, Header):
                 yield entry
 
-    def messages(self) -> Iterator[Message]:
-        """Not yet parsed, which is much quicker for a reader that wants only a few entries."""
-        return (item for item in self._in_sequence() if isinstance(item, Message))
+    def messages(self) -> Iterator[Message | Damage]:
+        """Not yet parsed, which is much quicker for a reader that wants only a few entries.
 
-    def _in_sequence(self) -> Iterator[Message | Damage]:
-        """The messages' numbers tell how many a stretch of bad bytes held."""
+        The messages' numbers tell how many a stretch of bad bytes held.
+        """
         expected = 0
         bad: BadBytes | None = None
         for item in self._scan():

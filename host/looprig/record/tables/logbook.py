@@ -13,6 +13,7 @@ from looprig.record.tables.series import Series
 from looprig.record.tables.tenures import Tenures
 from looprig.tables.catalogue import TABLES
 
+_ABOUT_THE_PERSON = ("code", "answer")  # also if a model has their seat
 _SCREEN_FACTS = TABLES["screens"].names[2:]
 
 
@@ -77,7 +78,8 @@ class Logbook:
         )
         tables = {name: frame_of(TABLES[name], self._rows[name]) for name in names}
         commands = tables["commands"] = tables["commands"].astype({"seat": "Int64"})
-        commands["kind"] = tenures.kinds(commands["seat"], np.array(self._command_moments))
+        holders = tenures.kinds(commands["seat"], np.array(self._command_moments))
+        commands["kind"] = holders.mask(commands["command"].isin(_ABOUT_THE_PERSON), "human")
         tables["gaze"] = self._gaze.table(np.array(self._gaze_s))
         return tables
 
