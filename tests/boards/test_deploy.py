@@ -51,6 +51,7 @@ def test_deployment_in_mid_pulse_after_the_host_was_killed_shuts_the_valve(lab):
     valve = 'outputs.valve = { pin = 15, active = "high", longest_ms = 5000, duty = 0.9 }'
     lab.run(*DEPLOY, lab.write("long.toml", f"buttons = [2]\n{valve}"))
     output = '[[outputs]]\nboard = "pico"\noutput = "valve"\non = "trial_start"\nwidth_ms = 5000\n'
+    output += "drop_ml = 1\n[reward]\ncap_ml = 100\n"
     session = lab.session(game(board_seats("pico", 0), more=output, step_px=1.0), "--headless")
     pins = lab.folder / "pins.txt"
     eventually(lambda: pins.read_text().endswith("15 1\n"))
