@@ -12,7 +12,7 @@ C_SOURCES := $(wildcard csrc/*.c csrc/*/*.c)
 C_HEADERS := $(wildcard csrc/*.h csrc/*/*.h)
 STUBS := micropython-rp2-rpi_pico-stubs==1.29.0.post1
 
-.PHONY: demo test test-pico lint sanitize soak fuzz parts generate
+.PHONY: demo test test-quick test-pico lint sanitize soak fuzz parts generate
 
 demo: .venv/built
 	$(BIN)/looprig demo
@@ -21,6 +21,9 @@ demo: .venv/built
 test: lint parts sanitize
 	$(BIN)/pytest --numprocesses 3 --dist worksteal
 
+test-quick: .venv/built .venv/tools
+	$(BIN)/pytest --numprocesses auto --dist worksteal -m "not slow" --quiet
+
 # The boot ROM comes from rp2040py. Neither it nor the UF2 may be committed.
 test-pico: .venv/built .venv/tools
 	@test -f "$(PICO_UF2)" || { echo "Set PICO_UF2 to a MicroPython UF2 for the Pico."; exit 2; }
@@ -28,7 +31,8 @@ test-pico: .venv/built .venv/tools
 	$(NPM_INSTALL) --prefix .tools/pico rp2040js@1.4.3
 	$(BIN)/pytest tests/pico --numprocesses 2 --timeout 3000 -rP
 
-lint: .venv/built .venv/tools .tools/stubs
+lint: .venv/built .venv/tools .tools/stubs .tools/typescript
+	$(BIN)/python scripts/generate_messages.py --check
 	$(BIN)/python scripts/generate_wire.py --check
 	$(BIN)/python scripts/generate_tables_page.py --check
 	$(BIN)/ruff check
@@ -37,6 +41,7 @@ lint: .venv/built .venv/tools .tools/stubs
 	$(BIN)/pyright
 	$(BIN)/pyright --project device
 	$(BIN)/lint-imports --no-logo
+	$(BIN)/python scripts/node.py .tools/typescript/node_modules/typescript/bin/tsc
 
 sanitize: .venv/built .venv/tools
 	CC="$(CC)" sh scripts/sanitize.sh
@@ -59,6 +64,7 @@ parts: .venv/tools
 	sh scripts/parts.sh
 
 generate: .venv/tools
+	$(BIN)/python scripts/generate_messages.py
 	$(BIN)/python scripts/generate_wire.py
 	$(BIN)/python scripts/generate_tables_page.py
 
@@ -74,6 +80,9 @@ generate: .venv/tools
 .venv/tools: requirements-dev.txt | .venv/built
 	$(PIP) install --requirement requirements-dev.txt
 	@touch $@
+
+.tools/typescript: | .venv/tools
+	$(NPM_INSTALL) --prefix $@ typescript@5.9.3
 
 # Apart from the host's packages, since they describe another standard library.
 .tools/stubs: | .venv/bin/pip

@@ -16,6 +16,12 @@ settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"lab", "browser", "micropython"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(autouse=True)
 def own_virtual_boards_and_ledger(tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("home")

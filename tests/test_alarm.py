@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from looprig.alarm import Alarm, now_ns, precise_alarm
+from looprig.system.clock import Alarm, now_ns, precise_alarm
 
 
 @pytest.mark.parametrize("make", [Alarm, precise_alarm])

@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.bids import errors_in
 from tests.support.manual import follow
-from tests.support.pages import command, open_console, open_page, open_phone, shows
+from tests.support.pages import command, go_on, open_console, open_page, open_phone, picture, shows
 from tests.support.processes import taps
 
 
@@ -20,11 +20,14 @@ def test_first_group(lab, browser):
         screen.keyboard.press("Space")
         shows(console, "4 of 4 people are ready")
         console.click("#start")
-        while session.poll() is None and "is over" not in console.inner_text("#status"):
-            if console.is_enabled("#skip"):  # these four play worse than people would
-                console.wait_for_timeout(1000)
-                console.evaluate("document.querySelector('#skip').click()")
-            console.wait_for_timeout(300)
+        while True:  # these four would take long to reach a target
+            now = picture(session, lambda it: it["can_skip"] or it["phase"] == "review")
+            if now["phase"] == "review":
+                break
+            until_s = now["played_s"] + 1
+            picture(session, lambda it, s=until_s: it["played_s"] > s or it["phase"] == "review")
+            command(session, "skip")
+        go_on(console, "#close")
 
     follow(lab, "first-group.md", attend)
     assert lab.table("tables/participants.csv").seat.tolist() == [0, 1, 2, 3]

@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
-from looprig.boards.calibrate import fit_stick
-from looprig.boards.identify import identify
+from looprig.boards.link.identify import identify
+from looprig.boards.tools.calibrate import fit_stick
 from looprig.core.cursor import Calibration, Cursor
 from looprig.errors import InputError
 from looprig.wire.news import SampleBlock

@@ -6,7 +6,7 @@ import pytest
 
 from looprig.boards.conform import conform
 from looprig.boards.conform.examiner import Options
-from looprig.boards.profile import FIRMWARE
+from looprig.boards.tools.profile import FIRMWARE
 from looprig.wire.link import Link
 from tests.support.bench import Bench
 

@@ -11,10 +11,11 @@ from types import SimpleNamespace
 import pytest
 from typer.testing import CliRunner
 
-from looprig.boards import deploy, discovery, identify
-from looprig.boards.profile import Profile
-from looprig.boards.survey import survey
-from looprig.boards.transport import open_port
+from looprig.boards.link import discovery, identify
+from looprig.boards.link.transport import open_port
+from looprig.boards.tools import deploy
+from looprig.boards.tools.profile import Profile
+from looprig.boards.tools.survey import survey
 from looprig.cli import app
 from looprig.errors import InputError
 from tests.support.experiments import board_seats, game

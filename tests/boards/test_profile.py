@@ -1,6 +1,6 @@
 import pytest
 
-from looprig.boards.profile import Profile, shipped_profiles
+from looprig.boards.tools.profile import Profile, shipped_profiles
 from looprig.boards.virtual.script import Pins
 from looprig.errors import InputError
 from tests.support.bench import Bench

@@ -6,11 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from looprig.alarm import now_ns
-from looprig.boards.loops import new_loop
-from looprig.boards.transport import DescriptorTransport, ThreadTransport, open_port
+from looprig.boards.link.transport import DescriptorTransport, ThreadTransport, open_port
 from looprig.boards.virtual.cables import PtyCable, SocketCable
 from looprig.errors import InputError
+from looprig.system.clock import now_ns
+from looprig.system.loops import new_loop
 
 ALL_BYTES = bytes(range(256))
 

@@ -6,7 +6,7 @@ import pytest
 
 import looprig
 from looprig.engine.inputs import Edge, Gap, Pause, Play
-from looprig.record.format.entries import Answer, Presence
+from looprig.session.facts import Answer, Presence
 from tests.support.commands import column, rows
 from tests.support.experiments import game, phones, task_sets
 from tests.support.records import chunk_ends, raw_bytes

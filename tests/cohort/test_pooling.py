@@ -10,10 +10,10 @@ import looprig
 from looprig.engine.inputs import Edge, Frame, Gap, Pause, Play, Skip, Stamp
 from looprig.errors import InputError
 from looprig.experiment.study import Group, Study
-from looprig.record.format.entries import Presence
 from looprig.record.format.header import new_header
 from looprig.record.format.reader import Record
 from looprig.record.format.writer import writing
+from looprig.session.facts import Presence
 from tests.support.commands import column, rows
 from tests.support.experiments import board_seats, game, phones, task_sets
 from tests.support.staged import Staged, played

@@ -8,10 +8,10 @@ from datetime import date, timedelta
 import pytest
 
 import looprig
-from looprig.boards.identify import store_calibration
+from looprig.boards.link.identify import store_calibration
 from looprig.subjects import ledger
 from looprig.subjects.ledger import Ledger, Subject
-from looprig.system import data_folder
+from looprig.system.folders import data_folder
 from tests.support.experiments import game
 from tests.support.pages import command, picture
 from tests.support.processes import eventually

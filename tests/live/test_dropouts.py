@@ -12,6 +12,7 @@ import pytest
 
 import looprig
 from tests.support.experiments import KEY_SEAT, board_seats, game
+from tests.support.pages import recorded
 from tests.support.processes import eventually, taps
 
 LONG = {"batches": 100, "step_px": 1.0}
@@ -36,7 +37,7 @@ def stalled_board_session(lab, policy):
     let_press(lab)
     board.send_signal(signal.SIGSTOP)
     session.says("board:left has dropped out")
-    time.sleep(2)
+    time.sleep(2)  # the length of the stall
     board.send_signal(signal.SIGCONT)
     session.says("board:left is back")
     let_press(lab)
@@ -82,7 +83,7 @@ def test_stalled_host_is_a_pause_and_blames_no_board(lab):
     session.says("has started")
     let_press(lab)
     session.send_signal(signal.SIGSTOP)
-    time.sleep(3)
+    time.sleep(3)  # the length of the stall
     session.send_signal(signal.SIGCONT)
     let_press(lab)
     s = ended(lab, session)
@@ -163,7 +164,7 @@ def test_session_waits_for_a_screen_that_is_lost(lab, browser, mishap):
     page = browser.new_page()
     page.goto(session.url)
     session.says("has started")
-    page.wait_for_timeout(1000)
+    eventually(lambda: len(recorded(lab).trials))
     if mishap == "closed":
         page.goto("about:blank")
         session.says("paused")
@@ -176,7 +177,7 @@ def test_session_waits_for_a_screen_that_is_lost(lab, browser, mishap):
         page.evaluate("() => { const end = Date.now() + 4000; while (Date.now() < end); }")
     session.says("goes on")
     page.keyboard.press("Space")
-    page.wait_for_timeout(300)
+    eventually(lambda: 0 in set(recorded(lab).presses.seat))
     s = ended(lab, session)
     assert list(s.pauses.reason) == [
         f"waiting for {'keyboard' if mishap == 'unfocused' else 'screen'}"

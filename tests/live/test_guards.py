@@ -10,7 +10,7 @@ import paho.mqtt.publish as publish
 import pytest
 
 import looprig
-from looprig.system import free_port
+from looprig.system.network import free_port
 from tests.support import parts
 from tests.support.experiments import KEY_SEAT, game
 from tests.support.pages import picture, talk
@@ -37,9 +37,8 @@ def test_open_session_lets_nobody_in_without_their_token(lab):
     more = '[mqtt]\nevents = true\n[session]\non_dropout = "continue"'
     session = lab.session(game(seats, more=more, **LONG), "--headless", "--listen", "127.0.0.1")
     setup, port = talk(session.console_url), session.broker_port
-    (_, phone, _), _ = setup["phones"]
-    ((_, token),) = setup["remote_tokens"]
-    for url in (session.console_url, session.url, phone):
+    phone, token = setup["phones"][0]["text"], setup["remote_tokens"][0]["text"]
+    for url in (session.console_url, session.url, phone, setup["codes_url"]):
         for wrong in (
             {"token": ""},
             {"token": "guess"},

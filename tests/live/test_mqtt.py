@@ -14,9 +14,9 @@ import pytest
 import looprig
 from looprig.engine.engine import Step
 from looprig.engine.inputs import Edge
-from looprig.live.broker import Address, EmbeddedBroker
-from looprig.live.mqtt import Publisher
-from looprig.system import free_port
+from looprig.live.mqtt.broker import Address, EmbeddedBroker
+from looprig.live.mqtt.publisher import Publisher
+from looprig.system.network import free_port
 from tests.support.experiments import game
 from tests.support.processes import eventually
 
@@ -50,7 +50,9 @@ def test_embedded_broker_that_dies_is_started_again(lab):
     session = lab.session(game(**LONG), "--headless")
     session.says("has started")
     children = psutil.Process(session.pid).children()
-    next(child for child in children if "looprig.live.broker_process" in child.cmdline()).kill()
+    next(
+        child for child in children if "looprig.live.mqtt.broker_process" in child.cmdline()
+    ).kill()
     messages = lab.subscribe(int(session.says("now runs again").split(":")[-1]))
     eventually(lambda: has_states(messages))
 
@@ -60,7 +62,7 @@ def test_session_does_not_settle_on_a_broker_that_took_the_port_of_its_own(lab):
     session.says("has started")
     session.send_signal(signal.SIGSTOP)
     children = psutil.Process(session.pid).children()
-    own = next(it for it in children if "looprig.live.broker_process" in it.cmdline())
+    own = next(it for it in children if "looprig.live.mqtt.broker_process" in it.cmdline())
     own.kill()
     eventually(lambda: own.status() == psutil.STATUS_ZOMBIE)
     lab.mosquitto(session.broker_port)

@@ -3,7 +3,7 @@
 import pytest
 
 import looprig
-from looprig.boards.identify import store_calibration
+from looprig.boards.link.identify import store_calibration
 from tests.support.pages import command, picture, talk
 from tests.support.processes import eventually
 
@@ -67,12 +67,7 @@ def test_cap_counts_drops_by_hand_and_survives_a_crash(lab):
     text = RIG.format(games=9, cap_ml=0.6, controls="")
     first = lab.session(text, "--headless")
     picture(first, lambda it: it["status"] == "running")
-    assert (
-        "Pause the session first"
-        in talk(first.console_url, [{"command": "flush"}], lambda it: it["type"] == "refusal")[
-            "text"
-        ]
-    )
+    assert command(first, "flush") == "That cannot be done while the task runs."
     command(first, "reward")
     picture(first, lambda it: it["progress"]["Drops earned"] >= 4)
     command(first, "pause")

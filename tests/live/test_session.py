@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 import looprig
-from looprig.system import free_port
+from looprig.system.network import free_port
 from tests.support.experiments import board_seats, game
 from tests.support.processes import eventually, taps
 

@@ -2,7 +2,7 @@
 
 import looprig
 from tests.support.experiments import KEY_SEAT, game
-from tests.support.pages import command, open_page, picture
+from tests.support.pages import close, command, open_page, picture
 from tests.support.processes import eventually
 
 STUDY = """[session]
@@ -29,33 +29,33 @@ def test_false_start_crash_in_the_closing_and_second_take(lab, browser):
     def run(*options):
         session = lab.start("run", "s.toml", "--group", 1, "--web-port", 0, *options)
         open_page(browser, session.url)
-        picture(session, lambda it: not it["missing"])
+        picture(session, lambda it: "clock within" in str(it["health"]) and not it["missing"])
         return session
 
     def asks(session, name):
-        picture(session, lambda it: it["is_closing"] and it["question"]["name"] == name)
+        picture(session, lambda it: it["question"] and it["question"]["text"] == name)
 
     assert run().interrupt() == 0  # in the lobby, which does not count
     crashing = run()
     command(crashing, "start")
     asks(crashing, "Any models?")
     command(crashing, "answer", seat=0, text="some")
-    command(crashing, "next")
-    asks(crashing, "consent")
+    eventually(lambda: not command(crashing, "next"))
+    asks(crashing, "May we?")
 
     def is_stored():
         s = looprig.load(lab.folder / "data/s-g01-2.mcap")
-        return len(s.closing_answers) and not s.trials.gap.any()
+        return "consent" in set(s.session_phases.phase) and not s.trials.gap.any()
 
     eventually(is_stored)
     crashing.kill()
     crashing.wait()
 
     resumed = run("--resume", "data/s-g01-2.mcap")
-    asks(resumed, "consent")
+    asks(resumed, "May we?")
     command(resumed, "answer", seat=0, text="no")
-    command(resumed, "next")
-    assert resumed.finish() == 0
+    eventually(lambda: not command(resumed, "next"))
+    assert close(resumed) == 0
     lab.run("run", "s.toml", "--group", 1, status=2).says("group 1 has been run")
     again = run("--again")
     assert picture(again)["seats"][0]["code"] == "g01t2s0"

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from looprig.system import free_port
+from looprig.system.network import free_port
 from tests.support.experiments import KEY_SEAT, board_seats, game
 from tests.support.processes import eventually, taps
 from tests.support.records import change_one, moved_the_cursor, rewrite

@@ -14,7 +14,7 @@ from looprig.experiment.experiment import Experiment
 from looprig.offline.simulate import simulate
 from looprig.offline.sweep import sweep
 from looprig.offline.variations import Variation, cells
-from looprig.system import free_port
+from looprig.system.network import free_port
 from tests.support import tiny_tasks
 from tests.support.experiments import KEY_SEAT, experiment, game, tiny
 from tests.support.processes import eventually, is_listening

@@ -2,8 +2,8 @@
 
 import json
 
-from looprig.boards.deploy import firmware_files
-from looprig.boards.profile import Profile
+from looprig.boards.tools.deploy import firmware_files
+from looprig.boards.tools.profile import Profile
 from looprig.core.frames import Decoder
 from looprig.wire.codec import decode
 from looprig.wire.link import Link, Phase

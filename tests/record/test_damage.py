@@ -9,8 +9,8 @@ import pytest
 
 import looprig
 from looprig.engine.inputs import Pause, Play
-from looprig.record.format.entries import Presence
 from looprig.record.format.reader import Record
+from looprig.session.facts import Presence
 from tests.support.commands import column
 from tests.support.experiments import game, phones, task_sets
 from tests.support.records import chunk_ends, rewrite

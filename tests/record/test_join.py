@@ -5,7 +5,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from looprig.record.format.entries import Answer, Attached
+from looprig.record.format.entries import Attached
+from looprig.session.facts import Answer
 from looprig.wire.clock import Precision
 from tests.support.experiments import game, phones
 from tests.support.staged import Staged
@@ -19,7 +20,7 @@ def test_joined_session_is_in_order_and_has_each_key_once(cli, later_s):
         unix_ns = before and before.header.started_unix_ns + later_s * 10**9
         before = Staged(Path(f"d/{name}.mcap"), text, before and before.path, unix_ns)
         before.write(Attached(before.now_ns, "page", 0, Precision(1), {"browser": name}))
-        before.write(Answer(before.now_ns, 0, "Fun?", name))
+        before.write(Answer(before.now_ns, 0, "Fun?", name, 1))
         before.start().play(trials=trials).end()
     told = cli("export", "d", "--to", "t").err
     assert ("set back" in told) == (later_s < 0)

@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections import deque
 from types import SimpleNamespace
 
-from looprig.boards.profile import FIRMWARE
+from looprig.boards.tools.profile import FIRMWARE
 from looprig.boards.virtual.hardware import Hardware, steady_crystal
 from looprig.boards.virtual.on_cpython import Firmware
 from looprig.boards.virtual.script import Pins

@@ -9,7 +9,8 @@ from urllib.parse import urlsplit
 import aiohttp
 import pytest
 
-from tests.support.processes import PATIENCE_S
+import looprig
+from tests.support.processes import PATIENCE_S, eventually
 
 
 def open_page(browser, url, heard=None, **options):
@@ -27,13 +28,34 @@ def open_console(browser, session):
     return open_page(browser, session.console_url, viewport={"width": 1400, "height": 1000})
 
 
-def open_phone(browser, console, heard=None):
-    url = console.locator("#phones a").first.get_attribute("href")
-    return open_page(browser, url, heard, viewport={"width": 390, "height": 760}, has_touch=True)
+def open_phone(browser, console, heard=None, number=0):
+    url = console.locator("#phones a").nth(number).get_attribute("href")
+    return open_page(browser, url, heard, viewport={"width": 320, "height": 568}, has_touch=True)
 
 
 def shows(console, text):
     console.get_by_text(text).first.wait_for()
+
+
+def sees(page, heard, text):
+    """Until the newest scene that the page was sent has this text."""
+
+    def is_shown():
+        page.evaluate("0")  # which lets Playwright hand over what it has heard
+        return any(text in scene for scene in [it for it in heard if '"scene"' in it][-1:])
+
+    eventually(is_shown)
+
+
+def go_on(console, button):
+    """Clicks until it is no longer taken for a double click."""
+    before = console.inner_text("#status")
+
+    def has_gone_on():
+        console.evaluate(f"document.querySelector('{button}').click()")
+        return console.inner_text("#status") != before or console.wait_for_timeout(300)
+
+    eventually(has_gone_on)
 
 
 def photograph(page, name):
@@ -68,7 +90,19 @@ def talk(url, messages=(), until=lambda message: True, token=None, headers=None)
 
 
 def command(session, name, **fields):
-    talk(session.console_url, [{"command": name, **fields}], lambda it: it["type"] == "picture")
+    """Gives the reason if it is refused."""
+    request = {"command": name, **fields}
+    return talk(session.console_url, [request], lambda it: it["type"] == "reply").get("refusal")
+
+
+def close(session):
+    picture(session, lambda it: it["phase"] == "review")
+    eventually(lambda: not command(session, "close"))
+    return session.finish()
+
+
+def recorded(lab, name="s.mcap"):
+    return looprig.load(lab.folder / name)
 
 
 def picture(session, condition=lambda picture: True):

@@ -36,3 +36,11 @@ def webassembly_micropython():
 
 def chromium():
     return find(["chromium", "chromium-browser", "google-chrome"], "install the package chromium")
+
+
+def xvfb():
+    return find(["Xvfb"], "install the package xvfb")
+
+
+def xdotool():
+    return find(["xdotool"], "install the package xdotool")

@@ -8,15 +8,19 @@ from itertools import count
 from msgspec.structs import replace
 
 from looprig.agents.scheduler import Scheduler
-from looprig.alarm import now_ns
 from looprig.engine.inputs import Chord, Edge, Play, Samples, Seating, Stop
 from looprig.engine.stage import to_ns
 from looprig.experiment.experiment import Experiment
 from looprig.experiment.seats import AgentSeat
 from looprig.live.resume import Resumption
-from looprig.record.format.entries import CONSENT, Answer, Ending, Order
+from looprig.record.format.entries import Ending
 from looprig.record.format.header import new_header
 from looprig.record.format.writer import writing
+from looprig.session.conductor import Conductor
+from looprig.session.facts import CONSENT, Answer, CommandGiven
+from looprig.session.machine import Session
+from looprig.session.phases import Command
+from looprig.system.clock import now_ns
 
 _DAYS = count()
 DAY_NS = 86_400 * 10**9
@@ -49,8 +53,8 @@ class Staged:
         self.write(self.header)
         self.scheduler = Scheduler(experiment.engine(), experiment.players())
         if resumption:
-            for kept in asyncio.run(resumption.catch_up(self.scheduler, self, self.header)):
-                self.write(replace(kept, time_ns=self.now_ns))
+            conductor = Conductor(Session(experiment, True), self.scheduler, self.write, repr)
+            asyncio.run(resumption.catch_up(conductor, self, self.header))
             self.now_ns = now_ns()
         self.scheduler.on_step = self._write_step
 
@@ -93,7 +97,7 @@ class Staged:
         return self
 
     def command(self, command, seat=None, text=""):
-        self.write(Order(self.now_ns, command, seat, text))
+        self.write(CommandGiven(self.now_ns, Command(command), seat, text))
         return self
 
     def consent(self, *answers):

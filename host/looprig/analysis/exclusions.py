@@ -29,6 +29,10 @@ def _is_anticipated(data: Data) -> pd.Series:
     return data.trials[data.layout.name_for(catalogue.ANTICIPATED)]
 
 
+def _is_debriefed(data: Data) -> pd.Series:
+    return data.trials[data.layout.name_for(catalogue.DEBRIEFED)]
+
+
 def _is_damaged(data: Data) -> np.ndarray:
     gaps, trials = data.tables["gaps"], data.trials
     is_damaged = np.zeros(len(trials), bool)
@@ -49,6 +53,7 @@ FLAGS = {
         _flag("stand_in", "a model held a person's seat"),
         _flag("skipped", "the operator ended it"),
         Rule("anticipated", "the press came before the stimulus was shown", _is_anticipated),
+        Rule("debriefed", "the group had been debriefed before it", _is_debriefed),
         _flag("paused", "a pause fell in it"),
         _flag("dropout", "the screen or a controller was away"),
         _flag("late_presses", "presses arrived too late to count"),
@@ -65,7 +70,7 @@ def rules_for(
 ) -> list[Rule]:
     """The task's `flags` and `own` rules, with those that the experiment file states."""
     stated = data.design.exclusions
-    chosen = {*flags, *stated.trials} - {*stated.keep, *keep}
+    chosen = {"debriefed", *flags, *stated.trials} - {*stated.keep, *keep}
     of_flags = (rule for reason, rule in FLAGS.items() if reason in chosen)
     ranges = () if OUT_OF_RANGE in keep else _ranges(data)
     return [*_ALWAYS, *of_flags, *ranges, *own]

@@ -1,7 +1,7 @@
 """How far a session's data can be trusted: gaps, clock error, latency and dropped frames."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -63,6 +63,15 @@ def quality(data: Data) -> dict[str, float]:
         "frames": math.nan if has_withheld_frames else len(data.tables["frames"]),
         "frames_dropped": _dropped_frames(data.tables["frames"], data.tables["screens"]),
     }
+
+
+def readable(measured: Mapping[str, float]) -> list[tuple[str, str]]:
+    """What `quality` has measured, each figure with its label."""
+    return [
+        (label, number(measured[key]))
+        for key, label in _LABELS.items()
+        if not math.isnan(measured[key])
+    ]
 
 
 def draw_quality(report: Report, sessions: Sequence[Data]) -> None:

@@ -4,8 +4,8 @@ import zlib
 from collections.abc import Callable
 from statistics import median
 
-from looprig.alarm import now_ns
 from looprig.core.frames import Decoder
+from looprig.system.clock import now_ns
 from looprig.wire.codec import encode
 from looprig.wire.messages import (
     CRC_SIZE,

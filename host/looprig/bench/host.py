@@ -12,7 +12,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from looprig.alarm import now_ns
 from looprig.engine.engine import Step
 from looprig.engine.inputs import Edge
 from looprig.engine.stage import TRIAL_START
@@ -20,9 +19,11 @@ from looprig.engine.task import Press
 from looprig.errors import InputError
 from looprig.experiment.experiment import Experiment
 from looprig.experiment.paradigm import Paradigm, find_paradigm
-from looprig.live.broker import Address
-from looprig.live.session import Options, run
-from looprig.system import interrupt_at_end_of_input
+from looprig.live.mqtt.broker import Address
+from looprig.live.run import Options, run
+from looprig.live.web.site import Hosting
+from looprig.system.clock import now_ns
+from looprig.system.signals import interrupt_at_end_of_input
 
 TRACE_COLUMNS = ("seat", "value", "device_us", "time_ns", "received_ns", "applied_ns", "updated_ns")
 MARKED_SEAT, MARK = 0, "marked"
@@ -74,7 +75,9 @@ def main() -> None:
     interrupt_at_end_of_input()
     with (folder / "trace").open("wb") as file:
         tap, broker = _Tap(file), Address.parse(plan["broker"])
-        options = Options(folder / "s.mcap", plan["headless"], broker, plan["web_port"], tap=tap)
+        options = Options(
+            folder / "s.mcap", plan["headless"], broker, Hosting(plan["web_port"]), tap=tap
+        )
         try:
             outcome = run(
                 Experiment.from_document(plan["experiment"], plan["origin"], paradigm), options

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from looprig.alarm import now_ns
 from looprig.bench import peers
 from looprig.bench.host import AGENT, MARK, MARKED_SEAT
 from looprig.bench.results import Result, Timing, in_words, this_machine
@@ -17,6 +16,7 @@ from looprig.core.random import Random
 from looprig.engine.engine import Step
 from looprig.engine.inputs import Frame
 from looprig.record.format.reader import Record
+from looprig.system.clock import now_ns
 
 PRESSES_PER_S = 100  # more than eight people manage
 _PLAIN_SEAT, _SHOWN_SEAT = 1, 2

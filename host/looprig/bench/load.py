@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from looprig.alarm import now_ns
 from looprig.bench import peers
 from looprig.bench.decoder import decoder_speedup
 from looprig.bench.latency import PRESSES_PER_S
@@ -14,7 +13,8 @@ from looprig.bench.results import Result, Timing, in_words, this_machine
 from looprig.bench.session import endless_experiment, session_under_test
 from looprig.bench.stimuli import BenchBoard, Stimulator, Stimulus
 from looprig.engine.task import MAX_SEATS
-from looprig.live.broker import Address
+from looprig.live.mqtt.broker import Address
+from looprig.system.clock import now_ns
 
 BUTTONS = 8
 _LADDER = ((1, 1000), (4, 2500), (8, 5000), (16, 10_000), (32, 20_000), (32, 30_000), (32, 45_000))

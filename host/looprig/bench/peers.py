@@ -19,9 +19,9 @@ import pandas as pd
 
 from looprig.bench.session import RIG
 from looprig.errors import InputError
-from looprig.live.broker import Address
-from looprig.live.children import dismiss, read_line, spawn_module
-from looprig.system import free_port
+from looprig.live.mqtt.broker import Address
+from looprig.system.children import dismiss, read_line, spawn_module
+from looprig.system.network import free_port
 
 HAS_LSL = find_spec("pylsl") is not None
 LSL_ON_LOOPBACK = """
@@ -74,7 +74,7 @@ def broker(url: str | None) -> Iterator[tuple[Address, str]]:
 
 @contextmanager
 def embedded_broker() -> Iterator[Address]:
-    child = spawn_module("looprig.live.broker_process", str(free_port()))
+    child = spawn_module("looprig.live.mqtt.broker_process", str(free_port()))
     try:
         yield Address("127.0.0.1", int(read_line(child) or 0))
     finally:

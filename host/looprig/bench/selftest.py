@@ -18,16 +18,16 @@ import pandas as pd
 from looprig.bench import peers
 from looprig.bench.host import with_marked_seat
 from looprig.bench.session import endless_experiment, session_under_test
-from looprig.boards.deploy import firmware_files
-from looprig.boards.profile import Profile, shipped_profiles
+from looprig.boards.tools.deploy import firmware_files
+from looprig.boards.tools.profile import Profile, shipped_profiles
 from looprig.core.random import Random
 from looprig.experiment.experiment import Experiment
 from looprig.experiment.paradigm import Paradigm, find_paradigm, installed_tasks
-from looprig.live.children import dismiss, read_line, spawn_module
 from looprig.offline.replay import replay
 from looprig.offline.simulate import simulate
 from looprig.record.format.reader import Record
 from looprig.record.tables.session import load
+from looprig.system.children import dismiss, read_line, spawn_module
 from looprig.tables.writer import write_table
 
 _EDGES, _EDGE_INTERVAL_S = 20, 0.1

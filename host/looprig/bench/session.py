@@ -17,9 +17,9 @@ import psutil
 from looprig.bench.host import TRACE_COLUMNS
 from looprig.errors import InputError
 from looprig.experiment.paradigm import find_paradigm, main_task
-from looprig.live.broker import Address
-from looprig.live.children import dismiss, read_line, spawn_module
-from looprig.system import free_port
+from looprig.live.mqtt.broker import Address
+from looprig.system.children import dismiss, read_line, spawn_module
+from looprig.system.network import free_port
 
 RIG = "bench"
 _PATIENCE_S = 120

@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 import numpy as np
 
-from looprig.alarm import now_ns
 from looprig.analysis.science import science_of
 from looprig.bench.results import Result, Timing, this_machine
 from looprig.engine.engine import Step
@@ -12,6 +11,7 @@ from looprig.errors import InputError
 from looprig.experiment.experiment import Experiment
 from looprig.experiment.paradigm import find_paradigm
 from looprig.offline.simulate import play
+from looprig.system.clock import now_ns
 
 
 def usual_experiment(task: str) -> Experiment:

@@ -9,13 +9,13 @@ from typing import Any, Self
 
 import pandas as pd
 
-from looprig.alarm import now_ns
 from looprig.boards.virtual.cables import open_pty
 from looprig.boards.virtual.hardware import Hardware, steady_crystal
 from looprig.boards.virtual.on_cpython import Firmware
 from looprig.boards.virtual.script import Pins
 from looprig.core.frames import Decoder, seal
 from looprig.core.random import Random
+from looprig.system.clock import now_ns
 from looprig.wire.codec import decode, encode
 from looprig.wire.description import Description
 from looprig.wire.messages import Ack, Event, Events, Kind, Pulse

@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from looprig.boards.discovery import ports_of
-from looprig.boards.identify import identify
-from looprig.boards.transport import open_port
+from looprig.boards.link.discovery import ports_of
+from looprig.boards.link.identify import identify
+from looprig.boards.link.transport import open_port
 from looprig.errors import InputError, choices
 from looprig.experiment.experiment import Experiment
 from looprig.experiment.schema import ExperimentFile, OutputTable

@@ -25,8 +25,8 @@ _tell = partial(print, flush=True)
 @app.command("list")
 def list_boards(ports: Ports = None, as_json: Json = False) -> None:
     """Show what runs on each port. Only Picos, virtual boards and named ports are sent anything."""
-    from looprig.boards.deploy import HOW_TO_FLASH
-    from looprig.boards.survey import survey
+    from looprig.boards.tools.deploy import HOW_TO_FLASH
+    from looprig.boards.tools.survey import survey
     from looprig.tables.text import aligned
 
     findings = survey(ports or [])
@@ -48,8 +48,8 @@ def deploy(
     ] = False,
 ) -> None:
     """Install the firmware and a pin profile. If it is interrupted, just repeat it."""
-    from looprig.boards.deploy import DeploymentError, deploy
-    from looprig.boards.profile import Profile
+    from looprig.boards.tools.deploy import DeploymentError, deploy
+    from looprig.boards.tools.profile import Profile
 
     checked, status = Profile.find(profile), 0
     if every and ports:
@@ -77,7 +77,7 @@ def assign(
     """Press each controller in turn, to label it and write the table of seats."""
     import asyncio
 
-    from looprig.boards.assign import assign, seat_table
+    from looprig.boards.tools.assign import assign, seat_table
 
     ports = ports or _plugged_in()
     with draft(out) as file:
@@ -115,8 +115,8 @@ def calibrate(
     import asyncio
     from dataclasses import asdict
 
-    from looprig.boards.calibrate import fire_valve, measure_stick
-    from looprig.boards.identify import store_calibration
+    from looprig.boards.link.identify import store_calibration
+    from looprig.boards.tools.calibrate import fire_valve, measure_stick
 
     port = _the_port(port)
     if math.isnan(width_ms + density) or math.isinf(width_ms):
@@ -153,7 +153,7 @@ def conform(
     from looprig.boards.conform import Verdict, conform
     from looprig.boards.conform.examiner import Options
     from looprig.boards.conform.port import PortWire
-    from looprig.boards.transport import open_port
+    from looprig.boards.link.transport import open_port
 
     options = Options(fire, (lambda request: warn([request])) if press else None, emulated)
     verdicts: list[Verdict] = []
@@ -172,8 +172,8 @@ def conform(
 
 
 def _plugged_in(real: bool = False) -> list[str]:
-    from looprig.boards.deploy import HOW_TO_FLASH
-    from looprig.boards.discovery import VIRTUAL, list_ports
+    from looprig.boards.link.discovery import VIRTUAL, list_ports
+    from looprig.boards.tools.deploy import HOW_TO_FLASH
 
     found = [port for port in list_ports() if port.is_supported]
     if not (names := [port.name for port in found if not (real and port.label == VIRTUAL)]):

@@ -42,7 +42,7 @@ def emulate(
     ] = sys.platform == "win32",
 ) -> None:
     """Run the firmware as a virtual board with 8 buttons and a stick, until it is ended."""
-    from looprig.boards.profile import Profile
+    from looprig.boards.tools.profile import Profile
     from looprig.boards.virtual.emulator import VirtualBoard, emulate
     from looprig.boards.virtual.script import Pins
 

@@ -11,7 +11,7 @@ from looprig.files import as_text, draft
 
 if TYPE_CHECKING:
     from looprig.experiment.experiment import Experiment
-    from looprig.live.session import Options
+    from looprig.live.run import Options
 
 app = typer.Typer()
 
@@ -35,11 +35,12 @@ def demo(
     from datetime import datetime
 
     from looprig.live.demo import demo_experiment
-    from looprig.live.session import Options
+    from looprig.live.run import Options
+    from looprig.live.web.site import Hosting
 
     with demo_experiment(task, headless) as experiment:
         out = out or Path(f"demo-{datetime.now():%Y%m%d-%H%M%S}.mcap")
-        _run(experiment, Options(out, headless, web_port=web_port), as_json=False)
+        _run(experiment, Options(out, headless, hosting=Hosting(web_port)), as_json=False)
 
 
 @app.command()
@@ -107,25 +108,32 @@ def run(
         str | None, typer.Option(metavar="ADDRESS", help="Open to the network at this IP address.")
     ] = None,
     web_port: WebPort = None,
+    certificate: Annotated[
+        Path | None, typer.Option(metavar="CERT.pem", help="Serve the pages over HTTPS.")
+    ] = None,
+    key: Annotated[
+        Path | None, typer.Option(metavar="KEY.pem", help="The certificate's private key.")
+    ] = None,
+    public_url: Annotated[
+        str | None, typer.Option(metavar="URL", help="How others reach the pages, as by a proxy.")
+    ] = None,
     resume: Annotated[
         Path | None, typer.Option(metavar="OLD.mcap", help="Continue an interrupted session.")
     ] = None,
     as_json: Json = False,
 ) -> None:
     """Run a live session. Ctrl-C ends it, with a complete record."""
-    from looprig.live.broker import Address
-    from looprig.live.session import Options
+    from looprig.live.mqtt.broker import Address
+    from looprig.live.run import Options
+    from looprig.live.web.site import Hosting
     from looprig.offline.measures import check_measures
 
     address = Address.parse(broker, broker_ca) if broker else None
     experiment, out = choose_session(file, group, out, again, resume)
     if experiment.file.exclusions.measures and not resume:
         check_measures(experiment, file)
-    _run(
-        experiment,
-        Options(out, headless, address, web_port, resume, listen=listen),
-        as_json,
-    )
+    hosting = Hosting(web_port, listen, certificate, key, public_url)
+    _run(experiment, Options(out, headless, address, hosting, resume), as_json)
 
 
 @app.command()
@@ -161,7 +169,7 @@ def simulate(
 
 
 def _run(experiment: "Experiment", options: "Options", as_json: bool) -> None:
-    from looprig.live.session import run
+    from looprig.live.run import run
 
     with telling_operator(as_json):
         outcome = run(experiment, options)

@@ -8,10 +8,10 @@ from typing import Any
 
 from rich.live import Live
 
-from looprig.boards.follow import following
+from looprig.boards.link.follow import following
 from looprig.cli.dashboard import Dashboard
 from looprig.core.cursor import Calibration
-from looprig.live.interrupts import on_interrupt
+from looprig.system.signals import on_interrupt
 from looprig.wire.news import Dropped, Identified, InputEdge, Loss, News, SampleBlock
 
 _REFRESH_S = 0.05

@@ -53,7 +53,7 @@ def _withhold_by_answer(member: Member, choices: Choices) -> None:
         part.header.experiment.closing.consent for part in member.parts
     )
     for seat in member.seats_of_people:
-        if answers.get(seat) == "no":
+        if answers.get(seat) == "no" or any(seat in part.withdrawn for part in member.parts):
             member.withheld.setdefault(seat, "refused")
         elif was_to_be_asked and seat not in answers and UNANSWERED not in choices.keep:
             member.withheld.setdefault(seat, UNANSWERED)

@@ -6,13 +6,14 @@ from typing import Any
 from msgspec import json
 
 from looprig.core.cursor import Calibration
-from looprig.engine.four_way import FourWay
+from looprig.engine.four_way import DIRECTIONS, FourWay
 from looprig.engine.inputs import (
     Chord,
     Edge,
     Input,
     Pause,
     Play,
+    Release,
     Samples,
     Seating,
     Skip,
@@ -67,6 +68,8 @@ class Engine:
         self.can_skip = task.on_skip is not Task.on_skip
         self._heeds_releases = task.on_release is not Task.on_release or task.is_four_way
         self._four_way = FourWay() if task.is_four_way else None
+        self._down: set[tuple[int, str, str]] = set()  # as the task sees it: seat, control, source
+        self._releases: list[Release] = []  # which wait until the task can take them
         self._late_ns = late_ns
         self._applied_ns = 0
         self._playing_since_ns = 0
@@ -133,12 +136,15 @@ class Engine:
             stage.input_ns = stage.now_ns
             self._obey(input)
             changed = changed or isinstance(input, Skip)
+        if self._releases and self.status is RUNNING and not stage.is_finished:
+            changed = self._deliver_releases() or changed
         if stage.is_finished:
             self.status = Status.ENDED
         return late, changed
 
     def _begin_in_earnest(self) -> None:
         self.task = type(self.task)(self.stage, self.task.settings)
+        self._down.clear()
         self.task.start()
         self._push_all()
 
@@ -155,6 +161,8 @@ class Engine:
                 self._push_all()  # they may have moved in the pause
             case Skip() if self.stage.attempt is not None and self.status is not Status.ENDED:
                 self.task.on_skip()
+            case Release():
+                self._let_go(input)
             case Pause() if self.status is Status.RUNNING:
                 self.status = Status.PAUSED
             case Stop():
@@ -174,9 +182,35 @@ class Engine:
         if not (press := self._admit(edge)):
             return False
         if edge.value:
+            self._down.add((edge.seat, edge.control, edge.source))
             self.task.on_press(press)
         else:
+            self._down.discard((edge.seat, edge.control, edge.source))
             self.task.on_release(press)
+        return True
+
+    def _let_go(self, release: Release) -> None:
+        if self._four_way and release.control in DIRECTIONS:
+            if not self.is_held_by(release.seat, release.source):
+                return
+            self._four_way.take(release.seat, release.control, is_down=False)
+        self._releases.append(release)
+
+    def _deliver_releases(self) -> bool:
+        """Tells whether the task has run. After a deadline they wait, as nothing counts then."""
+        now_ns = self.stage.input_ns = self.stage.now_ns
+        if not self.stage.admits_press(now_ns):
+            return False
+        releases, self._releases = self._releases, []
+        for release in releases:
+            seat, control = release.seat, release.control
+            if self._four_way:
+                self._push(seat, now_ns)
+            elif control == self.task.stick:
+                self.task.on_motion(Motion(seat, control, [now_ns], [(0, 0)]))
+            elif (seat, control, release.source) in self._down:
+                self._down.remove((seat, control, release.source))
+                self.task.on_release(Press(seat, control, now_ns))
         return True
 
     def _push_all(self) -> None:

@@ -14,7 +14,8 @@ class FourWay:
         self.held: dict[int, list[str]] = defaultdict(list)
 
     def take(self, seat: int, direction: str, is_down: bool) -> None:
-        self.held[seat] = [it for it in self.held[seat] if it != direction] + [direction] * is_down
+        others = [held for held in self.held[seat] if held != direction]
+        self.held[seat] = [*others, direction] if is_down else others
 
     def deflection(self, seat: int) -> Point:
         return DIRECTIONS[self.held[seat][-1]] if self.held[seat] else (0, 0)

@@ -53,6 +53,18 @@ class Samples(Tagged, frozen=True):
     stamp: Stamp | None = None
 
 
+class Release(Tagged, frozen=True):
+    """The session lets go of a button or a stick for a source that cannot, or not in time.
+
+    With `unheard_since_ns`, the true release will never be known, and was no earlier than that.
+    """
+
+    seat: int
+    control: str
+    source: str
+    unheard_since_ns: int | None = None
+
+
 class Signal(Tagged, frozen=True):
     """An edge on a board's input that belongs to no seat."""
 
@@ -119,7 +131,9 @@ class Stop(Tagged, frozen=True):
 
 
 Action = Edge | Chord | Samples
-Input = Action | Signal | Frame | Gap | Seating | Tick | Play | Pause | Skip | Takeover | Stop
+Input = (
+    Action | Release | Signal | Frame | Gap | Seating | Tick | Play | Pause | Skip | Takeover | Stop
+)
 
 
 def kind_of(source: str) -> Kind:

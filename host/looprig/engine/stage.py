@@ -13,6 +13,7 @@ from looprig.engine.values import UnstorableError, is_text, to_stored
 
 TRIAL_START, TRIAL_END = "trial_start", "trial_end"
 BREAK = "break"  # an event at which people may rest
+TIME_UP = "time_up"  # the session has reached its limit
 _PRACTICE_SEED = 0x5EED0FF1CE
 REWARD = "drop"  # an event for which a valve gives one drop
 GRACE_NS = 50_000_000  # a deadline waits this long for presses that are still on their way
@@ -218,7 +219,7 @@ class Stage:
         self.after_practice()
 
     def _call_time(self) -> None:
-        self.mark("time_up")
+        self.mark(TIME_UP)
         self.is_finished = True
 
     # The engine's side of the stage.

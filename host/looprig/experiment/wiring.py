@@ -1,6 +1,6 @@
 """Checks an experiment's boards, and what it wires to them, against each other and the task."""
 
-from looprig.engine.stage import BREAK, REWARD, TRIAL_END, TRIAL_START
+from looprig.engine.stage import BREAK, REWARD, TIME_UP, TRIAL_END, TRIAL_START
 from looprig.errors import choices
 from looprig.experiment.paradigm import Paradigm
 from looprig.experiment.schema import ExperimentFile
@@ -17,7 +17,7 @@ def check_wiring(file: ExperimentFile, paradigm: Paradigm) -> None:
             raise PlaceError(f"{place}.every_s", "give the shortest interval first")
 
     _check_reward(file, paradigm)
-    events = (TRIAL_START, TRIAL_END, BREAK, *paradigm.task.events)
+    events = (TRIAL_START, TRIAL_END, BREAK, TIME_UP, *paradigm.task.events)
     for place, table in {**tables, "photodiode": file.photodiode}.items():
         if table is None:
             continue

@@ -15,8 +15,8 @@ from looprig.core.random import Random
 from looprig.errors import InputError
 from looprig.experiment.experiment import Experiment
 from looprig.experiment.paradigm import find_paradigm, main_task
-from looprig.live.children import dismiss, read_line, spawn_module
-from looprig.system import interrupt_at_end_of_input
+from looprig.system.children import dismiss, read_line, spawn_module
+from looprig.system.signals import interrupt_at_end_of_input
 
 _HOUR_S = 3600
 

@@ -6,16 +6,17 @@ import logging
 import os
 import queue
 import threading
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from looprig.alarm import now_ns
 from looprig.files import create
-from looprig.live.children import dismiss, read_line, spawn_module
 from looprig.record.format.entries import Entry
 from looprig.record.format.writer import encode
 from looprig.record.process import BATCH, ENTRY, News
+from looprig.system.children import dismiss, read_line, spawn_module
+from looprig.system.clock import now_ns
 
 _BATCH_S = 0.04  # all that a killed host can lose
 _MOST_WAITING_BYTES = 256_000_000
@@ -27,13 +28,17 @@ _log = logging.getLogger(__name__)
 class Recorder:
     """Creates the file. `on_failure` gets the cause, once, if it can no longer be written.
 
-    `path` follows the file if it is moved, or is written anew after it was deleted.
+    `path` follows the file if it is moved, or is written anew after it was deleted. All that was
+    written before `saved_ns` is on the disk.
     """
 
     def __init__(self, path: Path, on_failure: Callable[[str], None]) -> None:
         create(path).close()
         self.path = path
         self.failure: str | None = None
+        self.saved_ns = 0
+        self._unsaved_ns: deque[int] = deque()  # when each batch was closed
+        self._saved_batches = 0
         self._on_failure = on_failure
         self._loop = asyncio.get_running_loop()
         self._child = spawn_module("looprig.record.process", str(path.absolute()))
@@ -62,11 +67,11 @@ class Recorder:
         self._parts.clear()
         if batch and not self.failure:
             self._queued_bytes += BATCH.size + len(batch)
+            self._unsaved_ns.append(now_ns())
             self._batches.put(BATCH.pack(len(batch)) + batch)
-        is_behind = self._batches.qsize() > _SLOW_BATCHES
-        if is_behind and not self._was_behind:
+        if self.is_behind and not self._was_behind:
             _log.warning("The disk is not keeping up. The newest data wait in memory.")
-        self._was_behind = is_behind
+        self._was_behind = self.is_behind
         if self._queued_bytes - self._written_bytes > _MOST_WAITING_BYTES:
             self._fail("the disk has stopped taking data")
 
@@ -74,6 +79,16 @@ class Recorder:
         """Waits until the recorder has taken all that was written."""
         self.flush()
         await self._wait_until(lambda: self._written_bytes >= self._queued_bytes)
+
+    async def save(self) -> None:
+        """Waits until all that was written is on the disk."""
+        newest_ns = now_ns() if self._parts else max(self._unsaved_ns.copy(), default=0)
+        await self._wait_until(lambda: self.saved_ns >= newest_ns)
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether the disk is not keeping up."""
+        return self._batches.qsize() > _SLOW_BATCHES
 
     async def close(self) -> None:
         self.flush()
@@ -114,6 +129,12 @@ class Recorder:
             news = News(*json.loads(line))
             if news.kind == "ready":
                 self._is_ready = True
+            elif news.kind == "saved":
+                while self._saved_batches < news.batches:
+                    self._saved_batches, self.saved_ns = (
+                        self._saved_batches + 1,
+                        self._unsaved_ns.popleft(),
+                    )
             elif news.kind == "failed":
                 cause = news.text
             else:

@@ -1,4 +1,4 @@
-"""Takes up an interrupted session, by running the task and its agents along the old record."""
+"""Takes up an interrupted session, by running it, its task and its agents along the old record."""
 
 import logging
 from dataclasses import dataclass
@@ -6,21 +6,26 @@ from datetime import date
 from pathlib import Path
 from typing import Self
 
-from looprig.agents.scheduler import Scheduler
-from looprig.alarm import now_ns
 from looprig.engine.engine import Step
 from looprig.engine.inputs import Gap, Takeover
 from looprig.errors import InputError
 from looprig.experiment.experiment import Experiment
+from looprig.live.devices.valves import NOT_GIVEN
 from looprig.live.recorder import Recorder
-from looprig.live.valves import FLUSH, NOT_GIVEN
 from looprig.offline.replay import recorded_experiment, replay
 from looprig.record.format.coverage import Coverage
-from looprig.record.format.entries import Answer, Command, Header, Order, Past, Pulse
+from looprig.record.format.entries import Header, Past, Pulse, PulseAsked, Recalled
 from looprig.record.format.reader import Record
+from looprig.record.format.upgrade import upgraded
 from looprig.record.outline import Outline
 from looprig.record.takes import sequels_of
-from looprig.system import is_claimed
+from looprig.session.conductor import Conductor
+from looprig.session.facts import Answer, CommandGiven, Fact, PhaseChange
+from looprig.session.memory import Memory
+from looprig.session.phases import Command
+from looprig.session.rewards import FLUSH
+from looprig.system.claims import is_claimed
+from looprig.system.clock import now_ns
 
 _ENTRIES_PER_BATCH = 5000
 _SESSION_RULES = ("late_after_s", "practice_trials", "limit_s")
@@ -29,11 +34,11 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Resumption:
-    """`experiment` is the new file's, with the old session's seed. `codes` are those that hold."""
+    """`experiment` is the new file's, with the old session's seed. `facts` are those that hold."""
 
     record: Record
     experiment: Experiment
-    codes: dict[int, str]
+    facts: list[Fact]
     is_task_finished: bool
 
     @classmethod
@@ -75,16 +80,15 @@ class Resumption:
             closing.questions or closing.consent or closing.debriefing
         ):
             raise InputError(f"{path}: its task was finished, so there is nothing to resume")
-        return cls(
-            record, experiment, experiment.file.codes | outline.codes, result.is_task_finished
-        )
+        facts = facts_that_hold(record, old, experiment)
+        return cls(record, experiment, facts, result.is_task_finished)
 
     def given_today_ml(self) -> float:
         """All that the old record says its subject may have had, if it reaches into today."""
         old, doses, coverage = self.record.header, dict[int, float](), Coverage(self.record.header)
         for entry in self.record:
             coverage.take(entry)
-            if isinstance(entry, Command) and entry.event != FLUSH:
+            if isinstance(entry, PulseAsked) and entry.event != FLUSH:
                 doses[entry.ticket] = entry.ml or 0
             elif isinstance(entry, Pulse) and entry.outcome in NOT_GIVEN:
                 doses.pop(entry.ticket, None)
@@ -93,22 +97,16 @@ class Resumption:
             old.given_ml + sum(doses.values()) if date.fromtimestamp(ended_s) >= date.today() else 0
         )
 
-    async def catch_up(
-        self, scheduler: Scheduler, recorder: Recorder, header: Header
-    ) -> list[Order | Answer]:
-        """The old inputs go into the new file too, so that it replays on its own.
-
-        Returns what still holds: the codes that the new file lacks, and people's answers.
-        """
-        old = self.record.header
-        coverage, kept = Coverage(old), list[Answer]()
+    async def catch_up(self, conductor: Conductor, recorder: Recorder, header: Header) -> None:
+        """The old facts and inputs go into the new file too, so that it stands on its own."""
+        old, coverage = self.record.header, Coverage(self.record.header)
+        for fact in self.facts:
+            recorder.write(Recalled(fact), header.started_ns)
         for count, entry in enumerate(self.record):
             coverage.take(entry)
             if isinstance(entry, Past | Step):
-                scheduler.apply(entry.applied_ns, entry.input)
+                conductor.recall(entry.applied_ns, entry.input)
                 recorder.write(Past(entry.applied_ns, entry.input), header.started_ns)
-            elif isinstance(entry, Answer):
-                kept.append(entry)
             if count % _ENTRIES_PER_BATCH == 0:
                 await recorder.drain()
 
@@ -116,15 +114,29 @@ class Resumption:
         last_ns = coverage.last_ns if self.record.ending else coverage.complete_ns
         away_ns = header.started_unix_ns - (old.started_unix_ns + last_ns - old.started_ns)
         cause = "interrupted" if self.record.ending else "crash"
-        scheduler.on_step = lambda step: recorder.write(step, step.applied_ns)
-        scheduler.apply(now_ns(), Takeover())
+        conductor.apply(now_ns(), Takeover())
         from_ns = header.started_ns - max(0, away_ns)
-        scheduler.apply(now_ns(), Gap("host", "all", from_ns, now_ns(), None, cause))
-        written = self.experiment.file.codes
-        carried = {seat: code for seat, code in self.codes.items() if code != written.get(seat)}
-        # Each is cleared first, since two seats may have swapped theirs.
-        cleared = [Order(0, "code", seat, "") for seat in carried if seat in written]
-        return [*cleared, *(Order(0, "code", seat, code) for seat, code in carried.items()), *kept]
+        conductor.apply(now_ns(), Gap("host", "all", from_ns, now_ns(), None, cause))
+
+
+def facts_that_hold(record: Record, old: Experiment, new: Experiment) -> list[Fact]:
+    """The old file's codes come first, as if they had been typed."""
+    facts: list[Fact] = [
+        CommandGiven(0, Command.CODE, seat, code)
+        for seat, code in old.file.codes.items()
+        if code != new.file.codes.get(seat)
+    ]
+    for entry in upgraded(record.header, record):
+        if isinstance(entry, Recalled):
+            facts.append(entry.fact)
+        elif isinstance(entry, CommandGiven | Answer | PhaseChange):
+            facts.append(entry)
+    memory, holding = Memory.of(new), list[Fact]()
+    for fact in facts:
+        if memory.still_holds(fact, old, new):
+            memory.take(fact)
+            holding.append(fact)
+    return holding
 
 
 def _check_people(experiment: Experiment, old: Outline) -> None:

@@ -8,7 +8,8 @@ from itertools import count
 from pathlib import Path
 from typing import Literal
 
-from looprig.system import claim, data_folder
+from looprig.system.claims import claim
+from looprig.system.folders import data_folder
 
 
 class Keeper:

@@ -8,12 +8,14 @@ from typing import Self
 
 from looprig.errors import InputError
 from looprig.record.format.chunks import Message
-from looprig.record.format.entries import CONSENT, Answer, Header, Order, time_of
+from looprig.record.format.entries import Header, Recalled, time_of
 from looprig.record.format.reader import Damage, Record, parse
+from looprig.session.facts import Answer, CommandGiven
+from looprig.session.phases import Command
 
 _STEP = b'{"kind":"step"'
 _ENDING = b'{"kind":"ending"'
-_OF_PEOPLE = (b'{"kind":"order"', b'{"kind":"answer"')
+_OF_PEOPLE = (b'{"kind":"order"', b'{"kind":"answer"', b'{"kind":"recalled"')
 _SIGNS_OF_PLAY = (b'"input":{"kind":"play"}', b'"rows":[{')
 
 
@@ -33,6 +35,7 @@ class Outline:
     has_taken_over: bool = False
     has_played: bool = False
     has_lost_entries: bool = False
+    withdrawn: set[int] = field(default_factory=set)
     typed_codes: list[tuple[int, str]] = field(default_factory=list)
     consents: dict[int, str] = field(default_factory=dict)
 
@@ -67,10 +70,15 @@ class Outline:
 
     def _take(self, message: Message) -> None:
         entry = parse(message)
-        if isinstance(entry, Order) and entry.command == "code" and entry.seat is not None:
-            self.typed_codes.append((entry.seat, entry.text))
-        elif isinstance(entry, Answer) and entry.question == CONSENT:
-            self.consents[entry.seat] = entry.answer
+        match entry.fact if isinstance(entry, Recalled) else entry:
+            case CommandGiven(command=Command.CODE, seat=int(seat), text=code):
+                self.typed_codes.append((seat, code))
+            case CommandGiven(command=Command.WITHDRAW, seat=int(seat)):
+                self.withdrawn.add(seat)
+            case Answer() as answer if answer.is_consent:
+                self.consents[answer.seat] = answer.answer
+            case _:
+                pass
 
 
 def refusals_among(consents: dict[int, str]) -> dict[int, str]:

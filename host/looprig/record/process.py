@@ -24,16 +24,21 @@ _SYNC_INTERVAL_S = 1
 
 
 class News(NamedTuple):
-    """`text` is the file's new path if it was moved or deleted, and the cause if it has failed."""
+    """`text` is the file's new path if it was moved or deleted, and the cause if it has failed.
 
-    kind: Literal["ready", "moved", "deleted", "failed"]
+    "saved" gives the number of `batches` that are on the disk.
+    """
+
+    kind: Literal["ready", "saved", "moved", "deleted", "failed"]
     text: str = ""
+    batches: int = 0
 
 
 class _Recording:
     def __init__(self, path: Path) -> None:
         self._keeper = Keeper(path)
         self._writing = threading.Lock()
+        self._batches = 0
 
     def record(self, batches: BinaryIO) -> None:
         file = self._keeper.file
@@ -51,6 +56,7 @@ class _Recording:
                     at += ENTRY.size + length
                     writer.write_encoded(topic, batch[at - length : at], time_ns)
                 writer.flush()
+                self._batches += 1
             if not is_ready:  # the first batch has the header
                 is_ready = True
                 _tell(News("ready"))
@@ -63,13 +69,14 @@ class _Recording:
     def _keep_synced(self) -> None:
         """On a thread of its own, since a slow disk must not hold up the writing."""
         while True:
-            began = time.monotonic()
+            began, batches = time.monotonic(), self._batches
             try:
                 os.fsync(self._keeper.file.fileno())
                 with self._writing:
                     self._locate()
             except OSError as error:
                 _fail(error)
+            _tell(News("saved", batches=batches))
             time.sleep(max(0, began + _SYNC_INTERVAL_S - time.monotonic()))
 
     def _locate(self) -> None:

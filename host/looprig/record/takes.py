@@ -8,7 +8,7 @@ from looprig.errors import InputError
 from looprig.record.format.entries import Header
 from looprig.record.format.reader import Record
 from looprig.record.outline import Outline, headers_in
-from looprig.system import is_claimed
+from looprig.system.claims import is_claimed
 
 
 @dataclass(frozen=True)

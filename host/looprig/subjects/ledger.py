@@ -10,7 +10,8 @@ from datetime import date
 from looprig.errors import InputError
 from looprig.experiment.schema import ExperimentFile
 from looprig.files import make_folder
-from looprig.system import data_folder
+from looprig.session.rewards import ROUNDING_ML
+from looprig.system.folders import data_folder
 from looprig.tables.labels import likeness
 
 _VERSION = 1
@@ -26,7 +27,6 @@ _SCHEMA = (
     f"PRAGMA user_version = {_VERSION}",
 )
 _PATIENCE_S = 10
-ROUNDING_ML = 1e-9
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,7 @@ _LATE = Column("late", "truth", "It has had no effect")
 _SHAM = Column("sham", "truth", "The person's controller moved nothing, as a model played the seat")
 _SCREEN = Column("screen", "integer", "The number of the page", role=Role.PAGE)
 
+DEBRIEFED = Column("debriefed", "truth", "It was played after the group had been debriefed")
 OF_TRIALS = (
     Column("attempt", "integer", "Counts the trials begun, from 0, also across a resumption"),
     PRACTICE,
@@ -155,8 +156,18 @@ TABLES = {
             Column("question", "text", "The question's words"),
             Column("answer", "text", "The option that they chose"),
             KIND,
+            Column("number", "integer", "The question's number, from 1"),
+            Column("debriefed", "truth", "It was given after the debriefing"),
         ),
-        key=("seat", "question"),
+        key=("seat", "number", "question"),
+    ),
+    "session_phases": Table(
+        "The beginning of one of a live session's phases; format 1 has none",
+        (
+            TIME,
+            Column("phase", "text", "Its name, such as `lobby`, `play` or `debriefing`"),
+            Column("question", "integer", "The number of a closing question"),
+        ),
     ),
     "refusals": Table(
         "A second's count of a remote seat's useless messages",

@@ -2,9 +2,9 @@
 
 import serial
 
-from looprig.alarm import now_ns
-from looprig.boards.transport import OpenPort
+from looprig.boards.link.transport import OpenPort
 from looprig.errors import InputError
+from looprig.system.clock import now_ns
 
 
 class PortWire:

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from looprig.boards import loopback
+from looprig.boards.link import loopback
 from looprig.errors import InputError
 
 

@@ -16,9 +16,8 @@ from typing import Any, Literal, TextIO
 
 from platformdirs import user_cache_path
 
-from looprig.alarm import now_ns
-from looprig.boards.discovery import announced, list_ports
-from looprig.boards.profile import FIRMWARE
+from looprig.boards.link.discovery import announced, list_ports
+from looprig.boards.tools.profile import FIRMWARE
 from looprig.boards.virtual import runner
 from looprig.boards.virtual.cables import Cable, PtyCable, is_leftover, linked_cable
 from looprig.boards.virtual.hardware import Hardware, steady_crystal
@@ -26,7 +25,8 @@ from looprig.boards.virtual.on_cpython import Firmware
 from looprig.boards.virtual.script import Change, Pins
 from looprig.errors import InputError
 from looprig.files import draft
-from looprig.system import STOP_SIGNALS
+from looprig.system.clock import now_ns
+from looprig.system.signals import STOP_SIGNALS
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from pathlib import Path
 from types import CodeType, ModuleType, SimpleNamespace
 from typing import Any, Protocol
 
-from looprig.boards.profile import FIRMWARE
+from looprig.boards.tools.profile import FIRMWARE
 from looprig.boards.virtual.hardware import Hardware
 
 _POLLIN, _POLLOUT = 1, 4

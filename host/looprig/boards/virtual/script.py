@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from looprig.boards.profile import Profile
+from looprig.boards.tools.profile import Profile
 from looprig.tables.reader import read_table
 
 Change = tuple[int, int, int]

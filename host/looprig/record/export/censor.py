@@ -11,6 +11,8 @@ from looprig.record.format import entries
 from looprig.record.format.entries import Entry, Header
 from looprig.record.format.header import declarations_of
 from looprig.record.format.reader import Record
+from looprig.session.facts import Answer, CommandGiven, Fact, PhaseChange, Presence
+from looprig.session.phases import Command
 from looprig.tables.columns import Role
 
 _WITHHELD = "withheld"
@@ -90,17 +92,16 @@ class Censor:
                 return input and replace(entry, input=input)
             case entries.Ending() if self._players:
                 return replace(entry, state=None)
-            case entries.Order(command="note") if self._names_them(entry.text):
-                self.notes += 1
-            case entries.Order() | entries.Answer() if entry.seat in self._seats:
-                pass
-            case entries.Order(command="code") if entry.text.casefold() in self._codes:
-                pass  # it was typed into another seat's field by mistake
-            case entries.Presence() if entry.source in self._their_sources:
+            case entries.Recalled():
+                fact = self._take_fact(entry.fact)
+                return fact and entries.Recalled(fact)
+            case CommandGiven() | Answer() | PhaseChange():
+                return self._take_fact(entry)
+            case Presence() if entry.source in self._their_sources:
                 pass
             case entries.Attached() | entries.Probe() if self._is_their_clock(entry):
                 pass
-            case entries.Command() if entry.time_ns in self._their_moments_ns:
+            case entries.PulseAsked() if entry.time_ns in self._their_moments_ns:
                 self._tickets.add(entry.ticket)
             case entries.Pulse() if entry.ticket in self._tickets:
                 pass
@@ -108,6 +109,22 @@ class Censor:
                 pass  # nothing says whose it is
             case _:
                 return entry
+        return None
+
+    def _take_fact(self, fact: Fact) -> Fact | None:
+        match fact:
+            case PhaseChange():
+                return replace(fact, reason="")  # it may be their dropout
+            case CommandGiven(command=Command.NOTE) if self._names_them(fact.text):
+                self.notes += 1
+            case CommandGiven() | Answer() if fact.seat in self._seats:
+                pass
+            case CommandGiven(command=Command.CODE) if fact.text.casefold() in self._codes:
+                pass  # it was typed into another seat's field by mistake
+            case CommandGiven() if fact.text in self._their_sources:
+                pass
+            case _:
+                return fact
         return None
 
     def _names_them(self, text: str) -> bool:
@@ -119,7 +136,7 @@ class Censor:
         return entry.clock in self._their_sources
 
     def _is_theirs(self, input: inputs.Input) -> bool:
-        if not isinstance(input, inputs.Edge | inputs.Samples | inputs.Seating):
+        if not isinstance(input, inputs.Edge | inputs.Samples | inputs.Seating | inputs.Release):
             return False
         is_persons = input.seat in self._seats and inputs.kind_of(input.source) == "human"
         return is_persons or input.seat in self._players

@@ -7,12 +7,12 @@ from msgspec import field
 from looprig.engine.engine import Step
 from looprig.engine.inputs import Input, Stamp, Tagged
 from looprig.experiment.schema import ExperimentFile
+from looprig.session.facts import Answer, CommandGiven, Fact, PhaseChange, Presence
 from looprig.tables.columns import Table
 from looprig.wire.clock import Exchange, Precision
 from looprig.wire.news import Outcome
 
 FORMAT = 2
-CONSENT = "consent"
 
 
 class Header(Tagged, frozen=True):
@@ -47,6 +47,12 @@ class Past(Tagged, frozen=True):
     input: Input
 
 
+class Recalled(Tagged, frozen=True):
+    """A fact of the session that this one resumes, which still holds, on that session's clock."""
+
+    fact: Fact
+
+
 class Attached(Tagged, frozen=True):
     """A board or a page has answered. An epoch is one boot of a board, or one load of a page."""
 
@@ -55,14 +61,6 @@ class Attached(Tagged, frozen=True):
     epoch: int
     precision: Precision
     description: dict[str, Any]
-
-
-class Presence(Tagged, frozen=True):
-    """A source's inputs began or ceased to flow."""
-
-    time_ns: int
-    source: str
-    present: bool
 
 
 class Probe(Tagged, frozen=True):
@@ -74,7 +72,7 @@ class Probe(Tagged, frozen=True):
     complete_ns: int | None = None
 
 
-class Command(Tagged, frozen=True):
+class PulseAsked(Tagged, frozen=True, tag="command"):
     """A pulse was asked for. Unless a Pulse with its ticket follows, its outcome is unknown."""
 
     ticket: int
@@ -92,24 +90,6 @@ class Pulse(Tagged, frozen=True):
     time_ns: int
     error_ns: int
     stamp: Stamp | None
-
-
-class Order(Tagged, frozen=True):
-    """A command of the operator's."""
-
-    time_ns: int
-    command: str
-    seat: int | None
-    text: str
-
-
-class Answer(Tagged, frozen=True):
-    """To a closing question, or to that of CONSENT. A seat's last one counts."""
-
-    time_ns: int
-    seat: int
-    question: str
-    answer: str
 
 
 class Refusals(Tagged, frozen=True):
@@ -163,15 +143,17 @@ Entry = (
     | Attached
     | Presence
     | Probe
-    | Command
+    | PulseAsked
     | Pulse
-    | Order
+    | CommandGiven
     | Answer
     | Refusals
     | Gaze
     | Ending
     | Damage
     | Seal
+    | PhaseChange
+    | Recalled
 )
 
 

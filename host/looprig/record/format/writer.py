@@ -108,9 +108,13 @@ def _definitions() -> Iterator[records.McapRecord]:
     """A schema and a channel for each kind of entry. Schemas are numbered from 1."""
     for entry, topic in _TOPICS.items():
         schema = json.encode(schema_of(entry))
-        yield records.Schema(topic + 1, schema, "jsonschema", f"looprig.{entry.__name__}")
+        yield records.Schema(topic + 1, schema, "jsonschema", f"looprig.{_kind(entry).title()}")
     for entry, topic in _TOPICS.items():
-        yield records.Channel(topic, f"/{entry.__name__.lower()}", "json", {}, topic + 1)
+        yield records.Channel(topic, f"/{_kind(entry)}", "json", {}, topic + 1)
+
+
+def _kind(entry: type[Entry]) -> str:
+    return str(entry.__struct_config__.tag)
 
 
 def _serialise(*parts: records.McapRecord) -> bytes:

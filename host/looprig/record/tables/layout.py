@@ -28,7 +28,7 @@ def task_layout(declared: dict[str, Table], is_alone: bool) -> dict[str, Table]:
         (*plans.columns, *outcomes.columns, *catalogue.OF_TRIALS),
         key=("attempt",),
     )
-    tables = {"trials": with_kind(trials, catalogue.ANTICIPATED)}
+    tables = {"trials": with_kind(trials, catalogue.ANTICIPATED, catalogue.DEBRIEFED)}
     for name, table in declared.items():
         if name not in ("trials", "outcomes"):
             columns = (catalogue.TIME, *table.columns, catalogue.ATTEMPT, catalogue.PRACTICE)

@@ -7,36 +7,48 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from looprig.record.format.entries import CONSENT, Answer, Attached, Gaze, Header, Order, Refusals
+from looprig.record.format.entries import Attached, Gaze, Header, Refusals
 from looprig.record.tables.frames import frame_of
 from looprig.record.tables.series import Series
 from looprig.record.tables.tenures import Tenures
+from looprig.session.facts import Answer, CommandGiven, Fact, PhaseChange
+from looprig.session.phases import Command, Phase
 from looprig.tables.catalogue import TABLES
 
-_ABOUT_THE_PERSON = ("code", "answer")  # also if a model has their seat
+_ABOUT_THE_PERSON = (Command.CODE, Command.ANSWER, Command.WITHDRAW)
+"""Also if a model has their seat."""
 _SCREEN_FACTS = TABLES["screens"].names[2:]
 
 
 class Logbook:
+    """`began_debriefed` says that the group was debriefed before this resumption of its session."""
+
     def __init__(self, header: Header) -> None:
+        self.began_debriefed = False
         self._header = header
         self._rows: dict[str, list[list[Any]]] = defaultdict(list)
         self._command_moments: list[int] = []
         self._codes = header.experiment.codes
         self._consents: dict[int, str] = {}
-        self._answers: dict[tuple[int, str], list[Any]] = {}
+        self._answers: dict[tuple[int, int | None, str], list[Any]] = {}
+        self._withdrawn: set[int] = set()
+        self._is_debriefed = False
         self._gaze, self._gaze_s = Series(TABLES["gaze"].columns[1:]), list[float]()
 
-    def take(self, entry: Attached | Order | Answer | Refusals | Gaze, moment: int) -> None:
+    def take(self, entry: Fact | Attached | Refusals | Gaze, moment: int) -> None:
         time_s = (entry.time_ns - self._header.started_ns) / 1e9
         match entry:
-            case Order():
-                self._take_order(entry, time_s, moment)
-            case Answer() if entry.question == CONSENT:
-                self._consents[entry.seat] = entry.answer
-            case Answer(_, seat, question, answer):
-                self._answers.pop((seat, question), None)  # so that the rows stay in order
-                self._answers[seat, question] = [time_s, seat, question, answer, "human"]
+            case CommandGiven(_, command, seat, text):
+                self._learn(entry, time_s)
+                self._rows["commands"].append([time_s, command.value, seat, text, None])
+                self._command_moments.append(moment)
+                if command is Command.NOTE:
+                    self._rows["notes"].append([time_s, text])
+            case Answer():
+                self._learn(entry, time_s)
+            case PhaseChange(_, phase, question) if self._header.format > 1:
+                self._learn(entry, time_s)
+                self._rows["session_phases"].append([time_s, phase.value, question])
             case Refusals():
                 self._rows["refusals"] += (
                     [time_s, entry.source, *it] for it in entry.counts.items()
@@ -54,6 +66,11 @@ class Logbook:
             case _:
                 pass
 
+    def recall(self, fact: Fact) -> None:
+        """Takes what a fact of the resumed session says of people. Its own row is in that one."""
+        self._learn(fact, None)
+        self.began_debriefed = self._is_debriefed
+
     def tables(self, tenures: Tenures) -> dict[str, pd.DataFrame]:
         self._rows["closing_answers"] = list(self._answers.values())
         self._rows["participants"] = [
@@ -61,7 +78,7 @@ class Logbook:
                 seat,
                 self._codes.get(seat) or None,
                 bool(table.sham),
-                self._consents.get(seat),
+                "no" if seat in self._withdrawn else self._consents.get(seat),
                 "human",
             ]
             for seat, table in self._header.experiment.people.items()
@@ -72,6 +89,7 @@ class Logbook:
             "closing_answers",
             "commands",
             "notes",
+            "session_phases",
             "refusals",
             "boards",
             "screens",
@@ -83,10 +101,19 @@ class Logbook:
         tables["gaze"] = self._gaze.table(np.array(self._gaze_s))
         return tables
 
-    def _take_order(self, order: Order, time_s: float, moment: int) -> None:
-        self._rows["commands"].append([time_s, order.command, order.seat, order.text, None])
-        self._command_moments.append(moment)
-        if order.command == "note":
-            self._rows["notes"].append([time_s, order.text])
-        elif order.command == "code" and order.seat is not None:
-            self._codes[order.seat] = order.text
+    def _learn(self, fact: Fact, time_s: float | None) -> None:
+        match fact:
+            case CommandGiven(_, Command.CODE, int(seat), code):
+                self._codes[seat] = code
+            case CommandGiven(_, Command.WITHDRAW, int(seat)):
+                self._withdrawn.add(seat)
+            case Answer() if fact.is_consent:
+                self._consents[fact.seat] = fact.answer
+            case Answer(_, seat, question, answer, number):
+                self._answers.pop((seat, number, question), None)  # so that the rows stay in order
+                row = [time_s, seat, question, answer, "human", number, self._is_debriefed]
+                self._answers[seat, number, question] = row
+            case PhaseChange(_, Phase.DEBRIEFING):
+                self._is_debriefed = True
+            case _:
+                pass

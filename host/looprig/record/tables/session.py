@@ -9,6 +9,7 @@ import pandas as pd
 
 from looprig.record.format.entries import Entry, Header
 from looprig.record.format.reader import Record
+from looprig.record.format.upgrade import upgraded
 from looprig.record.tables.tabulate import Tabulator, uncollected
 from looprig.tables.columns import Table
 
@@ -49,7 +50,7 @@ def session_of(record: Record, header: Header, entries: Iterable[Entry]) -> Sess
     """Takes the record's header and entries, or those of a redacted copy of it."""
     tabulator = Tabulator(header)
     with uncollected():
-        for entry in entries:
+        for entry in upgraded(header, entries):
             tabulator.take(entry)
         tables = tabulator.tables()
     warnings = record.warnings()

@@ -23,7 +23,8 @@ from looprig.record.tables.task_rows import TaskRows
 from looprig.record.tables.tenures import Tenures
 from looprig.record.tables.timeline import Timeline
 from looprig.record.tables.trials import flag_trials, is_touched, time_responses
-from looprig.tables.catalogue import TABLES
+from looprig.session.facts import Answer, CommandGiven, PhaseChange, Presence
+from looprig.tables.catalogue import DEBRIEFED, TABLES
 from looprig.tables.columns import Column, Role
 from looprig.wire.news import FIRING_ERROR_NS
 
@@ -119,6 +120,7 @@ class Tabulator:
             "stand_in": seats[is_stand_in],
         }
         flag_trials(trials, tables, spans)
+        trials[layout.name_for(DEBRIEFED)] = self._logbook.began_debriefed
         time_responses(trials, layout, tables["events"], self._enders)
         if (kind := layout.name_of(Role.KIND)) and not layout.name_of(Role.SEAT):
             trials[kind] = trials[kind].mask(trials["stand_in"], "agent")
@@ -133,11 +135,13 @@ class Tabulator:
             case entries.Attached():
                 timeline.learn(entry)
                 self._logbook.take(entry, timeline.note(entry.time_ns))
-            case entries.Order() | entries.Answer() | entries.Refusals() | entries.Gaze():
+            case entries.Recalled(fact):
+                self._logbook.recall(fact)
+            case CommandGiven() | Answer() | PhaseChange() | entries.Refusals() | entries.Gaze():
                 self._logbook.take(entry, timeline.note(entry.time_ns))
-            case entries.Presence(time_ns, source, present):
+            case Presence(time_ns, source, present):
                 (self._spans.arrive if present else self._spans.leave)(source, time_ns)
-            case entries.Command(ticket, time_ns, source, output, event, width_us, ml):
+            case entries.PulseAsked(ticket, time_ns, source, output, event, width_us, ml):
                 asked = timeline.note(time_ns), "unknown", timeline.seconds(time_ns)
                 self._commands[ticket] = [*asked, source, output, event, width_us / 1e6, ml]
                 self._rows["outputs"].append(self._commands[ticket])
@@ -166,7 +170,7 @@ class Tabulator:
             self._task_rows.take(row, moment)
 
     def _take_input(self, input: inputs.Input, step: Step) -> int | None:
-        """Returns the moment at which a player made the input."""
+        """Returns the moment at which a player or the operator made the input."""
         rows, note, seconds = self._rows, self._timeline.note, self._timeline.seconds
         moment = None
         match input:
@@ -185,6 +189,12 @@ class Tabulator:
                 values = {name: [it] * len(x) for name, it in (*alike.items(), ("kind", kind))}
                 values |= {"x_counts": x, "y_counts": y}
                 self._samples.extend(moment, None, [1000 * us for us in offsets_us], values)
+            case inputs.Release(seat, control, source, int(since_ns)):
+                # All that is known is that it was not let go before the source was lost.
+                kind, is_sham = self._who_made(seat, source)
+                moment = note(step.applied_ns, step.applied_ns - since_ns)
+                origin = source, seconds(step.applied_ns), kind
+                rows["inputs"].append([moment, seat, control, 0, False, is_sham, *origin])
             case inputs.Signal(name, value, source, time_ns, error_ns, stamp):
                 rows["signals"].append([note(time_ns, error_ns, stamp), source, name, value])
             case inputs.Frame(seq, drawn_ns, time_ns, error_ns, stamp):
@@ -195,6 +205,8 @@ class Tabulator:
                 self._spans.lose(input)
             case inputs.Seating(seat, _, source):
                 self._tenures.begin(seat, source, self._spans.now_s, self._timeline.next_moment)
+            case inputs.Skip():
+                moment = note(step.applied_ns)  # in a pause, the task's own time stands still
             case inputs.Pause(reason):
                 self._spans.pause(reason)
             case inputs.Play():
@@ -218,6 +230,9 @@ class Tabulator:
             self._spans.see_play(source)
             if not self._tenures.is_held_by(seat, source):
                 self._tenures.begin(seat, source, self._spans.now_s, self._timeline.next_moment)
+        return self._who_made(seat, source)
+
+    def _who_made(self, seat: int, source: str) -> tuple[inputs.Kind, bool]:
         kind = inputs.kind_of(source)
         return kind, kind == "human" and seat in self._shams
 

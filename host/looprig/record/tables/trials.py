@@ -11,6 +11,8 @@ from looprig.record.tables.frames import column_of, values_of
 from looprig.tables import catalogue
 from looprig.tables.columns import Table
 
+_INSTANT_S = 1e-9
+
 
 def is_touched(starts_s: pd.Series, ends_s: pd.Series, spans: pd.DataFrame) -> pd.Series:
     touched = pd.Series(False, index=starts_s.index)
@@ -59,8 +61,11 @@ def flag_trials(
     trials: pd.DataFrame, tables: Mapping[str, pd.DataFrame], spans: Mapping[str, pd.DataFrame]
 ) -> None:
     """Adds a flag for each of `spans`, and counts the late inputs."""
+    # What ends as a trial begins, or begins as it ends, has not touched it. A break does that.
+    margin_s = _INSTANT_S * (trials["end_s"] > trials["start_s"])
+    inner_s = trials["start_s"] + margin_s, trials["end_s"] - margin_s
     for flag, disturbed in spans.items():
-        trials[flag] = is_touched(trials["start_s"], trials["end_s"], disturbed)
+        trials[flag] = is_touched(*inner_s, disturbed)
     presses = tables["inputs"][tables["inputs"]["value"] == 1]
     for name, table in (("late_presses", presses), ("late_samples", tables["samples"])):
         late_s = np.sort(table["time_s"][table["late"] & ~table["sham"]])

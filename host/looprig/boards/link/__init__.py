@@ -1,0 +1,1 @@
+"""Reaches a board: its port, its bytes and its connection."""

@@ -1,0 +1,1 @@
+"""Prepares boards: deployment, profiles, assignment and calibration."""

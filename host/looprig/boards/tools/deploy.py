@@ -1,0 +1,157 @@
+"""Installs the firmware and a pin profile on a board that runs MicroPython, through mpremote.
+
+The board's main.py goes first and comes back last, so half a deployment never runs.
+"""
+
+import hashlib
+import io
+import json
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout, suppress
+from typing import Any
+
+from mpremote.transport import TransportError
+from mpremote.transport_serial import SerialTransport
+
+from looprig.boards.link.discovery import VIRTUAL, list_ports
+from looprig.boards.link.identify import SOFT_RESET, restart
+from looprig.boards.link.transport import open_port
+from looprig.boards.tools.profile import FIRMWARE, Profile
+from looprig.errors import InputError
+from looprig.wire.description import Description
+
+OLDEST_MICROPYTHON = (1, 25)
+HOW_TO_FLASH = (
+    "To put MicroPython on a Pico: hold its BOOTSEL button while you plug it in, and copy the UF2 "
+    "file from https://micropython.org/download/RPI_PICO (RPI_PICO2 for a Pico 2) to the drive "
+    "that appears."
+)
+_FOLDER = "rigfw"
+_OUR_MARK = b"from rigfw.board import main"
+_TRIES = 4
+_START_S = 90  # a Pico compiles the firmware in three; an emulator takes far longer
+
+
+class DeploymentError(Exception):
+    """It went wrong on the way. Deploying again is safe."""
+
+
+def firmware_files(profile: Profile) -> tuple[dict[str, bytes], str]:
+    """The files by their paths on the board, main.py last, and the hash of them all."""
+    sources = [*sorted(FIRMWARE.glob(f"{_FOLDER}/*.py")), FIRMWARE / "main.py"]
+    files = {path.relative_to(FIRMWARE).as_posix(): path.read_bytes() for path in sources}
+    build = hashlib.sha256(repr((files, profile.for_firmware())).encode()).hexdigest()[:12]
+    settings = json.dumps(profile.for_firmware(build)).encode()
+    return {f"{_FOLDER}/profile.json": settings, **files}, build
+
+
+def deploy(
+    port: str, profile: Profile, replace_main: bool, tell: Callable[[str], None]
+) -> Description:
+    files, build = firmware_files(profile)
+    virtual = (it.name for it in list_ports() if it.label == VIRTUAL)
+    if os.path.realpath(port) in map(os.path.realpath, virtual):
+        raise InputError(f"{port}: a virtual board takes its profile from `emulate --profile`")
+    open_port(port).close()  # for its clearer errors
+    try:
+        with _raw_repl(port) as board:
+            tell(f"{port}: {_check_version(board, port)}")
+            _clear_main(board, port, replace_main, tell)
+            written = _install(board, files)
+            tell(f"{port}: wrote {written} of {len(files)} files, and all match their hashes")
+    except (TransportError, OSError) as error:
+        cause = str(error).strip().splitlines()[-1:] or [type(error).__name__]
+        raise DeploymentError(f"{port}: interrupted ({cause[0]}); deploy again") from None
+
+    heard = bytearray()
+    description = restart(port, _START_S, heard)
+    if description is None or description.build != build:
+        said = heard[max(0, heard.find(b"Traceback")) :].split(b"\r\nMicroPython")[0][:600]
+        raise DeploymentError(
+            f"{port}: the firmware did not start. The board said: {said.decode(errors='replace')}"
+        )
+    return description
+
+
+@contextmanager
+def _raw_repl(port: str) -> Iterator[SerialTransport]:
+    """Stops the board's program. After a failure, starts whichever main.py it then has."""
+    board = SerialTransport(port, timeout=10)
+    try:
+        _enter(board, port)
+        try:
+            yield board
+        except BaseException:
+            with suppress(OSError):
+                board.exit_raw_repl()
+                board.serial.write(SOFT_RESET)
+            raise
+        board.exit_raw_repl()
+    finally:
+        board.serial.close()
+
+
+def _enter(board: SerialTransport, port: str) -> None:
+    """Firmware with an open session obeys Ctrl-C only after half a second of silence."""
+    board.is_pty = False  # or mpremote waits in reads that ignore its own time limit
+    for attempt in range(_TRIES):
+        with suppress(TransportError), redirect_stdout(io.StringIO()):
+            board.enter_raw_repl(timeout_overall=1 + 2 * attempt)
+            return
+        time.sleep(0.6)
+    raise InputError(f"{port}: MicroPython does not answer there. {HOW_TO_FLASH}")
+
+
+def _evaluate(board: SerialTransport, expression: str) -> Any:
+    return board.eval(expression)
+
+
+def _check_version(board: SerialTransport, port: str) -> str:
+    board.exec("import os, sys")
+    name, version = _evaluate(board, "(sys.implementation.name, sys.implementation.version[:3])")
+    found = f"{name} {'.'.join(map(str, version))}".replace("micropython", "MicroPython")
+    if name != "micropython" or version < OLDEST_MICROPYTHON:
+        needed = ".".join(map(str, OLDEST_MICROPYTHON))
+        raise InputError(
+            f"{port}: runs {found}, and MicroPython {needed} is needed. {HOW_TO_FLASH}"
+        )
+    return found
+
+
+def _clear_main(
+    board: SerialTransport, port: str, replace: bool, tell: Callable[[str], None]
+) -> None:
+    present = _evaluate(board, "os.listdir()")
+    if "main.py" not in present:
+        return
+    if _OUR_MARK in board.fs_readfile("main.py"):
+        board.fs_rmfile("main.py")
+        return
+    if not replace:
+        raise InputError(f"{port}: has a main.py of its own; --replace-main sets that aside")
+    spare = next(
+        name for n in range(1, len(present) + 1) if (name := f"main.{n}.py") not in present
+    )
+    board.exec(f"os.rename('main.py', {spare!r})")
+    tell(f"{port}: its main.py is now {spare}")
+
+
+def _install(board: SerialTransport, files: dict[str, bytes]) -> int:
+    if not board.fs_exists(_FOLDER):
+        board.fs_mkdir(_FOLDER)
+    present = {f"{_FOLDER}/{name}" for name in _evaluate(board, f"os.listdir({_FOLDER!r})")}
+    for stale in present - files.keys():
+        board.fs_rmfile(stale)
+    draft, written = f"{_FOLDER}/draft", 0
+    for path, content in files.items():
+        digest = hashlib.sha256(content).digest()
+        if path in present and board.fs_hashfile(path, "sha256") == digest:
+            continue
+        board.fs_writefile(draft, content, chunk_size=1024)
+        if board.fs_hashfile(draft, "sha256") != digest:
+            raise TransportError(f"{path} arrived damaged")
+        board.exec(f"os.rename({draft!r}, {path!r})")
+        written += 1
+    return written

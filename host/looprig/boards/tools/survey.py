@@ -1,0 +1,67 @@
+"""Says what runs on each port, without stopping any program."""
+
+import re
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Literal
+
+from looprig.boards.link.discovery import Port, list_ports
+from looprig.boards.link.identify import identify
+from looprig.boards.link.loopback import LoopbackPort
+from looprig.boards.link.transport import open_port
+from looprig.errors import InputError
+
+_PATIENCE_S = 1.5
+_PROMPT = b"\n>>> "
+_BANNER = re.compile(rb"(MicroPython v\S+)[^;\n]*; ([^\r\n]+)\r")
+
+
+@dataclass(frozen=True)
+class Finding:
+    port: str
+    state: Literal["controller", "micropython", "silent", "unavailable", "not asked"]
+    id: str | None
+    firmware: str | None = None
+    profile: str | None = None
+    note: str = ""
+
+
+def survey(named: Sequence[str]) -> list[Finding]:
+    """Asks only the ports that are named, or else those that look like a supported board."""
+    known = {port.name: port for port in list_ports()}
+    asked = [
+        Port(name, known[name].board_id if name in known else None, True, "") for name in named
+    ]
+    with ThreadPoolExecutor(32) as pool:
+        return list(pool.map(_examine, asked or known.values()))
+
+
+def _examine(port: Port) -> Finding:
+    if not port.is_supported:
+        return Finding(port.name, "not asked", None, note=port.label)
+    heard = bytearray()
+    try:
+        if found := identify(port.name, _PATIENCE_S, heard):
+            return Finding(
+                port.name, "controller", found.id, found.firmware, found.profile, port.label
+            )
+        if b"~" in heard and (banner := _ask_repl(port.name)):
+            version, board = (part.decode(errors="replace") for part in banner.groups())
+            return Finding(port.name, "micropython", port.board_id, version, note=board)
+    except (InputError, OSError) as error:
+        return Finding(port.name, "unavailable", port.board_id, note=str(error))
+    return Finding(port.name, "silent", port.board_id, note="it runs some other program")
+
+
+def _ask_repl(name: str) -> re.Match[bytes] | None:
+    """Ends the line that the greeting began. Only a prompt then gets Ctrl-B, for its banner."""
+    with open_port(name) as port:
+        if isinstance(port, LoopbackPort):  # a virtual board has no prompt
+            return None
+        port.timeout = _PATIENCE_S
+        port.write(b"\r")
+        if not port.read_until(_PROMPT).endswith(_PROMPT):
+            return None
+        port.write(b"\x02")
+        return _BANNER.search(port.read_until(_PROMPT))

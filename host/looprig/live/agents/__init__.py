@@ -1,0 +1,1 @@
+"""Users' agents, which play from a process of their own."""

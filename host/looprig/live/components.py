@@ -1,0 +1,67 @@
+"""Builds the components that an experiment needs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from looprig.experiment.seats import RemoteSeat
+from looprig.live.agents.own_agents import AgentProcess, OwnAgents
+from looprig.live.component import Component
+from looprig.live.devices.board import Board
+from looprig.live.devices.budget import Budget
+from looprig.live.devices.lsl import Streams, check_lsl
+from looprig.live.devices.markers import Markers
+from looprig.live.devices.outputs import Outputs
+from looprig.live.devices.valves import Valves
+from looprig.live.dispatcher import Dispatcher
+from looprig.live.mqtt.broker import Broker
+from looprig.live.mqtt.publisher import Publisher
+from looprig.live.mqtt.remote_seats import RemoteSeats
+from looprig.live.mqtt.states import States
+from looprig.live.recorder import Recorder
+from looprig.live.web.console import Console
+from looprig.live.web.screens import Screens
+from looprig.live.web.server import Server
+from looprig.live.web.site import Site
+
+
+@dataclass(frozen=True)
+class Resources:
+    """What is opened before the session is, so that a failure leaves nothing behind."""
+
+    recorder: Recorder
+    site: Site
+    broker: Broker
+    budget: Budget | None
+    agent_processes: Sequence[AgentProcess]
+
+
+def build_components(dispatcher: Dispatcher, resources: Resources) -> list[Component]:
+    """In the order in which they take a message and are closed, which is the most urgent first."""
+    conductor, broker = dispatcher.conductor, resources.broker
+    session, engine = conductor.session, conductor.engine
+    experiment, file = session.experiment, session.experiment.file
+    controllers = session.memory.controllers
+
+    boards = {name: Board(experiment, name, controllers, dispatcher) for name in file.boards}
+    valves = resources.budget and Valves(file, resources.budget, boards, dispatcher)
+    parts: list[Component] = [Outputs(session, boards, valves, dispatcher)]
+    parts += [valves] if valves else []
+    parts += boards.values()
+    parts += (OwnAgents(process, engine, dispatcher) for process in resources.agent_processes)
+
+    remote_tokens: dict[int, str] = {}
+    if any(isinstance(seat, RemoteSeat) for seat in experiment.seats):
+        parts.append(remotes := RemoteSeats(experiment, broker, dispatcher))
+        remote_tokens = remotes.tokens
+    if check_lsl(experiment):
+        parts.append(Streams(experiment, engine, dispatcher))
+    publisher = Publisher(broker.running_address, file.rig, file.task)
+    parts.append(States(engine, publisher, file.mqtt.events, dispatcher))
+    if file.lsl.markers:
+        parts.append(Markers(file.rig, file.lsl.presses))
+
+    server = Server(resources.site)
+    parts.append(screens := Screens(conductor, server, dispatcher))
+    links = screens.links, remote_tokens
+    console = Console(conductor, server, dispatcher, resources.recorder, tuple(parts), *links)
+    return [*parts, console, server]

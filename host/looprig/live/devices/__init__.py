@@ -1,0 +1,1 @@
+"""The hardware of a live session: boards, outputs, valves and LSL."""

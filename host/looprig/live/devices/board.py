@@ -1,0 +1,226 @@
+"""Turns what one board tells into the inputs of its seats."""
+
+import asyncio
+import logging
+from collections.abc import Iterator, Mapping
+
+from looprig.boards.link.connection import Connection
+from looprig.boards.rig import about_board, check_fit, pulse_width_us
+from looprig.engine.inputs import Edge, Gap, Samples, Signal, Stamp
+from looprig.errors import InputError
+from looprig.experiment.experiment import Experiment
+from looprig.experiment.schema import OutputTable
+from looprig.experiment.seats import BoardSeat, HumanSeat
+from looprig.live.component import WARNING_LASTS_NS, Component, Health, Inbox
+from looprig.record.format.entries import Attached, Probe, Pulse, PulseAsked
+from looprig.session.effects import Rebind, StopOutputs
+from looprig.session.events import Arrived, Left
+from looprig.session.sources import Source, SourceKind
+from looprig.system.clock import give_way, now_ns
+from looprig.wire.clock import Exchange, Precision
+from looprig.wire.link import Phase
+from looprig.wire.news import (
+    Dropped,
+    Identified,
+    InputEdge,
+    Loss,
+    News,
+    Opened,
+    PulseOutcome,
+    SampleBlock,
+)
+
+_SLOW_ROUND_TRIP_NS = 5_000_000  # USB takes one or two milliseconds
+_CURE_FOR_SLOWNESS = "A serial adapter may be batching bytes: set its latency timer to 1 ms."
+_log = logging.getLogger(__name__)
+
+
+class Board(Component):
+    """Keeps one board connected. `controllers` are those of all the people, by seat."""
+
+    takes = (Rebind, StopOutputs)
+
+    def __init__(
+        self, experiment: Experiment, name: str, controllers: Mapping[int, HumanSeat], inbox: Inbox
+    ) -> None:
+        self._experiment, self._name, self._inbox = experiment, name, inbox
+        self._source = str(Source(SourceKind.BOARD, name))
+        self._boot = 0
+        self._is_present = self._is_slow = self._was_ever_slow = False
+        self._doses: dict[tuple[str, float | None], tuple[int, float | None]] = {}
+        self._told_outcomes: set[str] = set()
+        self._complete_ns: int | None = None
+        self._gaps, self._gap_shown_until_ns = 0, 0
+        self._bind(controllers)
+        task, boards = experiment.paradigm.task, experiment.file.boards
+        is_planned_stick = BoardSeat(name, ()) in experiment.people.values()
+        self._samples_stick = bool(
+            self._stick or is_planned_stick or (task.stick and boards[name].spare)
+        )
+        # Its own port first; after a replug it may turn up on another board's.
+        ports = dict.fromkeys(
+            board.port for board in (boards[name], *boards.values()) if board.port
+        )
+        stick_hz = boards[name].stick_hz if self._samples_stick else 0
+        self._connection = Connection(list(ports), boards[name].id, stick_hz, self._take_news)
+        self._connection.on_trouble = lambda trouble: _log.warning("%s: %s.", self._source, trouble)
+
+    async def start(self) -> None:
+        self._inbox.spawn(self._maintain())
+
+    def take(self, message: Rebind | StopOutputs) -> None:
+        if isinstance(message, Rebind):
+            self._bind(message.controllers)
+        else:
+            self._withdraw_pulses()
+
+    def health(self) -> Iterator[Health]:
+        if not self._is_present:
+            return
+        link = self._connection.link
+        details = [
+            f"drift {link.prober.clock.drift_ppm:+z.0f} ppm",
+            f"{link.bad_frames} bad frames",
+        ]
+        if link.prober.is_ready:
+            details.insert(0, f"round trip {link.prober.round_trip_ns / 1e6:.1f} ms")
+        text = ", ".join([*details, f"{self._gaps} gaps"])
+        if now_ns() < self._gap_shown_until_ns:
+            cure = "The trials are flagged. If it happens again, change the cable or the port."
+            yield Health(self._source, f"it has just lost inputs; {text}", cure)
+        elif self._is_slow:
+            yield Health(self._source, f"it answers slowly; {text}", _CURE_FOR_SLOWNESS)
+        else:
+            yield Health(self._source, text)
+
+    async def close(self, end_ns: int) -> None:
+        """First gives the pulses that still wait, unless those have been withdrawn."""
+        link = self._connection.link
+        while link.phase is Phase.OPEN and link.pulses.queues:
+            await asyncio.sleep(0.01)
+        self._withdraw_pulses()
+        await self._connection.finish(end_ns)
+
+    def drop_ml(self, table: OutputTable) -> float | None:
+        """What one pulse gives, if the output is a valve."""
+        return table.drop_ml or self._doses[table.output, table.width_ms][1]
+
+    def pulse(
+        self, ticket: int, table: OutputTable, event: str, at_ns: int, expires_ns: int
+    ) -> None:
+        """Asks for one pulse. Its outcome is recorded, and so announced, as a Pulse."""
+        width_us, ml = self._doses[table.output, table.width_ms][0], self.drop_ml(table)
+        self._connection.link.pulses.add(ticket, table.output, width_us, expires_ns)
+        self._connection.flush()
+        give_way()
+        self._inbox.record(
+            PulseAsked(ticket, at_ns, self._source, table.output, event, width_us, ml)
+        )
+
+    async def _maintain(self) -> None:
+        with about_board(self._experiment, self._name):
+            await self._connection.maintain()
+
+    def _withdraw_pulses(self) -> None:
+        self._connection.link.pulses.withdraw(now_ns())
+        self._connection.flush()
+
+    def _bind(self, controllers: Mapping[int, HumanSeat]) -> None:
+        task = self._experiment.paradigm.task
+        self._buttons: dict[str, tuple[int, str]] = {}
+        self._stick: tuple[int, str] | None = None
+        for number, seat in controllers.items():
+            if isinstance(seat, BoardSeat) and seat.board == self._name:
+                for input, control in zip(seat.inputs, task.controls(), strict=False):
+                    self._buttons[input] = number, control
+                if task.stick and not seat.inputs:
+                    self._stick = number, task.stick
+
+    def _take_news(self, news: News) -> None:
+        inbox, source = self._inbox, self._source
+        inbox.received_ns = self._connection.received_ns
+        if not isinstance(news, InputEdge):
+            self._take_other(news)
+            return
+        stamp = Stamp(source, self._boot, news.device_us)
+        if button := self._buttons.get(news.input):
+            seat, control = button
+            inbox.apply(Edge(seat, control, news.value, source, news.time_ns, news.error_ns, stamp))
+        else:
+            inbox.apply(Signal(news.input, news.value, source, news.time_ns, news.error_ns, stamp))
+
+    def _take_other(self, news: News) -> None:
+        inbox, source = self._inbox, self._source
+        match news:
+            case SampleBlock(device_us, time_ns, error_ns, offsets_us, x, y) if self._stick:
+                stamp = Stamp(source, self._boot, device_us)
+                inbox.apply(
+                    Samples(*self._stick, offsets_us, x, y, source, time_ns, error_ns, stamp)
+                )
+            case PulseOutcome(ticket, outcome, time_ns, error_ns, device_us):
+                stamp = None if device_us is None else Stamp(source, self._boot, device_us)
+                inbox.record(Pulse(ticket, outcome, time_ns, error_ns, stamp))
+                if outcome != "fired" and outcome not in self._told_outcomes:
+                    self._told_outcomes.add(outcome)
+                    _log.warning("A pulse on %s was %s; the record lists each.", source, outcome)
+            case Exchange():
+                inbox.record(Probe(source, self._boot, news, self._complete_ns))
+                # For the next probe: more news of this read may follow, which it already counts.
+                self._complete_ns = self._connection.link.complete_ns
+                self._watch_round_trip()
+            case Loss(stream, from_ns, to_ns, lost, cause):
+                self._gaps += 1
+                self._gap_shown_until_ns = now_ns() + WARNING_LASTS_NS
+                inbox.apply(Gap(source, stream, from_ns, to_ns, lost, cause))
+                count = "an unknown number of inputs" if lost is None else f"{lost} {stream}"
+                seconds = (to_ns - from_ns) / 1e9
+                _log.warning("%s has a gap of %.1f s (%s): %s.", source, seconds, cause, count)
+            case Identified():
+                self._attach(news)
+            case Opened():
+                self._arrive()
+            case Dropped(reason) if self._is_present:
+                self._is_present = False
+                since_ns = self._connection.link.complete_ns
+                inbox.tell(Left(Source(SourceKind.BOARD, self._name), reason, since_ns))
+            case _:
+                pass
+
+    def _arrive(self) -> None:
+        self._is_present, description = True, self._connection.link.description
+        assert description
+        buttons = tuple(name for name in description.inputs if name.startswith("button"))
+        has_stick = self._samples_stick and bool(description.stick_hz)
+        source = Source(SourceKind.BOARD, self._name)
+        self._inbox.tell(Arrived(source, description.stick_calibration, buttons, has_stick))
+
+    def _attach(self, news: Identified) -> None:
+        self._boot, description = news.boot, news.description
+        precision = Precision(stamp_error_us=description.stamp_error_us)
+        facts = description.model_dump(mode="json")
+        self._inbox.record(Attached(now_ns(), self._source, news.boot, precision, facts))
+        try:
+            with about_board(self._experiment, self._name):
+                check_fit(self._experiment, self._name, description)
+        except InputError as error:
+            self._doses.clear()  # so that nothing is pulsed while the session ends
+            self._inbox.fail(error)
+            return
+        for table in self._experiment.file.all_outputs:
+            if table.board == self._name:
+                width_us = pulse_width_us(description, table.output, table.width_ms)
+                valve = description.valve_calibration(table.output)
+                self._doses[table.output, table.width_ms] = width_us, valve and valve.ml
+
+    def _watch_round_trip(self) -> None:
+        prober = self._connection.link.prober
+        self._is_slow = prober.is_ready and prober.round_trip_ns > _SLOW_ROUND_TRIP_NS
+        if self._is_slow and not self._was_ever_slow:
+            self._was_ever_slow = True
+            _log.warning(
+                "%s answers slowly, in %.0f ms, so its presses act late and their error bounds are "
+                "wider. %s",
+                self._source,
+                prober.round_trip_ns / 1e6,
+                _CURE_FOR_SLOWNESS,
+            )

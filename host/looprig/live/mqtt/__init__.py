@@ -1,0 +1,1 @@
+"""MQTT in a live session: the broker, the state and the remote seats."""

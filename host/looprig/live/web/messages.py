@@ -1,0 +1,142 @@
+"""What the host and the participants' pages tell each other. A page's times are on its own clock.
+
+`make generate` writes these, and the console's messages, into pages/messages.d.ts.
+"""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct, json
+
+from looprig.engine.engine import Status
+from looprig.engine.scene import Scene
+
+_Microseconds = Annotated[int, Meta(ge=0, lt=2**48)]
+_Counts = Annotated[int, Meta(ge=0, le=65535)]
+_Pixels = Annotated[int, Meta(ge=1, le=100_000)]
+_Name = Annotated[str, Meta(max_length=64)]
+
+
+class Message(Struct, frozen=True, tag_field="type", tag=str.lower, omit_defaults=True):
+    """Its JSON has a `type`, and leaves out what has its default."""
+
+
+# From a page to the host.
+
+
+class Echo(Message, frozen=True):
+    """`devices` are those that the page can hear now, such as "keyboard" or "gamepad:0".
+
+    `awake_by` is how it keeps its display on.
+    """
+
+    probe: int
+    received_us: _Microseconds
+    replied_us: _Microseconds
+    visible: bool
+    devices: list[_Name]
+    awake_by: Literal["lock", "video", "nothing"] = "nothing"
+
+
+class Button(Message, frozen=True):
+    """A key, a pad or a gamepad's button went down or up."""
+
+    code: _Name
+    down: bool
+    at_us: _Microseconds
+
+
+class Moves(Message, frozen=True):
+    """Each move is a time, and a place in a stick's counts."""
+
+    device: _Name
+    moves: Annotated[
+        list[tuple[_Microseconds, _Counts, _Counts]], Meta(min_length=1, max_length=16)
+    ]
+
+
+class Shown(Message, frozen=True):
+    """The scene with this number came on the display."""
+
+    number: int
+    at_us: _Microseconds
+
+
+class Display(Message, frozen=True):
+    """What the page is shown on."""
+
+    width_px: _Pixels
+    height_px: _Pixels
+    window_width_px: _Pixels
+    window_height_px: _Pixels
+    refresh_hz: Annotated[float, Meta(gt=0, le=1000)]
+    has_sound: bool
+    browser: _Name
+
+
+Report = Echo | Button | Moves | Shown | Display
+read_report = json.Decoder(Report).decode
+
+
+# From the host to a page.
+
+
+class Patch(Struct, frozen=True):
+    """Where the photodiode looks."""
+
+    corner: str
+    size_px: float
+
+
+class Setup(Message, frozen=True):
+    """The codes of the buttons and the devices of the sticks to report. A phone has a `seat`."""
+
+    buttons: list[str]
+    sticks: list[str]
+    noise: float
+    patch: Patch | None = None
+    seat: int | None = None
+
+
+class Probe(Message, frozen=True):
+    """Asks for an Echo."""
+
+    probe: int
+
+
+class Draw(Message, frozen=True, tag="scene"):
+    """`flashes` counts the events for which the patch lights up."""
+
+    number: int
+    scene: Scene
+    flashes: int
+    status: Status
+
+
+class Taken(Message, frozen=True):
+    """A phone's tap has arrived. That does not tell whether it moved anything."""
+
+    code: str
+
+
+class Code(Struct, frozen=True):
+    """A phone's address, and its QR code as a data URL."""
+
+    seat: int
+    url: str
+    image: str
+
+
+class Codes(Message, frozen=True):
+    """For the page of QR codes."""
+
+    codes: list[Code]
+
+
+class Connected(Message, frozen=True):
+    """The seats whose phones are connected, for the page of QR codes."""
+
+    seats: list[int]
+
+
+ToPlayers = Setup | Probe | Draw | Taken
+ToCodes = Codes | Connected

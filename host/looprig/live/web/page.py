@@ -1,0 +1,208 @@
+"""One participant's page: its clock, its inputs, and the scenes that it is sent."""
+
+import asyncio
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from itertools import count
+from typing import NoReturn
+
+from aiohttp import WSCloseCode
+from msgspec import DecodeError, structs
+
+from looprig.engine.inputs import Edge, Frame, Samples
+from looprig.live.component import Inbox
+from looprig.live.web import messages
+from looprig.live.web.messages import (
+    Button,
+    Display,
+    Draw,
+    Echo,
+    Moves,
+    Report,
+    Setup,
+    Shown,
+    Taken,
+)
+from looprig.live.web.page_clock import CLOCK, PRECISION, PageClock
+from looprig.live.web.server import Link
+from looprig.record.format.entries import Attached, Probe
+from looprig.session.conductor import Conductor
+from looprig.session.sources import Source
+from looprig.system.clock import now_ns
+
+_LOOK_S, _SILENT_LOOKS = 0.25, 4  # counted, not timed, so that a stalled host blames no page
+_SCENE_INTERVAL_S = 0.004  # no display shows more
+_MOST_UNSHOWN_SCENES = 32
+
+Control = tuple[int, str, str]
+"""A seat, its control, and the source."""
+OnPresence = Callable[[int, bool], None]
+"""Gets the time until which all was as before, and whether the page has said goodbye."""
+
+
+class PageKind(StrEnum):
+    """A phone shows no scenes, and a copy does nothing else."""
+
+    SCREEN = "screen"
+    COPY = "copy"
+    PHONE = "phone"
+
+
+@dataclass(frozen=True)
+class Role:
+    """What a page may report. It knows its buttons by code, and its sticks by device.
+
+    `devices` gives the source of each device.
+    """
+
+    kind: PageKind
+    buttons: Mapping[str, Control] = field(default_factory=dict)
+    sticks: Mapping[str, Control] = field(default_factory=dict)
+    devices: Mapping[str, Source] = field(default_factory=dict)
+
+
+class Page:
+    """`sources` are those that it can hear now. `seq` is the number of the newest state."""
+
+    def __init__(
+        self,
+        link: Link,
+        role: Role,
+        epoch: int,
+        conductor: Conductor,
+        inbox: Inbox,
+        on_presence: OnPresence,
+    ) -> None:
+        self.link, self.role = link, role
+        self.clock = PageClock(epoch)
+        self.is_visible = self.is_awake = self.is_dismissed = False
+        self.sources: frozenset[Source] = frozenset()
+        self.display: Display | None = None
+        self.is_stale = asyncio.Event()
+        self.flashes = self.seq = 0
+        self._echoed_ns = now_ns()
+        self._epoch, self._on_presence = epoch, on_presence
+        self._conductor, self._inbox = conductor, inbox
+        self._unshown: dict[int, tuple[int, int]] = {}  # the state's number, and when it was drawn
+
+    async def serve(self, setup: Setup) -> None:
+        """Until the page has gone."""
+        self._inbox.record(Attached(now_ns(), CLOCK, self._epoch, PRECISION, {}))
+        self.is_stale.set()
+        await self.link.send(setup)
+        jobs = [self._inbox.spawn(self._probe()), self._inbox.spawn(self._watch())]
+        if self.role.kind is not PageKind.PHONE:
+            jobs.append(self._inbox.spawn(self._draw()))
+        try:
+            async for text in self.link.texts():
+                if not self.is_dismissed:
+                    self._take(messages.read_report(text), now_ns())
+        except (DecodeError, RecursionError):
+            await self.link.socket.close(code=WSCloseCode.UNSUPPORTED_DATA)
+        finally:
+            for job in jobs:
+                job.cancel()
+            if said_goodbye := self.link.socket.close_code == WSCloseCode.GOING_AWAY:
+                self._echoed_ns = now_ns()  # all that it heard has come
+            self._set_presence(False, frozenset(), said_goodbye)
+
+    def dismiss(self, code: int) -> None:
+        """It counts no more from now on, however long its closing takes."""
+        self.is_dismissed = True
+        self._set_presence(False, frozenset())
+        self._inbox.spawn(self.link.socket.close(code=code))
+
+    async def _draw(self) -> None:
+        """Sends only the newest scene, and none to a page that has stopped showing them."""
+        sent = None
+        for number in count():
+            await self.is_stale.wait()
+            self.is_stale.clear()
+            if len(self._unshown) >= _MOST_UNSHOWN_SCENES:
+                continue
+            try:
+                shown = self._conductor.scene(), self.flashes, self._conductor.engine.status
+                if shown != sent:
+                    sent, self._unshown[number] = shown, (self.seq, now_ns())
+                    await self.link.send(Draw(number, *shown))
+                    await asyncio.sleep(_SCENE_INTERVAL_S)
+            except Exception as error:  # the task's, and the page still has to show what follows
+                self._inbox.fail(error)
+
+    async def _probe(self) -> NoReturn:
+        prober = self.clock.prober
+        while True:
+            await self.link.send(messages.Probe(prober.send(now_ns())))
+            while (wait_ns := prober.due_ns - now_ns()) > 0:
+                await asyncio.sleep(wait_ns / 1e9 if prober.is_ready else 0.002)
+
+    async def _watch(self) -> NoReturn:
+        while True:
+            echoed_ns = self._echoed_ns
+            for _ in range(_SILENT_LOOKS):
+                await asyncio.sleep(_LOOK_S)
+            if self._echoed_ns == echoed_ns:
+                self._set_presence(False, frozenset())
+
+    def _take(self, report: Report, time_ns: int) -> None:
+        match report:
+            case Display() if report != self.display:
+                self.display, facts = report, {**structs.asdict(report), "role": self.role.kind}
+                self._inbox.record(Attached(time_ns, CLOCK, self._epoch, PRECISION, facts))
+            case Echo():
+                self._take_echo(report, time_ns)
+            case Button() if self.clock.is_known and report.code in self.role.buttons:
+                seat, control, source = self.role.buttons[report.code]
+                when = self.clock.place(report.at_us, time_ns)
+                self._inbox.apply(Edge(seat, control, int(report.down), source, *when))
+                if report.down:
+                    self._acknowledge(report.code)
+            case Moves() if self.clock.is_known and report.device in self.role.sticks:
+                self._take_moves(report, time_ns)
+            case Shown():
+                self._take_shown(report, time_ns)
+            case _:
+                pass
+
+    def _take_echo(self, echo: Echo, time_ns: int) -> None:
+        if exchange := self.clock.take_echo(echo, time_ns):
+            self._inbox.record(Probe(CLOCK, self._epoch, exchange))
+        self.is_awake = echo.awake_by != "nothing"
+        is_visible, known = self.clock.prober.is_ready and echo.visible, self.role.devices
+        heard = (known[device] for device in echo.devices if is_visible and device in known)
+        self._set_presence(is_visible, frozenset(heard))
+        self._echoed_ns = time_ns
+
+    def _take_moves(self, report: Moves, time_ns: int) -> None:
+        """If any of their stamps is not to be believed, all are taken as made at once."""
+        seat, control, source = self.role.sticks[report.device]
+        times_us, x, y = zip(*sorted(report.moves), strict=True)
+        if all(self.clock.believes(times_us[end], time_ns) for end in (0, -1)):
+            when = self.clock.place(times_us[0], time_ns)
+            offsets_us = tuple(us - times_us[0] for us in times_us)
+        else:
+            when, offsets_us = self.clock.by_arrival(time_ns), (0,) * len(x)
+        self._inbox.apply(Samples(seat, control, offsets_us, x, y, source, *when))
+        self._acknowledge(report.device)
+
+    def _take_shown(self, report: Shown, time_ns: int) -> None:
+        """Onsets are those of the main screen, which the photodiode watches too."""
+        is_timed = self.clock.is_known and self.role.kind is PageKind.SCREEN
+        if is_timed and report.number in self._unshown:
+            shown_ns, error_ns, stamp = self.clock.place(report.at_us, time_ns)
+            if stamp:
+                self._inbox.apply(Frame(*self._unshown[report.number], shown_ns, error_ns, stamp))
+        self._unshown = {n: sent for n, sent in self._unshown.items() if n > report.number}
+        self.is_stale.set()
+
+    def _acknowledge(self, code: str) -> None:
+        if self.role.kind is PageKind.PHONE:
+            self._inbox.spawn(self.link.send(Taken(code)))
+
+    def _set_presence(
+        self, is_visible: bool, sources: frozenset[Source], goodbye: bool = False
+    ) -> None:
+        if (is_visible, sources) != (self.is_visible, self.sources):
+            self.is_visible, self.sources = is_visible, sources
+            self._on_presence(self._echoed_ns, goodbye)

@@ -1,0 +1,172 @@
+"""The participants' pages: the screen with its keys, mouse and gamepads, its copies, and phones."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+from itertools import count
+
+from looprig.engine.stage import Event
+from looprig.experiment.experiment import Experiment
+from looprig.experiment.seats import GamepadSeat, KeySeat, MouseSeat, PhoneSeat
+from looprig.live.component import Component, Health, Inbox, Published
+from looprig.live.web.codes import CodesPage
+from looprig.live.web.messages import Patch, Setup
+from looprig.live.web.page import Control, Page, PageKind, Role
+from looprig.live.web.server import SCREEN_PATH, Link, Server
+from looprig.session.conductor import Conductor
+from looprig.session.effects import Redraw
+from looprig.session.events import Arrived, Left
+from looprig.session.sources import SCREEN, Source, SourceKind, source_named
+
+_REPLACED = 4000  # the closing code for a phone whose seat another has taken
+_LEAST_REFRESH_HZ = 55
+_TROUBLES = {
+    SourceKind.SCREEN: "its page is closed, hidden or stalled",
+    SourceKind.KEYBOARD: "no page has the focus; click on the screen",
+    SourceKind.MOUSE: "no page has the focus; click on the screen",
+    SourceKind.GAMEPAD: "it is unplugged or asleep, or the screen lacks the focus",
+    SourceKind.PHONE: "its page is closed, hidden or out of reach",
+}
+
+
+@dataclass(frozen=True)
+class PageLinks:
+    """The addresses of the main screen, of its copies, of the QR codes, and of phones by seat."""
+
+    screen: str
+    copy: str
+    codes: str
+    phones: Mapping[int, str]
+
+
+class Screens(Component):
+    """Tells the session which sources the pages can hear, and tells the pages when to draw."""
+
+    takes = (Published, Redraw, Event)
+
+    def __init__(self, conductor: Conductor, server: Server, inbox: Inbox) -> None:
+        self._conductor, self._inbox = conductor, inbox
+        self._experiment = experiment = conductor.session.experiment
+        self._pages: list[Page] = []
+        self._epochs = count()
+        self._present: set[Source] = set()
+        self._tabs: dict[int, list[str]] = {}  # all that have had each phone's seat, in order
+        self._seq = 0
+        phones = {
+            seat: server.door("phone", partial(self._serve_phone, seat, role))
+            for seat, role in _phone_roles(experiment).items()
+        }
+        self.links = PageLinks(
+            screen=server.door(SCREEN_PATH, partial(self._serve, _screen_role(experiment)), True),
+            copy=server.door(SCREEN_PATH, partial(self._serve, Role(PageKind.COPY))),
+            codes=server.door("codes", CodesPage(phones, conductor.session, inbox).serve, True),
+            phones=phones,
+        )
+
+    def take(self, message: Published | Redraw | Event) -> None:
+        if isinstance(message, Event):
+            photodiode = self._experiment.file.photodiode
+            if photodiode and message.name in photodiode.on:
+                for page in self._pages:
+                    page.flashes += 1
+            return
+        if isinstance(message, Published):
+            self._seq = message.seq
+        for page in self._pages:
+            page.seq = self._seq
+            page.is_stale.set()
+
+    def health(self) -> Iterator[Health]:
+        return (_health_of(page) for page in self._pages if page.is_visible)
+
+    async def _serve_phone(self, seat: int, role: Role, link: Link) -> None:
+        """The newest phone has the seat. One that it has replaced cannot come back by itself."""
+        tabs = self._tabs.setdefault(seat, [])
+        if link.tab in tabs[:-1]:
+            await link.socket.close(code=_REPLACED)
+            return
+        if link.tab not in tabs:
+            tabs.append(link.tab)
+        for page in self._pages:
+            if page.role is role:
+                page.dismiss(_REPLACED)
+        await self._serve(role, link, seat)
+
+    async def _serve(self, role: Role, link: Link, seat: int | None = None) -> None:
+        file, patch = self._experiment.file, None
+        if file.photodiode and role.kind is PageKind.SCREEN:
+            patch = Patch(file.photodiode.corner, file.photodiode.size_px)
+        epoch = next(self._epochs)
+        page = Page(link, role, epoch, self._conductor, self._inbox, self._report_presence)
+        page.seq = self._seq
+        self._pages.append(page)
+        try:
+            await page.serve(Setup([*role.buttons], [*role.sticks], file.screen.noise, patch, seat))
+        finally:
+            self._pages.remove(page)
+
+    def _report_presence(self, since_ns: int, said_goodbye: bool) -> None:
+        """The screen comes first, since its loss is the reason for that of its keyboard."""
+        present = {source for page in self._pages for source in page.sources}
+        if any(page.is_visible and page.role.kind is not PageKind.PHONE for page in self._pages):
+            present.add(SCREEN)
+        changed, self._present = present ^ self._present, present
+        for source in sorted(changed, key=lambda source: (source != SCREEN, source)):
+            if source in present:
+                self._inbox.tell(Arrived(source))
+            else:
+                self._inbox.tell(Left(source, _TROUBLES[source.kind], since_ns, said_goodbye))
+
+
+def _health_of(page: Page) -> Health:
+    """For a screen, this is its preflight."""
+    is_phone, display = page.role.kind is PageKind.PHONE, page.display
+    details = [f"clock within {page.clock.prober.round_trip_ns / 2e6 + 1:.0f} ms"]
+    cures: dict[str, str] = {}
+    if display and not is_phone:
+        size = f"{display.window_width_px} by {display.window_height_px} px"
+        details = [size, f"{display.refresh_hz:.0f} Hz", *details]
+        if display.window_height_px < 0.99 * display.height_px:
+            cures["not full screen"] = "Click on it."
+        if not display.has_sound:
+            cures["no sound"] = "Click on it."
+        if display.refresh_hz < _LEAST_REFRESH_HZ:
+            cures["slow refresh"] = "Turn off power saving, and set the display to 60 Hz or more."
+    if page.is_awake:
+        details.append("kept awake")
+    else:
+        cures["may fall asleep"] = "Tap it once." if is_phone else "Click on it."
+    name = str(*page.role.devices.values()) if is_phone else page.role.kind
+    return Health(name, ", ".join([*cures, *details]), " ".join(dict.fromkeys(cures.values())))
+
+
+def _screen_role(experiment: Experiment) -> Role:
+    task = experiment.paradigm.task
+    buttons, sticks, devices = dict[str, Control](), dict[str, Control](), dict[str, Source]()
+    for number, seat in experiment.people.items():
+        if not isinstance(seat, KeySeat | MouseSeat | GamepadSeat):
+            continue
+        source = seat.source
+        devices[source] = source_named(source)
+        codes = seat.keys if isinstance(seat, KeySeat) else ()
+        if isinstance(seat, GamepadSeat):
+            codes = [f"{source}/{button}" for button in seat.buttons]
+        for code, control in zip(codes, task.controls(), strict=False):
+            buttons[code] = number, control, source
+        if task.stick and not codes:
+            sticks[source] = number, task.stick, source
+    return Role(PageKind.SCREEN, buttons, sticks, devices)
+
+
+def _phone_roles(experiment: Experiment) -> dict[int, Role]:
+    task = experiment.paradigm.task
+    return {
+        number: Role(
+            PageKind.PHONE,
+            {control: (number, control, seat.source) for control in task.buttons},
+            {"touch": (number, task.stick, seat.source)} if task.stick else {},
+            {"touch": source_named(seat.source)},
+        )
+        for number, seat in experiment.people.items()
+        if isinstance(seat, PhoneSeat)
+    }

@@ -1,0 +1,1 @@
+"""All that surrounds a task: phases, seats, commands, questions and rewards. No I/O."""
