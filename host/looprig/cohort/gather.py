@@ -34,7 +34,7 @@ def gather_data(
     workers: Workers,
     account: Account,
 ) -> list[Data]:
-    """The sessions that have a trial that counts, without their practice, and the users' tables."""
+    """The sessions that have a trial that counts, and the users' tables."""
     _account_for_left_out(selection, account)
     members, found = selection.members, list[Data]()
     sessions = workers.map(load_member, members, "Reading")
@@ -42,7 +42,7 @@ def gather_data(
         screening = screen(member, session, science, choices.keep)
         account.add_session(member.name, member, session, screening, differing)
         if screening.data.is_used.any():
-            found.append(screening.data.without_practice())
+            found.append(screening.for_analysis)
     found += one_for_each_person(_read_tables(selection.tables, science, options, account), found)
     if not found:
         cure = "`looprig export` gives the tables, and --keep REASON takes in flagged trials"
@@ -110,7 +110,7 @@ def _completed(session: Session, screening: Screening, science: Science) -> Sess
     reasons = column_of([rule and rule.reason for rule in screening.rules], "text")
     tables = {"trials": session.tables["trials"].assign(**{layout.name_for(EXCLUDED): reasons})}
     if science.derive and session.header.resumes is None and screening.data.is_used.any():
-        tables |= science.derive(screening.data.without_practice())
+        tables |= science.derive(screening.for_analysis)
     declared = {name: science.derived.get(name, layout) for name in tables}
     return replace(
         session, tables=session.tables | tables, declarations=session.declarations | declared

@@ -10,11 +10,10 @@ from typing import Any
 from looprig.cohort.members import Member
 from looprig.errors import InputError
 from looprig.experiment.paradigm import find_paradigm, installed_tasks
-from looprig.experiment.schema import SeatTable
+from looprig.experiment.schema import GROUND_RULES, SeatTable
 
 Facts = Mapping[str, Any]
 
-_OF_THE_SESSION = ("late_after_s", "practice_trials", "limit_s")
 _ONLY_LISTED = ("controllers", "reward.drop_ml", "session.on_dropout", "session.break_s")
 _GROUPS_CONDITION = "group.condition"
 _ABSENT = "not set"
@@ -64,7 +63,7 @@ def facts_of(member: Member) -> Facts:
             table.source(seat).partition(":")[0] for seat, table in experiment.people.items()
         ),
         **{f"settings.{key}": value for key, value in experiment.settings.items()},
-        **{f"session.{key}": getattr(experiment.session, key) for key in _OF_THE_SESSION},
+        **{f"session.{key}": getattr(experiment.session, key) for key in GROUND_RULES},
         "session.on_dropout": experiment.session.on_dropout,
         "session.break_s": experiment.session.break_s,
         "screen.instructions": experiment.screen.instructions,

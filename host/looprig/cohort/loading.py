@@ -19,10 +19,15 @@ from looprig.record.tables.session import Session, load, session_of
 
 @dataclass(frozen=True)
 class Screening:
-    """`data` still has its practice. `rules` has, for each trial, the one that leaves it out."""
+    """`data` has all trials, and `rules` has for each the one that leaves it out."""
 
     data: Data
     rules: list[Rule | None]
+
+    @property
+    def for_analysis(self) -> Data:
+        """What a task's science gets."""
+        return self.data.without_practice()
 
 
 def load_member(member: Member, every_sample: bool = False) -> Session:

@@ -74,6 +74,10 @@ class SeatTable(Settings):
         return next((source for source, is_it in sources.items() if is_it), f"phone:{seat}")
 
 
+GROUND_RULES = ("late_after_s", "practice_trials", "limit_s")
+"""The keys of [session] that decide what a task makes of its inputs."""
+
+
 class SessionTable(Settings):
     on_dropout: Literal["pause", "continue", "agent"] = "pause"
     stand_in: str | None = None
@@ -237,6 +241,11 @@ class ExperimentFile(Settings):
     @property
     def people(self) -> dict[int, SeatTable]:
         return {seat: table for seat, table in enumerate(self.seat_tables) if table.has_person}
+
+    @property
+    def human_players(self) -> set[int]:
+        """The seats of the people who really play, and so are at no sham controller."""
+        return {seat for seat, table in self.people.items() if not table.sham}
 
     @property
     def codes(self) -> dict[int, str]:

@@ -10,6 +10,7 @@ from looprig.engine.engine import Step
 from looprig.engine.inputs import Gap, Takeover
 from looprig.errors import InputError
 from looprig.experiment.experiment import Experiment
+from looprig.experiment.schema import GROUND_RULES
 from looprig.live.devices.valves import NOT_GIVEN
 from looprig.live.recorder import Recorder
 from looprig.offline.replay import recorded_experiment, replay
@@ -28,7 +29,6 @@ from looprig.system.claims import is_claimed
 from looprig.system.clock import now_ns
 
 _ENTRIES_PER_BATCH = 5000
-_SESSION_RULES = ("late_after_s", "practice_trials", "limit_s")
 _log = logging.getLogger(__name__)
 
 
@@ -164,6 +164,6 @@ def _ground_rules(experiment: Experiment) -> dict[str, object]:
         "the group": place and place.group,
         "seed": experiment.seed,
         "the number of seats": len(experiment.seats),
-        **{f"session.{key}": getattr(experiment.file.session, key) for key in _SESSION_RULES},
+        **{f"session.{key}": getattr(experiment.file.session, key) for key in GROUND_RULES},
         **{f"settings.{key}": value for key, value in settings.items()},
     }

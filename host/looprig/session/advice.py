@@ -2,7 +2,7 @@
 
 from looprig.session.machine import Session
 from looprig.session.phases import End, Hold, Phase
-from looprig.session.sources import Source, SourceKind, listed
+from looprig.session.sources import SCREEN, Source, SourceKind, listed
 
 _ON_THE_SCREEN = "Open the participants' screen, and click on it."
 _CURES = {
@@ -12,7 +12,7 @@ _CURES = {
     SourceKind.KEYBOARD: _ON_THE_SCREEN,
     SourceKind.LSL: "Start the program that sends this stream.",
     SourceKind.MOUSE: _ON_THE_SCREEN,
-    SourceKind.PHONE: "Unlock the phone and open its page. Or scan its code with a spare phone.",
+    SourceKind.PHONE: "Unlock the phone, or scan its QR code with it or with a spare phone.",
     SourceKind.REMOTE: "Start its program, with this session's broker and token.",
     SourceKind.SCREEN: "Open the participants' screen, and keep it in view.",
 }
@@ -57,7 +57,8 @@ def headline(session: Session) -> str:
 def next_step(session: Session) -> str:
     """What the operator should do now."""
     if session.end is None and (missing := session.seating.missing()):
-        return f"See to {missing[0]}. {cure_for(missing[0])}"
+        first = SCREEN if SCREEN in missing else missing[0]
+        return f"See to {first}. {cure_for(first)}"
     match session.phase:
         case Phase.LOBBY:
             return _in_the_lobby(session)
@@ -105,7 +106,7 @@ def _in_the_review(session: Session) -> str:
         )
     consent = session.closing.find(Phase.CONSENT)
     if consent and (unanswered := session.closing.unanswered(consent)):
-        return f"Consent is missing for {_seats(unanswered)}. Enter it, or their data are left out."
+        return f"Consent is missing for {_seats(unanswered)}. Ask, and enter the answer."
     return "Look at the data's quality, add notes and codes, and click Close session."
 
 

@@ -155,7 +155,7 @@ def _events(session: Session, seat: int) -> tuple[Table, pd.DataFrame]:
     )
     edges = inputs[(inputs["seat"] == seat) & (inputs["kind"] == "human")]
     presses = edges[edges["value"] == 1]
-    is_their_response = trials["end_s"].isin(edges["time_s"][~edges["sham"]])
+    is_their_response = trials["end_s"].isin(edges["time_s"][~edges["late"]])
     parts = [
         trials.assign(
             onset=trials["onset_s"],

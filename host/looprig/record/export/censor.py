@@ -20,7 +20,7 @@ _PAGE_CLOCK = "page"
 
 
 def emptied_columns(header: Header) -> list[str]:
-    """As TABLE.COLUMN. A person at a sham controller has left no mark on the task."""
+    """As TABLE.COLUMN. Only someone who really played has left a mark on the task."""
     if not _players_among(header, header.redacted):
         return []
     return [
@@ -214,9 +214,7 @@ class Censor:
 
 
 def _players_among(header: Header, seats: Collection[int]) -> set[int]:
-    """Those whose controller was no sham."""
-    people = header.experiment.people
-    return {seat for seat in seats if seat in people and not people[seat].sham}
+    return header.experiment.human_players & set(seats)
 
 
 def _header_without(header: Header, seats: Collection[int]) -> Header:

@@ -64,7 +64,7 @@ class Tabulator:
         self._task_rows = TaskRows(header, self.layout)
         self._rows: dict[str, list[list[Any]]] = defaultdict(list)
         self._samples = Series(_AFTER_THE_MOMENT["samples"])
-        self._shams = {seat for seat, table in header.experiment.people.items() if table.sham}
+        self._shams = header.experiment.people.keys() - header.experiment.human_players
         self._enders: dict[int, type] = {}  # the kind of input that ended each attempt
         self._commands: dict[int, list[Any]] = {}
 
@@ -111,8 +111,8 @@ class Tabulator:
     def _complete_trials(self, tables: dict[str, pd.DataFrame]) -> None:
         trials, seats, layout = tables["trials"], tables["seats"], self.layout["trials"]
         # In a simulation, models were meant to hold every seat.
-        people = self._header.experiment.people if self._header.mode == "live" else {}
-        is_stand_in = (seats["kind"] == "agent") & seats["seat"].isin(people.keys() - self._shams)
+        people = self._header.experiment.human_players if self._header.mode == "live" else ()
+        is_stand_in = (seats["kind"] == "agent") & seats["seat"].isin(people)
         spans = {
             "gap": self._tenures.while_needed(tables["gaps"]),
             "paused": tables["pauses"],

@@ -77,7 +77,7 @@ class Play:
             pd.DataFrame(it).groupby(batch).any().to_numpy() for it in (by_person, by_model)
         )
         holders = is_human, is_agent | ~is_human, by_person & ~by_model
-        people = [seat for seat, table in data.design.people.items() if not table.sham]
+        people = sorted(data.design.human_players)
         step_px = data.settings(GameSettings).step_px
         return cls(data.name, trials, presses, slots, angles_rad, *holders, people, step_px)
 
