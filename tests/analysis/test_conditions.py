@@ -47,6 +47,7 @@ def test_group_is_the_unit_however_often_it_was_run():
     assert facts["contrasts"][0]["interval"] == pytest.approx([tukey.low[0, 1], tukey.high[0, 1]])
 
 
+@pytest.mark.slow
 def test_without_a_difference_one_study_in_twenty_claims_one(study):
     """The people are Thompson agents too. A study is twelve of 96 simulated groups."""
     _, pool = simulate_pool(study, ["none", "six"], 48, None, Workers(1))

@@ -43,6 +43,7 @@ def test_bad_measurement_is_refused(rest, sweep, message):
         fit_stick(rest, sweep)
 
 
+@pytest.mark.slow
 def test_cursor_does_not_creep_in_a_minute_of_a_noisy_stick_that_rests_off_centre():
     """2% of its whole travel off centre on both axes, and never calibrated."""
     chance = random.Random(1)

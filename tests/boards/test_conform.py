@@ -73,6 +73,7 @@ def test_our_firmware_keeps_every_rule():
 
 
 @pytest.mark.parametrize(("rule", "module", "old", "new"), BREAKAGES, ids=[b[0] for b in BREAKAGES])
+@pytest.mark.slow
 def test_broken_firmware_fails_its_rule(tmp_path, rule, module, old, new):
     shutil.copytree(FIRMWARE / "rigfw", tmp_path / "rigfw")
     source = tmp_path / f"rigfw/{module}.py"

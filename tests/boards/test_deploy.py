@@ -151,6 +151,7 @@ def test_with_no_board_the_way_to_flash_one_is_explained(usb):
     )
 
 
+@pytest.mark.slow
 def test_list_sends_no_ctrl_c_to_a_program_that_echoes():
     far, near = os.openpty()
     tty.setraw(near)

@@ -75,6 +75,7 @@ def test_full_disk_and_read_only_folder(lab, folder, writer):
 
 
 @pytest.mark.parametrize("writer", sorted(WRITERS.keys() - ENDLESS))
+@pytest.mark.slow
 def test_names_that_cannot_be_written(cli, folder, writer):
     Path("dangling").symlink_to("unmounted/drive")
     Path("loop").symlink_to("loop")

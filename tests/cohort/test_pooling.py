@@ -38,6 +38,7 @@ def left_out(folder="t"):
     return {Path(it["file"]).name: it["reason"] for it in rows(f"{folder}/exclusions.csv")}
 
 
+@pytest.mark.slow
 def test_each_file_of_a_folder_counts_once_or_is_named(cli):
     for name in "ab":
         played(Path(f"d/{name}.mcap"), task_sets(name, participant=ord(name)))
@@ -100,6 +101,7 @@ def test_workbook_among_tables_is_named(cli):
     ],
 )
 @pytest.mark.parametrize("is_pilot", [False, True], ids=["live", "pilot"])
+@pytest.mark.slow
 def test_session_that_differs_is_refused_with_the_difference_and_the_way_on(
     cli, changed, key, is_pilot
 ):
@@ -125,6 +127,7 @@ def test_models_can_be_compared_by_naming_their_files(cli):
     assert len(cli("analyze", "d/bayes.mcap", "d/sarsa.mcap", "--json").json["sessions"]) == 2
 
 
+@pytest.mark.slow
 def test_conditions_may_differ_only_in_what_the_study_sets(cli):
     def run(number, condition, **settings):
         study = (
@@ -271,6 +274,7 @@ def test_recorded_rule_can_be_set_aside(cli, rules, reason):
 
 
 @pytest.mark.parametrize("seed", range(8))
+@pytest.mark.slow
 def test_trials_used_and_trials_excluded_add_up_to_those_recorded(cli, seed):
     chance, closing = (
         random.Random(seed),

@@ -67,6 +67,7 @@ def success_rate(trials, presses):
     return np.mean(closer)
 
 
+@pytest.mark.slow
 def test_study_report_is_recomputed_from_the_exported_tables_alone(cli, study):
     cli("export", "data", "--to", "t")
     trials, presses = pd.read_csv("t/trials.csv"), pd.read_csv("t/presses.csv")
@@ -111,6 +112,7 @@ def test_task_set_report_is_recomputed_from_the_exported_tables_alone(cli):
         assert re.search(rf"<td>{name}</td><td[^>]*>{mean:.4g} ", page)
 
 
+@pytest.mark.slow
 def test_figures_show_the_tables_numbers_and_tell_people_from_models(cli, study, monkeypatch):
     figures = {}
     monkeypatch.setattr(Report, "figure", lambda _, it, caption: figures.update({caption[:9]: it}))
@@ -135,6 +137,7 @@ def test_figures_show_the_tables_numbers_and_tell_people_from_models(cli, study,
     assert len(drawn.get_facecolors()) == 1
 
 
+@pytest.mark.slow
 def test_intervals_stay_in_range_and_agree_with_the_test(cli, study):
     Path("data/s-g03.mcap").unlink()
     for measure in ("success_rate", "correct_response_rate", "press_rate", "final_stv"):

@@ -35,7 +35,7 @@ def test_kill_leaves_a_record_that_is_whole_up_to_its_gap(lab, with_children):
     eventually(lambda: len(recorded(lab).presses) > 50)
     children = psutil.Process(session.pid).children()
     board.send_signal(signal.SIGSTOP)  # so that presses are still on their way
-    time.sleep(0.6)
+    time.sleep(0.6)  # the length of the stall
     session.kill()
     board.send_signal(signal.SIGCONT)
     for child in children if with_children else ():
@@ -104,9 +104,10 @@ def test_resumed_session_goes_on_from_the_interrupted_trial_twice_over(lab):
         return session
 
     first = play_into("a.mcap", 1)
-    for process in (*psutil.Process(first.pid).children(), first):
+    children = psutil.Process(first.pid).children()
+    for process in (*children, first):
         process.kill()
-    time.sleep(0.5)
+    eventually(lambda: all(map(has_ended, children)))
     cut = (lab.folder / "a.mcap").read_bytes()[:-20]
     (lab.folder / "a.mcap").write_bytes(cut + bytes(4096))  # as a power cut can leave it
     before = (lab.folder / "a.mcap").read_bytes()

@@ -3,7 +3,6 @@
 import json
 import os
 import subprocess
-import time
 
 import aiohttp
 import paho.mqtt.publish as publish
@@ -98,7 +97,8 @@ def test_repeated_retained_late_and_malformed_messages_move_nothing_and_are_coun
     send(port, {"seq": 5})
     old = newest(states)
     eventually(lambda: newest(states) > old)
-    time.sleep(1.2)
+    replaced_s = picture(session)["now_s"]
+    picture(session, lambda it: it["now_s"] > replaced_s + 1.2)
     good = {"seq": 6, "state": newest(states), **press}
     wrong = [
         "{",

@@ -106,6 +106,7 @@ def test_frozen_broker_costs_bounded_memory_and_then_gets_the_newest_state(lab):
     asyncio.run(flood())
 
 
+@pytest.mark.slow
 def test_embedded_broker_drops_a_subscriber_that_has_stopped_reading():
     async def flood():
         broker = EmbeddedBroker()

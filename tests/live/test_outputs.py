@@ -61,7 +61,7 @@ def test_patch_flashes_at_each_trial_and_its_light_is_the_onset(lab, browser):
     page = browser.new_page()
     page.goto(session.url)
     session.says("has started")
-    page.wait_for_timeout(200)
+    eventually(lambda: len(looprig.load(lab.folder / "s.mcap").frames) > 1)
     page.evaluate(WATCH_PATCH)
     assert session.finish() == 0
     assert page.evaluate("window.patch") == [0, *[255, 0] * 4]

@@ -41,6 +41,7 @@ def damaged(source, end):
 
 
 @pytest.mark.parametrize("task", TASKS)
+@pytest.mark.slow
 def test_each_chunk_damaged_in_turn_is_a_named_gap_in_every_command(cli, task):
     text, fit_options = TASKS[task]
     steps = len(list(Record(played(Path("count.mcap"), text))))
@@ -95,6 +96,7 @@ def test_outcome_is_kept_when_its_plan_is_lost(cli):
     assert (orphan.gap, orphan.button) == (True, looprig.load(source).trials.button[orphan.attempt])
 
 
+@pytest.mark.slow
 def test_pause_and_absence_whose_ends_are_lost_do_not_flag_all_that_follows(cli):
     session = Staged(Path("s.mcap"), task_sets(), chunk_steps=1).start().play(3.9)
     session.write(Presence(session.now_ns, "keyboard", False))
@@ -117,6 +119,7 @@ def test_pause_and_absence_whose_ends_are_lost_do_not_flag_all_that_follows(cli)
     ],
     ids=["input", "kind", "table", "values", "series"],
 )
+@pytest.mark.slow
 def test_bad_entry_costs_only_its_own_trial(cli, spoil):
     steps = []
 

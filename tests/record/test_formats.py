@@ -3,6 +3,7 @@
 Of format 1: `resumed` has a board that reboots, a spare button, a keyboard and agents. `study` has
 a sham, outputs, a note and a closing. `maze` has a stick and a valve. The other two are simulated.
 Of format 2: `study` has a sham, a stand-in and a closing. `own` has values that JSON lacks.
+`resumed` has what it recalls, a lost key, phases and numbered questions.
 """
 
 from pathlib import Path

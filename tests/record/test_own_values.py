@@ -205,6 +205,7 @@ def bids_rows(folder, pattern, **only):
 
 @settings(max_examples=60, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
 @given(tasks())
+@pytest.mark.slow
 def test_odd_task_is_refused_or_comes_out_of_everything_as_it_went_in(cli, tmp_path, task):
     table, parts = task
     folder = Path(tempfile.mkdtemp(dir=tmp_path))

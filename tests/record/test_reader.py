@@ -55,6 +55,7 @@ def sample(tmp_path):
     return Sample(tmp_path / "s.mcap")
 
 
+@pytest.mark.slow
 def test_file_cut_at_any_byte_gives_all_that_was_flushed_and_says_it_is_unfinished(sample):
     for size in range(sample.flushes[0][0], sample.flushes[3][0] + 50):
         record = Record(sample.with_bytes(sample.bytes[:size]))

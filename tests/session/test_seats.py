@@ -90,6 +90,12 @@ def test_operator_can_go_on_without_a_sham_seats_phone_and_wait_for_it_again():
     assert session.give("await", text="phone:1").phase is Phase.PAUSE
 
 
+def test_going_on_without_a_source_ends_its_gap():
+    session = playing(phones("A", "B")).leave("phone:1").wait(1).give("excuse", text="phone:1")
+    trials = session.wait(3).interrupt().tables()["trials"]
+    assert trials[["gap", "dropout"]].values.tolist() == [[True, True], [False, True]]
+
+
 def test_session_can_start_without_someone_who_never_came():
     session = Rehearsal(holding(phones("A", "B"))).arrive("screen", "phone:0").give("start")
     session.give("excuse", text="phone:1").wait(1).interrupt()

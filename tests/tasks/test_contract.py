@@ -190,6 +190,7 @@ def test_session_ends_at_its_limit(experiment):
     assert steps_of(changed(experiment, limit_s=2.25))[-1].applied_ns == to_ns(2.25)
 
 
+@pytest.mark.slow
 def test_every_published_task_makes_valid_bids(cli, tmp_path):
     for task in installed_tasks():
         document = EXPERIMENTS[task].document()

@@ -39,6 +39,7 @@ def holds(message):
 
 
 @pytest.mark.parametrize("seed", [0, 1])
+@pytest.mark.slow
 def test_nothing_is_repeated_reordered_altered_or_silently_lost(seed):
     counts = deliver(30_000, seed)
     assert counts["events delivered"] > 15_000
@@ -46,12 +47,14 @@ def test_nothing_is_repeated_reordered_altered_or_silently_lost(seed):
 
 
 @pytest.mark.parametrize(("seconds", "phase_us"), [(1800, 500), (120, 0), (120, 900)])
+@pytest.mark.slow
 def test_mapping_follows_a_swinging_drift_through_usb_frames(seconds, phase_us):
     live, refitted = mapping_errors(seconds, phase_us)
     assert refitted[2] < live[2]
 
 
 @pytest.mark.parametrize("drift_ppm", [100, -100])
+@pytest.mark.slow
 def test_times_stay_within_their_bound_for_an_hour_of_drift(drift_ppm):
     bench = Bench(taps(range(1, 3600, 7)), drift_ppm=drift_ppm).run(3600)
     assert_all_arrived_on_time(bench)
@@ -171,6 +174,7 @@ def test_edges_go_ahead_of_a_backlog_of_samples():
     assert kinds[: kinds.index("InputEdge")].count("SampleBlock") <= 2
 
 
+@pytest.mark.slow
 def test_no_time_is_off_by_a_wrap_and_the_bound_widens_in_a_20_minute_outage():
     bench = Bench(taps(range(1, 1230, 10)), start_ticks=2**30 - 1000, drift_ppm=-80).run(15)
     bench.unplug()

@@ -155,6 +155,6 @@ class Dispatcher:
             return as_text(str(error))
         if own_code:
             return as_text(blame(own_code, error))
-        if self._session.end is not End.FAILED:
+        if self._session.end is None:
             _log.error("The session cannot go on.", exc_info=error)
         return as_text(f"{type(error).__name__}: {error}")

@@ -33,7 +33,7 @@ from looprig.session.memory import Memory
 from looprig.session.phases import CLOSING, RULES, RUNNING, UNDER_WAY, Command, End, Hold, Phase
 from looprig.session.rewards import BY_HAND, FLUSH_PULSES, Rewards
 from looprig.session.seating import Seating
-from looprig.session.sources import CONSOLE, FORGETFUL, SCREEN, Source, listed
+from looprig.session.sources import CONSOLE, FORGETFUL, SCREEN, Source, listed, source_named
 
 _REMINDER_NS = to_ns(2)
 
@@ -78,6 +78,7 @@ class Session:
         self._is_open = self._is_finished = self._has_had_a_screen = False
         self._is_practice = experiment.file.session.practice_trials > 0
         self._pause_reason = ""
+        self._late_failures: set[str] = set()
         self._reminder_ns: int | None = None
         self._reminded_of: list[Source] = []
         self._now_ns = 0
@@ -197,12 +198,17 @@ class Session:
         if source in (self.seating.in_use() if self.end is None else self.needed()):
             self._do(self.attendance.note_absences([source], left.since_ns))
             self._tell(f"{source} has dropped out: {left.trouble}.", is_warning=True)
-            if self.phase in UNDER_WAY and source.kind in FORGETFUL:
-                # Nothing can be lost between a goodbye and the pause that follows it.
-                is_lossless = left.said_goodbye and bool(self.hold or self.seating.awaited())
-                if not is_lossless:
-                    self.attendance.begin_gap(source, left.since_ns)
+            # Nothing can be lost between a goodbye and the pause that follows it.
+            is_lossless = left.said_goodbye and bool(self.hold or self.seating.awaited())
+            if self.phase in UNDER_WAY and not is_lossless:
+                self._miss_inputs(source, left.since_ns)
         self._do(self.held.release_source(source, left.since_ns))
+
+    def _miss_inputs(self, source: Source, since_ns: int) -> None:
+        """Nothing is expected of an excused source, so nothing of it can be missing."""
+        is_expected = source not in self.memory.excused and source not in self.attendance.present
+        if is_expected and source.kind in FORGETFUL:
+            self.attendance.begin_gap(source, since_ns)
 
     def _obey(self, given: CommandGiven) -> None:
         if reason := refusal(self, given):
@@ -227,6 +233,10 @@ class Session:
                 self._close()
             case Command.ANSWER, int(seat) if question := question_for_the_operator(self):
                 self._remember(question.answer(self._now_ns, seat, given.text))
+            case Command.EXCUSE, _:
+                self._do(self.attendance.end_gaps(self._now_ns, only=source_named(given.text)))
+            case Command.AWAIT, _ if self.phase in UNDER_WAY:
+                self._miss_inputs(source_named(given.text), self._now_ns)
             case Command.CODE, _:
                 self._effects.append(Recode(dict(self.memory.codes)))
             case Command.BIND | Command.UNBIND, int(seat):
@@ -245,6 +255,9 @@ class Session:
         was_over, has_played = self.end is not None, self.has_started or self.is_resumed
         if not was_over:
             self._stop_task(end, reason)
+        elif end is End.FAILED and self.end is not End.FAILED and reason not in self._late_failures:
+            self._late_failures.add(reason)
+            self._tell(f"After the end of the task: {reason}", is_warning=True)
         if end is not End.FINISHED:
             self._stop_rewards(withdraws_pulses=end is not End.CAP)
         if self.phase is Phase.CLOSED:

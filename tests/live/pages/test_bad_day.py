@@ -120,7 +120,8 @@ def test_assistant_runs_a_covert_session_through_every_phase(lab, browser):
     look("debriefing", "Debriefing.")
     expect(console.locator("#next-step")).to_contain_text("It waits for you")
     ann.tap("main div")
-    picture(session, lambda it, since=picture(session)["now_s"]: it["now_s"] > since + 1)
+    tapped_s = picture(session)["now_s"]
+    picture(session, lambda it: it["now_s"] > tapped_s + 1)
     console.dblclick("#next")
     look("consent", "Consent.")
     sees(screen, heard, "Press now for: yes")

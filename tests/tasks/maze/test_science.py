@@ -84,6 +84,7 @@ def test_each_planted_strategy_is_given_its_own_label_most_often(data):
 
 
 @pytest.mark.parametrize("is_planted", [True, False])
+@pytest.mark.slow
 def test_synthetic_gaze_and_pupil_effects_are_found_only_if_planted(is_planted):
     """Labels are made up too. The gaze hops every 0.2 s, to anything or by the label."""
     data, random = played("rule", 12), np.random.default_rng(1)

@@ -35,6 +35,7 @@ def activations(source, bins, repeats):
 
 @pytest.mark.parametrize("acts", [True, False], ids=["playing", "along a record"])
 @pytest.mark.parametrize("model", AGENTS)
+@pytest.mark.slow
 def test_agents_come_to_the_activations_of_the_reference(model, acts):
     parameters = parameters_of(model, noise_variance=0)
     reference = Reference(model, parameters, SEATS, seed=1)

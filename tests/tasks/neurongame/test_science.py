@@ -31,6 +31,7 @@ PROTOTYPE = {
 @pytest.mark.parametrize(
     ("column", "model"), [*enumerate(("bayes", "thompson", "sarsa", "perceptron"))]
 )
+@pytest.mark.slow
 def test_one_run_of_the_paper_is_within_four_sd_of_the_prototype(column, model):
     measured = summarize(rehearse(paper_experiment(model, seed=1)))
     for name, columns in PROTOTYPE.items():
@@ -39,6 +40,7 @@ def test_one_run_of_the_paper_is_within_four_sd_of_the_prototype(column, model):
 
 
 @pytest.mark.parametrize("model", ["thompson", "bayes"])
+@pytest.mark.slow
 def test_live_agents_play_as_well_as_those_in_lockstep(model):
     document = paper_experiment(model, seed=7)
     document["settings"]["timing"] = "live"
@@ -48,6 +50,7 @@ def test_live_agents_play_as_well_as_those_in_lockstep(model):
 
 
 @pytest.mark.parametrize("timing", ["lockstep", "live"])
+@pytest.mark.slow
 def test_fitting_tells_the_families_of_a_mixed_group_apart(timing):
     fast = "parameters = { learning_rate = 0.002, discount = 0, gain = 8 }"
     seats = f'[[seats]]\nagent = "sarsa"\n{fast}\n[[seats]]\nagent = "perceptron"\n'

@@ -34,6 +34,7 @@ def test_check_values():
     assert np.isnan(works.logistic()).all()
 
 
+@pytest.mark.slow
 def test_exact_sampler_obeys_both_theorems_and_the_literal_one_does_not():
     exact, literal = (sampler_works(start, 50_000, seed=1) for start in ("exact", "literal"))
     assert np.exp(-exact.forward).mean() == pytest.approx(1, abs=0.01)
@@ -41,6 +42,7 @@ def test_exact_sampler_obeys_both_theorems_and_the_literal_one_does_not():
     assert np.exp(-literal.forward).mean() == pytest.approx(0.68, abs=0.02)
 
 
+@pytest.mark.slow
 def test_groups_of_ten_default_agents_give_the_prototypes_tables():
     groups = [ten_agents(seed) for seed in range(6)]
     grids = [Robustness.of(pooled(group).runs) for group in groups]
@@ -187,6 +189,7 @@ def test_clamp_does_not_end_the_baseline_and_few_runs_get_no_verdict():
 
 
 @pytest.mark.skipif(not RUTTLE.exists(), reason="Ruttle's recordings are not part of the project")
+@pytest.mark.slow
 def test_real_people_have_the_known_median_rates():
     options = fitting.Options(wide=True, rotation_column="distortion", clamp_code=360)
     fits = fitting.fit(read(RUTTLE, options).people, ["one-state"], options, Workers(1))

@@ -87,6 +87,7 @@ def test_mutual_dependence_is_one_bit_for_steady_players_of_whom_half_are_right(
     assert mutual_dependence(np.array([[0, 0, 1, 1, 0, np.nan]])) == pytest.approx([0])
 
 
+@pytest.mark.slow
 def test_200_players_meet_the_prototypes_figures():
     prototype = {
         "probe (optimal)": {
@@ -121,6 +122,7 @@ def test_200_players_meet_the_prototypes_figures():
 
 
 @pytest.mark.parametrize("model", ["probe", "rl"])
+@pytest.mark.slow
 def test_bic_finds_the_model_that_played(model):
     parameters = PARAMETERS[model]()
     history = played(unplayed("recurrent", 0, 1), model, parameters, 1)

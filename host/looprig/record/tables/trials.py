@@ -61,11 +61,12 @@ def flag_trials(
     trials: pd.DataFrame, tables: Mapping[str, pd.DataFrame], spans: Mapping[str, pd.DataFrame]
 ) -> None:
     """Adds a flag for each of `spans`, and counts the late inputs."""
-    # What ends as a trial begins, or begins as it ends, has not touched it. A break does that.
+    # A break begins as one trial ends and may end as the next begins, and has touched neither.
     margin_s = _INSTANT_S * (trials["end_s"] > trials["start_s"])
     inner_s = trials["start_s"] + margin_s, trials["end_s"] - margin_s
     for flag, disturbed in spans.items():
-        trials[flag] = is_touched(*inner_s, disturbed)
+        ends_s = inner_s if flag == "paused" else (trials["start_s"], trials["end_s"])
+        trials[flag] = is_touched(*ends_s, disturbed)
     presses = tables["inputs"][tables["inputs"]["value"] == 1]
     for name, table in (("late_presses", presses), ("late_samples", tables["samples"])):
         late_s = np.sort(table["time_s"][table["late"] & ~table["sham"]])
