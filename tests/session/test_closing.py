@@ -1,5 +1,6 @@
 """The questions, the debriefing, consent and the review."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -8,12 +9,14 @@ from msgspec.structs import replace
 import looprig
 from looprig.experiment.experiment import Experiment
 from looprig.experiment.schema import ExperimentFile
+from looprig.offline import quality_process
 from looprig.record.format.reader import Record
 from looprig.session import advice
 from looprig.session.events import Halted
+from looprig.session.facts import Presence
 from looprig.session.phases import End, Phase
 from tests.support.commands import column
-from tests.support.experiments import experiment, game, phones
+from tests.support.experiments import board_seats, experiment, game, phones
 from tests.support.rehearsal import CLOSING, Rehearsal, holding
 from tests.support.staged import Staged
 
@@ -105,6 +108,32 @@ def test_question_waits_for_the_screen_and_shows_who_is_away():
     assert session.until("There were").tables()["gaps"].cause.tolist() == [
         "crash"
     ]  # not yet closed
+
+
+def test_debriefing_that_no_screen_has_shown_cannot_be_passed():
+    session = playing().leave("screen").give("end").wait(2).give("next").wait(2)
+    assert "No screen has shown" in advice.next_step(session.session)
+    assert all("No screen has shown" in session.refusal(command) for command in ("next", "end"))
+    assert session.give("excuse", text="screen").give("next").phase is Phase.CONSENT
+
+
+def test_crash_in_the_review_goes_back_to_it_and_a_closed_session_to_the_lobby():
+    session = debriefing().wait(2).give("end").resumed()
+    assert "Consent is missing" in advice.next_step(session.session)
+    assert session.wait(2).give("close").resumed().phase is Phase.LOBBY
+
+
+def test_review_counts_earlier_parts_and_a_board_that_is_still_away(tmp_path, capsys):
+    text = game(board_seats("hub", 0), 3, trial_limit_s=1.0, reshuffle_s=0)
+    Staged(tmp_path / "a.mcap", text).start().play(trials=2).end()
+    again = Staged(tmp_path / "b.mcap", text, tmp_path / "a.mcap").start()
+    again.write(Presence(again.now_ns, "board:hub", False))
+    again.play().flush()
+    quality_process.main(again.path)
+    figures = dict(json.loads(capsys.readouterr().out))
+    again.end()
+    assert (figures["Trials begun"], figures["Trials with a dropout"]) == ("5", "3")
+    assert figures["Gaps"] == "2"  # the break between the parts, and the board's
 
 
 def test_crash_in_the_closing_goes_on_with_the_same_question():

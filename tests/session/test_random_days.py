@@ -138,7 +138,8 @@ class Day:
             assert getattr(after.memory, name) == getattr(memory, name)
         assert after.memory.final >= memory.final
         assert self.now.engine.task.done == task.done
-        if before.phase in CLOSING_PHASES and after.is_attended:
+        is_in_review = before.phase is Phase.REVIEW and before.end is not End.FAILED
+        if (before.phase in CLOSING_PHASES or is_in_review) and after.is_attended:
             assert (after.phase, after.closing.current) == (before.phase, before.closing.current)
         self.seen["resumed in", before.phase] += 1
         self._begin_file()

@@ -29,7 +29,7 @@ from looprig.record.format.header import new_header
 from looprig.record.takes import check_alone
 from looprig.session.events import Halted, Opened
 from looprig.session.machine import Session
-from looprig.session.phases import CLOSING, End
+from looprig.session.phases import End
 from looprig.system.awake import keep_awake
 from looprig.system.clock import now_ns
 from looprig.system.loops import new_loop
@@ -82,7 +82,7 @@ def run(experiment: Experiment, options: Options) -> Outcome:
 def _open_budget(session: Session, resumption: Resumption | None, stack: ExitStack) -> Budget:
     budget = Budget(session.experiment.file, session.memory.codes)
     stack.callback(budget.close)
-    is_only_to_close = session.memory.phase in CLOSING or (
+    is_only_to_close = session.memory.is_past_the_task or (
         resumption and resumption.is_task_finished
     )
     if not is_only_to_close:

@@ -1,5 +1,6 @@
 """Says in plain words how a session stands, what to do next, and how to cure each trouble."""
 
+from looprig.session.commands import UNSEEN_DEBRIEFING
 from looprig.session.machine import Session
 from looprig.session.phases import End, Hold, Phase
 from looprig.session.sources import SCREEN, Source, SourceKind, listed
@@ -7,7 +8,7 @@ from looprig.session.sources import SCREEN, Source, SourceKind, listed
 _ON_THE_SCREEN = "Open the participants' screen, and click on it."
 _CURES = {
     SourceKind.AGENT: "Hand its seats to the stand-in. Or end the session, mend it, and resume.",
-    SourceKind.BOARD: "Check its cable, and plug it in again. Or move its seats to a spare.",
+    SourceKind.BOARD: "Check its cable, and plug it in again. With a spare board, seats can move.",
     SourceKind.GAMEPAD: "Plug it in, click on the screen, and press one of its buttons.",
     SourceKind.KEYBOARD: _ON_THE_SCREEN,
     SourceKind.LSL: "Start the program that sends this stream.",
@@ -58,18 +59,22 @@ def next_step(session: Session) -> str:
     """What the operator should do now."""
     if session.end is None and (missing := session.seating.missing()):
         first = SCREEN if SCREEN in missing else missing[0]
+        if any(first in session.seating.sources_of(seat) for seat in session.memory.withdrawn):
+            return f"The person at {first} has withdrawn. If they have left, go on without it."
         return f"See to {first}. {cure_for(first)}"
     match session.phase:
         case Phase.LOBBY:
             return _in_the_lobby(session)
         case Phase.PRACTICE | Phase.PLAY:
-            return "Nothing to do. Keep an eye on the seats and on Health."
+            return _during_the_task(session)
         case Phase.BREAK if session.hold is Hold.BREAK and session.break_ends_ns:
             return "The break ends by itself. Resume ends it sooner."
         case Phase.PAUSE | Phase.BREAK:
             return "Click Resume when everyone is ready."
         case Phase.QUESTIONS | Phase.CONSENT:
             return _at_a_question(session)
+        case Phase.DEBRIEFING if not session.closing.has_been_seen:
+            return UNSEEN_DEBRIEFING
         case Phase.DEBRIEFING if session.is_attended:
             return "It waits for you. Let everyone read it, answer their questions, and click Next."
         case Phase.DEBRIEFING:
@@ -82,11 +87,29 @@ def next_step(session: Session) -> str:
 
 def _in_the_lobby(session: Session) -> str:
     if session.memory.is_debriefed:
-        return "This group has been debriefed, so all further trials will be flagged."
-    unready = sorted(session.experiment.people.keys() - session.lobby.ready)
+        return (
+            "This group has been debriefed, so any further trial will be flagged. Click Start to "
+            "play on, or End task for what is left of the closing."
+        )
+    memory = session.memory
+    unready = [
+        seat
+        for seat in sorted(memory.controllers.keys() - session.lobby.ready - memory.handed)
+        if seat not in memory.withdrawn
+        and memory.excused.isdisjoint(session.seating.sources_of(seat))
+    ]
     if unready and session.is_attended:
         return f"Ask for a press in {_seats(unready)}, enter the codes, and click Start."
     return "Check the codes, and click Start."
+
+
+def _during_the_task(session: Session) -> str:
+    rewards = session.rewards
+    if rewards.valve and rewards.valve not in session.attendance.present:
+        return f"No drops are being given, since {rewards.valve} is away. {cure_for(rewards.valve)}"
+    if rewards.valve and not (rewards.has_room or rewards.owed):
+        return "The day's cap is reached. The next drop that is earned ends the task."
+    return "Nothing to do. Keep an eye on the seats and on Health."
 
 
 def _at_a_question(session: Session) -> str:
@@ -107,6 +130,9 @@ def _in_the_review(session: Session) -> str:
     consent = session.closing.find(Phase.CONSENT)
     if consent and (unanswered := session.closing.unanswered(consent)):
         return f"Consent is missing for {_seats(unanswered)}. Ask, and enter the answer."
+    for source in sorted(session.seating.in_use() & session.attendance.troubles.keys()):
+        if source.kind is SourceKind.BOARD:
+            return f"If you can, plug {source} in again before you close. Its absence is a gap."
     return "Look at the data's quality, add notes and codes, and click Close session."
 
 

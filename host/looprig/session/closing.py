@@ -35,12 +35,16 @@ class Item:
 
 
 class Closing:
-    """`current` is the item that is open. `rounds` counts how often its options were all up."""
+    """`current` is the item that is open. `rounds` counts how often its options were all up.
+
+    `has_been_seen` says that a screen has shown it.
+    """
 
     def __init__(self, experiment: Experiment, memory: Memory, is_attended: bool) -> None:
         self.items = _items_of(experiment)
         self.current: Item | None = None
         self.rounds = 0
+        self.has_been_seen = False
         self.due_ns: int | None = None
         self._memory, self._is_attended = memory, is_attended
         self._option_ns = to_ns(experiment.file.closing.option_s)
@@ -80,11 +84,13 @@ class Closing:
     def open(self, item: Item | None) -> None:
         """Its time begins with the next `advance`."""
         self.current, self.rounds, self.due_ns, self._turn, self._shown = item, 0, None, 0, []
+        self.has_been_seen = False
 
     def advance(self, time_ns: int, is_on_show: bool) -> bool:
         """Tells whether the item is over. While nobody can see it, it waits at its beginning."""
         item = self.current
         assert item
+        self.has_been_seen |= is_on_show
         if not is_on_show:
             self._show(time_ns, 0)
             self.due_ns = None

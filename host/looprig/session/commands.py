@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from looprig.session.machine import Session
 
 LONGEST_CODE, LONGEST_NOTE = 64, 2000
+UNSEEN_DEBRIEFING = (
+    "No screen has shown the debriefing. Open one, or read it out and go on without the screen."
+)
 _DOUBLE_CLICK_NS = to_ns(1)
 _NOT_A_PERSON = "That seat is not a person's."
 
@@ -70,6 +73,8 @@ def _about_going_on(session: "Session", given: CommandGiven) -> str | None:
         return "The participants have been debriefed."
     if is_after_the_task and given.time_ns < session.phase_since_ns + _DOUBLE_CLICK_NS:
         return "This part has only just begun. If that was no double click, try again."
+    if session.phase is Phase.DEBRIEFING and not closing.has_been_seen:
+        return UNSEEN_DEBRIEFING
     if given.command is Command.NEXT and session.phase is Phase.CONSENT and closing.current:
         is_being_asked = SCREEN in session.attendance.present and not closing.rounds
         if is_being_asked and not closing.is_done(closing.current):

@@ -34,7 +34,7 @@ class Answer(Tagged, frozen=True):
 
 
 class PhaseChange(Tagged, frozen=True, tag="phase"):
-    """`question` is the number of a closing question. `reason` says what a pause is for."""
+    """`question` is the number of a closing question. `reason` is that of a pause or the end."""
 
     time_ns: int
     phase: Phase

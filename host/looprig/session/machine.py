@@ -133,15 +133,17 @@ class Session:
         self._is_open = True
         for seat in range(len(self.experiment.seats)):
             self._do(self.held.release_seat(seat))
-        was_in_the_closing = self.memory.phase in CLOSING
-        if not (was_in_the_closing or self._is_finished):
+        if not (self.memory.is_past_the_task or self._is_finished):
             self._reminder_ns = self._now_ns + _REMINDER_NS
             self._enter(Phase.LOBBY, reason=self.hold if self.hold is Hold.OPERATOR else "")
             return
         self.has_started = True
         self._stop_task(End.FINISHED if self._is_finished else End.OPERATOR)
-        stopped_at = self.closing.find(self.memory.phase, self.memory.question)
-        self._go_to(stopped_at or self.closing.upcoming())
+        if self.memory.is_past_the_task and self.memory.phase is Phase.REVIEW:
+            self._go_to(None)
+        else:
+            stopped_at = self.closing.find(self.memory.phase, self.memory.question)
+            self._go_to(stopped_at or self.closing.upcoming())
         if self.phase in CLOSING:
             self._tell("The task is over. The closing begins once the screen is open.")
 
@@ -284,7 +286,7 @@ class Session:
         if item:
             self._enter(item.phase, item.number)
             return
-        self._enter(Phase.REVIEW)
+        self._enter(Phase.REVIEW, reason=self.end or "")
         if self.is_attended or (CONSOLE in self.attendance.present and not self.is_headless):
             self._tell("The task is over. Close the session in the console, or with Ctrl-C.")
         else:

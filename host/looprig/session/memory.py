@@ -10,7 +10,7 @@ from typing import Self
 from looprig.experiment.experiment import Experiment
 from looprig.experiment.seats import BoardSeat, HumanSeat
 from looprig.session.facts import Answer, CommandGiven, Fact, PhaseChange
-from looprig.session.phases import Command, Hold, Phase
+from looprig.session.phases import CLOSING, Command, End, Hold, Phase
 from looprig.session.sources import Source, source_named
 
 QuestionKey = tuple[int | None, str]
@@ -27,7 +27,7 @@ class Memory:
 
     The stand-in has the `handed` seats. Nobody waits for the `excused` sources. The people in the
     `withdrawn` seats have taken back their consent. An answer is `final` once its question has
-    closed. `phase` is the last one before the session was closed.
+    closed. `phase`, with its `reason`, is the last one before the session was closed.
     """
 
     planned: dict[int, HumanSeat]
@@ -42,7 +42,8 @@ class Memory:
     final: set[tuple[QuestionKey, int]] = field(default_factory=set)
     phase: Phase = Phase.LOBBY
     question: int | None = None
-    is_held: bool = False
+    reason: str = ""
+    is_closed: bool = False
     is_debriefed: bool = False
 
     @classmethod
@@ -51,6 +52,17 @@ class Memory:
         people, file = experiment.people, experiment.file
         return cls(dict(people), dict(people), dict(file.codes), tuple(file.boards))
 
+    @property
+    def is_held(self) -> bool:
+        """Whether the task was waiting for the operator."""
+        return self.reason in (Hold.OPERATOR, Hold.BREAK)
+
+    @property
+    def is_past_the_task(self) -> bool:
+        """Whether a resumption leaves the task ended. One that was closed, or failed, goes on."""
+        is_in_review = self.phase is Phase.REVIEW and not self.is_closed
+        return self.phase in CLOSING or (is_in_review and self.reason != End.FAILED)
+
     def take(self, fact: Fact) -> None:
         """The one way by which it changes."""
         match fact:
@@ -58,14 +70,14 @@ class Memory:
                 self._take_command(fact)
             case Answer():
                 self.answers[(fact.number, fact.question), fact.seat] = fact.answer
-            case PhaseChange() if fact.phase is not Phase.CLOSED:
+            case PhaseChange(phase=Phase.CLOSED):
+                self.is_closed = True
+            case PhaseChange():
                 if (fact.phase, fact.question) != (self.phase, self.question):
                     self.final = set(self.answers)
                 self.phase, self.question = fact.phase, fact.question
-                self.is_held = fact.reason in (Hold.OPERATOR, Hold.BREAK)
+                self.reason, self.is_closed = fact.reason, False
                 self.is_debriefed |= fact.phase is Phase.DEBRIEFING
-            case _:
-                pass
 
     def still_holds(self, fact: Fact, old: Experiment, new: Experiment) -> bool:
         """Whether a resumption takes a fact over. For a seat that it changes, its file decides."""

@@ -102,7 +102,7 @@ def test_assistant_runs_a_covert_session_through_every_phase(lab, browser):
     address = sham.url
     sham.goto("about:blank")
     look("pause", "Waiting for phone:1")
-    health(console, "phone:1").get_by_text("Go on without").click()
+    health(console, "phone:1").get_by_text("Go on without").dblclick(delay=300)
     expect(console.locator("#status")).to_have_text("Running.")
     sham.goto(address)
     expect(health(console, "phone:1")).to_contain_text("it is there")
@@ -116,6 +116,8 @@ def test_assistant_runs_a_covert_session_through_every_phase(lab, browser):
     look("questions", "Question 1 of 1.")
     assert not [word for word in ("agent", "sham", "thompson") if word in "".join(told + heard)]
     console.locator("select.answer").nth(1).select_option("some")
+    asked = []
+    console.on("dialog", lambda dialog: asked.append(dialog.message))
     console.locator("[value=answer]").nth(1).click()
     look("debriefing", "Debriefing.")
     expect(console.locator("#next-step")).to_contain_text("It waits for you")
@@ -137,6 +139,7 @@ def test_assistant_runs_a_covert_session_through_every_phase(lab, browser):
     look("review", "Review.")
     go_on(console, "#close")
     assert session.finish() == 0
+    assert "Consent is missing" in asked[0]
     look("closed", "The session is closed.")
 
     s = recorded(lab)
@@ -164,6 +167,10 @@ def test_crash_and_resumption_as_the_pages_tell_them(lab, browser):
     for button, controller in (("bind", "board:spare button0"), ("unbind", "keyboard Space")):
         seat.locator(f"[value={button}]").click()
         expect(seat.locator(".controller")).to_have_text(controller)
+    assert not command(session, "bind", seat=1, text="spare button2")
+    shows(phone, "Your seat has been moved")
+    assert not command(session, "unbind", seat=1)
+    expect(phone.locator("main div")).to_be_visible()
     assert not command(session, "bind", seat=0, text="spare button1")
     console.click("#start")
     picture(session, lambda it: it["can_skip"])

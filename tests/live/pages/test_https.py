@@ -79,7 +79,7 @@ def test_phone_over_plain_http_plays_a_video_to_stay_awake(lab, browser):
     ("options", "message"),
     [
         ("--certificate none.pem", "--certificate none.pem: there is no such file"),
-        ("--certificate rig.pem", "must be PEM files"),
+        ("--certificate rig.pem", "name that with --key"),
         ("--certificate rig.pem --key locked.key", "must have no password"),
         ("--key rig.key", "name that with --certificate"),
         ("--public-url rig.test", "write it like https://"),

@@ -53,13 +53,14 @@ class PageKind(StrEnum):
 class Role:
     """What a page may report. It knows its buttons by code, and its sticks by device.
 
-    `devices` gives the source of each device.
+    `devices` gives the source of each device. A phone has a `seat`.
     """
 
     kind: PageKind
     buttons: Mapping[str, Control] = field(default_factory=dict)
     sticks: Mapping[str, Control] = field(default_factory=dict)
     devices: Mapping[str, Source] = field(default_factory=dict)
+    seat: int | None = None
 
 
 class Page:
@@ -81,6 +82,7 @@ class Page:
         self.display: Display | None = None
         self.is_stale = asyncio.Event()
         self.flashes = self.seq = 0
+        self._setup: Setup | None = None
         self._echoed_ns = now_ns()
         self._epoch, self._on_presence = epoch, on_presence
         self._conductor, self._inbox = conductor, inbox
@@ -90,7 +92,7 @@ class Page:
         """Until the page has gone."""
         self._inbox.record(Attached(now_ns(), CLOCK, self._epoch, PRECISION, {}))
         self.is_stale.set()
-        await self.link.send(setup)
+        self.set_up(setup)
         jobs = [self._inbox.spawn(self._probe()), self._inbox.spawn(self._watch())]
         if self.role.kind is not PageKind.PHONE:
             jobs.append(self._inbox.spawn(self._draw()))
@@ -106,6 +108,12 @@ class Page:
             if said_goodbye := self.link.socket.close_code == WSCloseCode.GOING_AWAY:
                 self._echoed_ns = now_ns()  # all that it heard has come
             self._set_presence(False, frozenset(), said_goodbye)
+
+    def set_up(self, setup: Setup) -> None:
+        """Only if it is news, since the page then lets go of its buttons."""
+        if setup != self._setup:
+            self._setup = setup
+            self._inbox.spawn(self.link.send(setup))
 
     def dismiss(self, code: int) -> None:
         """It counts no more from now on, however long its closing takes."""

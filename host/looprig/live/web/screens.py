@@ -14,7 +14,7 @@ from looprig.live.web.messages import Patch, Setup
 from looprig.live.web.page import Control, Page, PageKind, Role
 from looprig.live.web.server import SCREEN_PATH, Link, Server
 from looprig.session.conductor import Conductor
-from looprig.session.effects import Redraw
+from looprig.session.effects import Rebind, Redraw
 from looprig.session.events import Arrived, Left
 from looprig.session.sources import SCREEN, Source, SourceKind, source_named
 
@@ -42,7 +42,7 @@ class PageLinks:
 class Screens(Component):
     """Tells the session which sources the pages can hear, and tells the pages when to draw."""
 
-    takes = (Published, Redraw, Event)
+    takes = (Published, Redraw, Event, Rebind)
 
     def __init__(self, conductor: Conductor, server: Server, inbox: Inbox) -> None:
         self._conductor, self._inbox = conductor, inbox
@@ -63,18 +63,21 @@ class Screens(Component):
             phones=phones,
         )
 
-    def take(self, message: Published | Redraw | Event) -> None:
-        if isinstance(message, Event):
+    def take(self, message: Published | Redraw | Event | Rebind) -> None:
+        if isinstance(message, Rebind):
+            for page in self._pages:
+                if page.role.seat is not None:
+                    page.set_up(self._setup_of(page.role))
+        elif isinstance(message, Event):
             photodiode = self._experiment.file.photodiode
             if photodiode and message.name in photodiode.on:
                 for page in self._pages:
                     page.flashes += 1
-            return
-        if isinstance(message, Published):
-            self._seq = message.seq
-        for page in self._pages:
-            page.seq = self._seq
-            page.is_stale.set()
+        else:
+            self._seq = message.seq if isinstance(message, Published) else self._seq
+            for page in self._pages:
+                page.seq = self._seq
+                page.is_stale.set()
 
     def health(self) -> Iterator[Health]:
         return (_health_of(page) for page in self._pages if page.is_visible)
@@ -90,20 +93,27 @@ class Screens(Component):
         for page in self._pages:
             if page.role is role:
                 page.dismiss(_REPLACED)
-        await self._serve(role, link, seat)
+        await self._serve(role, link)
 
-    async def _serve(self, role: Role, link: Link, seat: int | None = None) -> None:
-        file, patch = self._experiment.file, None
-        if file.photodiode and role.kind is PageKind.SCREEN:
-            patch = Patch(file.photodiode.corner, file.photodiode.size_px)
+    async def _serve(self, role: Role, link: Link) -> None:
         epoch = next(self._epochs)
         page = Page(link, role, epoch, self._conductor, self._inbox, self._report_presence)
         page.seq = self._seq
         self._pages.append(page)
         try:
-            await page.serve(Setup([*role.buttons], [*role.sticks], file.screen.noise, patch, seat))
+            await page.serve(self._setup_of(role))
         finally:
             self._pages.remove(page)
+
+    def _setup_of(self, role: Role) -> Setup:
+        """A phone whose seat has been moved to a board gets no controls."""
+        file, patch = self._experiment.file, None
+        if file.photodiode and role.kind is PageKind.SCREEN:
+            patch = Patch(file.photodiode.corner, file.photodiode.size_px)
+        controllers = self._conductor.session.memory.controllers
+        if role.seat is not None and not isinstance(controllers[role.seat], PhoneSeat):
+            return Setup([], [], file.screen.noise, patch, role.seat)
+        return Setup([*role.buttons], [*role.sticks], file.screen.noise, patch, role.seat)
 
     def _report_presence(self, since_ns: int, said_goodbye: bool) -> None:
         """The screen comes first, since its loss is the reason for that of its keyboard."""
@@ -166,6 +176,7 @@ def _phone_roles(experiment: Experiment) -> dict[int, Role]:
             {control: (number, control, seat.source) for control in task.buttons},
             {"touch": (number, task.stick, seat.source)} if task.stick else {},
             {"touch": source_named(seat.source)},
+            number,
         )
         for number, seat in experiment.people.items()
         if isinstance(seat, PhoneSeat)

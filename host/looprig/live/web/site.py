@@ -88,11 +88,10 @@ def _tls(hosting: Hosting) -> ssl.SSLContext | None:
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     try:
         context.load_cert_chain(certificate, key, password="")
-    except OSError as error:
-        raise InputError(
-            f"--certificate {certificate}: cannot be used ({error.strerror}); it and its own --key "
-            "must be PEM files, and the key must have no password"
-        ) from None
+    except OSError:
+        cure = "it and its own key must be PEM files, and the key must have no password"
+        cure = cure if key else "it holds no private key, so name that with --key"
+        raise InputError(f"--certificate {certificate}: cannot be used; {cure}") from None
     return context
 
 

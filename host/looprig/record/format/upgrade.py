@@ -23,7 +23,7 @@ def _from_format_1(header: Header, entries: Iterable[Entry]) -> Iterator[Entry]:
     """
     closing = header.experiment.closing
     numbers = {question.text: n for n, question in reversed([*enumerate(closing.questions, 1)])}
-    debriefing = [Phase.DEBRIEFING, Phase.REVIEW] if closing.debriefing else []
+    debriefing = [Phase.DEBRIEFING, Phase.REVIEW, Phase.CLOSED] if closing.debriefing else []
     is_catching_up, has_played, had_ended = header.resumes is not None, False, False
     for entry in entries:
         input = entry.input if isinstance(entry, Step | Past) else None

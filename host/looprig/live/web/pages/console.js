@@ -39,7 +39,14 @@ let phase = "lobby";
 function warningFor(command) {
   if (command === "flush") return "Is the spout clear?";
   if (command === "debrief") return "Show the debriefing? Any trial after it will be flagged.";
-  if (command === "close") return note.value && "Your note has not been added. Close without it?";
+  const isLeaving = ["next", "end", "close"].includes(command);
+  if (isLeaving && document.querySelector("#seats [value=answer]:not([hidden])")) {
+    return "You have chosen an answer, but have not clicked Enter beside it. Go on without it?";
+  }
+  if (command === "close" && note.value) return "Your note has not been added. Close without it?";
+  if (command === "close" && document.querySelector("#seats .answer:enabled:not([hidden])")) {
+    return "Consent is missing, so those people's data will be left out. Close all the same?";
+  }
   if (command !== "end") return "";
   if (isClosing()) return "Skip the rest of the closing?";
   return "End the task now? The closing questions and the debriefing follow, if there are any.";

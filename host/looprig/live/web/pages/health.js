@@ -14,7 +14,8 @@ function addRow({ name, command }) {
   const action = row.appendChild(make("td", { className: "actions" }));
   if (command) {
     const label = command === "excuse" ? "Go on without" : "Wait for it";
-    action.append(make("button", { onclick: () => give({ command, text: name }) }, label));
+    const button = action.appendChild(make("button", {}, label));
+    button.onclick = ({ detail: clicks }) => clicks > 1 || give({ command, text: name });
   }
   body.append(row);
 }

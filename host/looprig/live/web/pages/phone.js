@@ -80,6 +80,7 @@ function take(message, cameMs) {
     listenFor({ buttons: [], sticks: [] });
     find("h1", HTMLElement).textContent = `Seat ${message.seat}`;
     pads.replaceChildren(...message.buttons.map(button), ...message.sticks.map(stick));
+    if (!pads.children.length) pads.append("Your seat has been moved to another controller.");
   }
 }
 
