@@ -181,11 +181,12 @@ class Engine:
             return self.status is RUNNING
         if not (press := self._admit(edge)):
             return False
+        if self._heeds_releases:
+            change = self._down.add if edge.value else self._down.discard
+            change((edge.seat, edge.control, edge.source))
         if edge.value:
-            self._down.add((edge.seat, edge.control, edge.source))
             self.task.on_press(press)
         else:
-            self._down.discard((edge.seat, edge.control, edge.source))
             self.task.on_release(press)
         return True
 
