@@ -5,7 +5,15 @@ import pytest
 
 from tests.support.bids import errors_in
 from tests.support.manual import follow
-from tests.support.pages import command, go_on, open_console, open_page, open_phone, picture, shows
+from tests.support.pages import (
+    close,
+    command,
+    open_console,
+    open_page,
+    open_phone,
+    picture,
+    shows,
+)
 from tests.support.processes import taps
 
 
@@ -27,7 +35,7 @@ def test_first_group(lab, browser):
             until_s = now["played_s"] + 1
             picture(session, lambda it, s=until_s: it["played_s"] > s or it["phase"] == "review")
             command(session, "skip")
-        go_on(console, "#close")
+        close(session)
 
     follow(lab, "first-group.md", attend)
     assert lab.table("tables/participants.csv").seat.tolist() == [0, 1, 2, 3]

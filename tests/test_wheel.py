@@ -25,4 +25,5 @@ def test_wheel_passes_its_selftest_and_deploys_in_a_clean_environment(lab, monke
     lab.unix_pico("pico")
     lab.run("device", "deploy", "pico", "--profile", "box").says("as a box")
     pages = {path.name for path in venv.rglob("looprig/live/web/pages/*")}
-    assert pages == {path.name for path in (ROOT / "host/looprig/live/web/pages").iterdir()}
+    sources = {path.name for path in (ROOT / "host/looprig/live/web/pages").iterdir()}
+    assert pages == sources - {"messages.d.ts"}  # which only the checker reads

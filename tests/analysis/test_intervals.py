@@ -7,6 +7,7 @@ from looprig.analysis.intervals import Estimate, mean_across
 
 
 @pytest.mark.parametrize("units", [4, 40])
+@pytest.mark.slow
 def test_interval_of_a_mean_holds_the_truth_99_times_in_100(units):
     samples = np.random.default_rng(1).normal(size=(units, 600))
     estimates = mean_across([dict(enumerate(unit)) for unit in samples], {}).values()

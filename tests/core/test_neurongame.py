@@ -41,6 +41,7 @@ def test_bayes_gives_the_specified_utilities(count, resultant, published):
 
 
 @pytest.mark.parametrize(("count", "resultant"), [(2, 0.1), (40, 39), (200, 20), (1000, 600)])
+@pytest.mark.slow
 def test_both_models_agree_with_brute_force(count, resultant):
     belief = belief_of(count, resultant)
     for degrees in (0, 80, 200):

@@ -71,6 +71,7 @@ def test_file_cut_inside_its_header_gets_a_plain_message(sample):
             Record(sample.with_bytes(sample.bytes[:size]))
 
 
+@pytest.mark.slow
 def test_flipped_bit_costs_at_most_its_chunk_and_the_loss_is_counted(sample):
     chance, whole = random.Random(1), sample.entries
     ends = [end for end, _ in sample.flushes]

@@ -99,6 +99,7 @@ def test_assistant_runs_a_covert_session_through_every_phase(lab, browser):
     console.click("#resume")
     look("play", "Running.")
 
+    picture(session, lambda it: it["can_skip"])
     address = sham.url
     sham.goto("about:blank")
     look("pause", "Waiting for phone:1")

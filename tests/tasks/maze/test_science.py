@@ -42,6 +42,7 @@ def data():
     return played("rule", 14)
 
 
+@pytest.mark.slow
 def test_stand_ins_rounds_are_not_the_players(data):
     trials = data.tables["trials"].assign(stand_in=lambda it: it.index > 0)
     data = replace(data, tables={**data.tables, "trials": trials})

@@ -97,6 +97,7 @@ def test_players_who_take_turns_are_at_most_wholly_synchronous():
 
 
 @given(st.lists(st.lists(st.integers(0, 3), max_size=3, unique=True), min_size=1, max_size=12))
+@pytest.mark.slow
 def test_every_measure_stays_in_its_stated_range(ticks):
     run = run_of([(EAST + SOUTH, [[0], *ticks])])
     for tally in (run.group(), run.seat(0), *run.kinds().values()):

@@ -98,6 +98,7 @@ def test_trial_without_a_reach_ends_without_a_response():
 
 
 @pytest.mark.parametrize("agent", AGENTS)
+@pytest.mark.slow
 def test_agents_reach_as_their_trial_level_model_responds(agent):
     blocks = [
         {"rotation": 0, "trials": 2},
