@@ -11,6 +11,7 @@ import aiomqtt
 from looprig.engine.engine import Step
 from looprig.engine.plain import to_json
 from looprig.live.mqtt.broker import Address, connect
+from looprig.system.clock import give_way
 
 _MOST_WAITING_EVENTS = 10_000
 _RETRY_S = 0.5
@@ -30,6 +31,7 @@ class _DirectWriter:
         """Tells whether the socket took it all. The rest stays queued."""
         result = self._paho.publish(topic, payload)
         self._paho.loop_write()
+        give_way()
         return result.rc == 0 and not self._paho.want_write()
 
     def _watch_soon(self, *_: object) -> None:
