@@ -58,7 +58,9 @@ class Session:
         self.memory, self.attendance = Memory.of(experiment), Attendance()
         for fact in past or ():
             self.memory.take(fact)
-        self.seating = Seating(experiment, self.memory, self.attendance, is_headless)
+        self.seating = Seating(
+            experiment, self.memory, self.attendance, is_headless, self.is_attended
+        )
         self.held = HeldControls(experiment.paradigm.task)
         self.lobby = Lobby(len(experiment.seats), experiment.people, seed)
         self.closing = Closing(experiment, self.memory, self.is_attended)
@@ -77,7 +79,6 @@ class Session:
 
         self._is_open = self._is_finished = self._has_had_a_screen = False
         self._is_practice = experiment.file.session.practice_trials > 0
-        self._pause_reason = ""
         self._late_failures: set[str] = set()
         self._reminder_ns: int | None = None
         self._reminded_of: list[Source] = []
@@ -88,6 +89,10 @@ class Session:
     def is_done(self) -> bool:
         """Whether it is closed, and has given all the drops that it can."""
         return self.phase is Phase.CLOSED and self.rewards.is_stopped
+
+    @property
+    def _has_played(self) -> bool:
+        return self.has_started or self.is_resumed
 
     def needed(self) -> list[Source]:
         """The sources that this phase needs."""
@@ -254,7 +259,7 @@ class Session:
 
     def _halt(self, end: End, reason: str = "") -> None:
         """Only a task that has come to a proper end leads into the closing."""
-        was_over, has_played = self.end is not None, self.has_started or self.is_resumed
+        was_over = self.end is not None
         if not was_over:
             self._stop_task(end, reason)
         elif end is End.FAILED and self.end is not End.FAILED and reason not in self._late_failures:
@@ -264,7 +269,7 @@ class Session:
             self._stop_rewards(withdraws_pulses=end is not End.CAP)
         if self.phase is Phase.CLOSED:
             return
-        if end in (End.INTERRUPTED, End.UNRECORDED) or not (has_played and self._is_open):
+        if end in (End.INTERRUPTED, End.UNRECORDED) or not (self._has_played and self._is_open):
             self._close()
         elif not was_over:
             can_be_shown = self.is_attended or SCREEN in self.attendance.present
@@ -295,8 +300,11 @@ class Session:
     def _close(self) -> None:
         self.closing.open(None)
         self._enter(Phase.CLOSED)
-        has_played = self.has_started or self.is_resumed
-        if has_played and self.closing.find(Phase.DEBRIEFING) and not self.memory.is_debriefed:
+        if (
+            self._has_played
+            and self.closing.find(Phase.DEBRIEFING)
+            and not self.memory.is_debriefed
+        ):
             cure = "run it again with --resume, and end it in the console"
             self._tell(f"The participants have not been debriefed. To do that, {cure}.", True)
 
@@ -366,7 +374,7 @@ class Session:
 
     def _pause(self, phase: Phase, reason: str) -> None:
         was_running = self.phase in RUNNING
-        if (phase, reason) != (self.phase, self._pause_reason):
+        if (phase, reason) != (self.phase, self.memory.reason):
             self._enter(phase, reason=reason)
         if was_running:
             self._effects.append(inputs.Pause(reason))
@@ -387,7 +395,7 @@ class Session:
 
     def _enter(self, phase: Phase, question: int | None = None, reason: str = "") -> None:
         assert phase in RULES[self.phase].leads_to, f"{self.phase} cannot lead to {phase}"
-        self.phase, self.phase_since_ns, self._pause_reason = phase, self._now_ns, reason
+        self.phase, self.phase_since_ns = phase, self._now_ns
         self._remember(PhaseChange(self._now_ns, phase, question, str(reason)))
 
     def _remember(self, fact: Fact) -> None:

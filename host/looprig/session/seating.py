@@ -19,11 +19,15 @@ class Seating:
     """
 
     def __init__(
-        self, experiment: Experiment, memory: Memory, attendance: Attendance, is_headless: bool
+        self,
+        experiment: Experiment,
+        memory: Memory,
+        attendance: Attendance,
+        is_headless: bool,
+        is_attended: bool,
     ) -> None:
         self._experiment, self._memory, self._attendance = experiment, memory, attendance
-        self._is_headless = is_headless
-        self._is_attended = experiment.file.session.lobby and not is_headless
+        self._is_headless, self._is_attended = is_headless, is_attended
         self._fixtures = _boards_without_seats(experiment) | (set() if is_headless else {SCREEN})
 
     def player(self, number: int) -> Seat:
