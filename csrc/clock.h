@@ -3,7 +3,6 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define LR_MAX_DRIFT_PPM 1000 /* the protocol allows the device 500, and NTP slews the host as much */
 #define LR_FIXES_KEPT 300
 
 /* What is certain at one device time: host time less device time, and its rate of change. */

@@ -1,5 +1,5 @@
 """Starts the looprig firmware when the board powers up."""
 
-from rigfw.board import main
+from rigfw.start import main
 
 main()

@@ -5,7 +5,6 @@ from array import array
 import micropython
 from micropython import const
 
-from rigfw.codec import get
 from rigfw.ticks import ticks_us
 
 TYPE_CHECKING = False
@@ -14,7 +13,9 @@ if TYPE_CHECKING:
 
 _TICKS = const(0)
 _WRAPS = const(1)
+_TICKS_MASK = const(0x3FFFFFFF)
 _HALF_PERIOD = const(0x20000000)
+_SIXTEENTH = const(0x4000000)
 
 
 class Clock:
@@ -47,10 +48,17 @@ class Clock:
         buffer[at + 4] = (wraps >> 2) & 0xFF
         buffer[at + 5] = (wraps >> 10) & 0xFF
 
-    def has_passed(self, buffer: bytearray, at: int) -> bool:
-        """Whether the stamp in a buffer lies in the past."""
-        ticks = self.read()
-        wraps = get(buffer, at + 3, 3) >> 6
-        if wraps != self._last[_WRAPS]:
-            return wraps < self._last[_WRAPS]
-        return get(buffer, at, 4) < ticks
+    @micropython.viper
+    def deadline(self, buffer: ptr8, at: int) -> int:
+        """The ticks of the stamp in a buffer, or nearer ones on the same side of now if it is far."""
+        last = ptr32(self._last)
+        ticks = buffer[at] | buffer[at + 1] << 8 | buffer[at + 2] << 16
+        ticks |= (buffer[at + 3] & 0x3F) << 24
+        wraps = buffer[at + 3] >> 6 | buffer[at + 4] << 2 | buffer[at + 5] << 10
+        # Sixteenths of a period are coarse enough to count without overflow.
+        sixteenths = (wraps - last[_WRAPS]) * 16 + (ticks >> 26) - (last[_TICKS] >> 26)
+        if sixteenths > 1:
+            return (last[_TICKS] - (_TICKS_MASK - _SIXTEENTH)) & _TICKS_MASK
+        if sixteenths < -1:
+            return (last[_TICKS] - _SIXTEENTH) & _TICKS_MASK
+        return ticks

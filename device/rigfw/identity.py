@@ -6,17 +6,26 @@ import os
 import machine
 
 from rigfw import VERSION, wire
-from rigfw.stick import MAX_HZ
+from rigfw.memory import Buffers
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from rigfw.parts import Capture
+
 _ROOM = wire.MAX_FRAME_SIZE - wire.IDENTITY_SIZE - wire.CRC_SIZE
+_MOST_STICK_HZ = 1000
+_LONGEST_FAULT = 60
 
 
 class Identity:
-    def __init__(self, profile: "dict[str, Any]", capture: str, stamp_error_us: int) -> None:
+    def __init__(
+        self, profile: "dict[str, Any]", capture: "Capture", buffers: Buffers, fault: "str | None"
+    ) -> None:
+        is_virtual = profile["capture"] == "virtual"
+        quiet_us = [max(row["quiet_us"], row["min_width_us"]) for row in profile["inputs"]] or [0]
+        self.stick_hz = _MOST_STICK_HZ if profile["stick"] else 0
         self._path = profile["calibration_file"]
         self._facts = {
             "id": machine.unique_id().hex(),
@@ -24,15 +33,25 @@ class Identity:
             "profile": profile["name"],
             "build": profile["build"],
             "inputs": [row["name"] for row in profile["inputs"]],
-            "debounce_us": max([row["quiet_us"] for row in profile["inputs"]], default=0),
-            "capture": capture,
-            "stamp_error_us": stamp_error_us,
-            "stick_hz": MAX_HZ if profile["stick"] else 0,
+            "debounce_us": max(quiet_us),
+            "capture": "virtual" if is_virtual else capture.NAME,
+            "stamp_error_us": 1 if is_virtual else capture.stamp_error_us,
+            "stick_hz": self.stick_hz,
             "outputs": [
                 {"name": o["name"], "longest_us": o["longest_us"], "duty": o["duty_percent"] / 100}
                 for o in profile["outputs"]
             ],
         }
+        self._extras: dict[str, Any] = {
+            "least_debounce_us": min(quiet_us),
+            "holds": [len(ring) // wire.EVENT_SIZE for ring in (buffers.events, buffers.samples)],
+        }
+        if not is_virtual:  # whose jumpers join what is active, whatever the levels
+            self._extras["active_low"] = [
+                _low_bits(profile[kind]) for kind in ("inputs", "outputs")
+            ]
+        if fault:
+            self._extras["restarted"] = fault[:_LONGEST_FAULT]
         try:
             with open(self._path) as file:
                 self._calibration = json.load(file)
@@ -56,5 +75,15 @@ class Identity:
         self._calibration, self.description = calibration, description
 
     def _describe(self, calibration: "dict[str, Any]") -> bytearray:
+        """If not everything fits in a frame, the calibrations matter more than the extras."""
         self._facts["calibration"] = calibration
-        return bytearray(json.dumps(self._facts, separators=(",", ":")).encode())
+        whole = _encode(dict(self._facts, **self._extras))
+        return whole if len(whole) <= _ROOM else _encode(self._facts)
+
+
+def _encode(facts: "dict[str, Any]") -> bytearray:
+    return bytearray(json.dumps(facts, separators=(",", ":")).encode())
+
+
+def _low_bits(rows: "list[dict[str, Any]]") -> int:
+    return sum((1 - row["active"]) << index for index, row in enumerate(rows))

@@ -1,49 +1,88 @@
 """The conformance check passes our firmware, and names the rule that a broken one breaks."""
 
+import json
 import shutil
 
 import pytest
 
-from looprig.boards.conform import conform
+from looprig.boards.conform import RULES, conform
 from looprig.boards.conform.examiner import Options
 from looprig.boards.tools.profile import FIRMWARE
 from looprig.wire.link import Link
 from tests.support.bench import Bench
 
-# The rule that must fail, and the change to the firmware.
-BREAKAGES = [
-    ("valid description", "identity", '"inputs":', '"input":'),
-    ("any version", "link", "body[wire.HEADER_VERSION] != wire.VERSION or ", ""),
-    ("every byte value", "receiver", "if byte == _CTRL_C:", "if byte == 0xFE:\n                continue\n            if byte == _CTRL_C:"),
-    ("wrong CRC", "receiver", "whole and is_intact(self.body, size)", "whole"),
-    ("endless one", "receiver", "self._state[_SIZE] = 0", "self._state[_SIZE] = size * (size > 160)"),
-    ("extra bytes", "link", "size >= wire.PROBE_SIZE", "size == wire.PROBE_SIZE"),
-    ("another boot", "link", "get(body, wire.HEADER_BOOT, 4) != self._boot or ", ""),
-    ("in order", "link", "ECHO_RECEIVED_US, self._probe_received", "ECHO_RECEIVED_US, ticks_us() + 5"),
-    ("500 ppm", "clock", "last = ptr32(self._last)\n        wraps", "ticks += ticks // 500\n        last = ptr32(self._last)\n        wraps"),
-    ("every 100 ms", "link", "const(90_000)", "const(150_000)"),
-    ("outlasts silence", "link", "self._probe = -1\n\n    def slack", "self._open(0, 0)\n\n    def slack"),
-    ("repeated START", "link", "if session != self.session:", "if True:"),
-    ("until it is acknowledged", "stream", "            state[_SENT] = 0\n", ""),
-    ("never sent", "stream", "if count and count <= state[_EVER_SENT]:", "count = min(count, state[_HELD])\n        if count:"),
-    ("rate asked for", "stick", "1_000_000 // hz", "2_000_000 // hz"),
-    ("marked as such", "stream", "0 if sent else 1", "0 if sent or number else 1"),
-    ("press and a release", "debounce", "index << 8, level)\n\n    @", "index << 8, 1)\n\n    @"),
-    ("stale command", "outputs", "self._clock.has_passed(body, wire.PULSE_EXPIRES_US)", "False"),
-    ("one outcome", "outputs", "if not self._is_new(command):", "if False:"),
-    ("longest", "outputs", " <= self.longest_us", ""),
-    ("overlap", "outputs", "self.is_resting or is_huge", "is_huge"),
-    ("escaped", "codec", " + list(range(FIRST_CONTROL_BYTE, LAST_CONTROL_BYTE + 1))", ""),
+JUMPERS = [("ttl", "button0"), ("ttl", "button1")]
+APPEND = "self._append(ticks, int(wire.KIND_EDGE) | state[at + _INDEX] << 8, level)"
+TIMER = "lambda _: self._pin.value(1 - active)"
+
+# A bug, words of the rule that it must fail, and the change to the firmware that plants it.
+CAUGHT = [
+    ("description lacks a key", "valid description", "identity", '"inputs": [', '"input": ['),
+    ("obeys any version", "any version", "link/protocol", "body[int(wire.HEADER_VERSION)] != int(wire.VERSION) or ", ""),
+    ("loses one byte value", "every byte value", "link/receiver", "if byte != PADDING:", "if byte not in (PADDING, 0xFE):"),
+    ("checks no CRC", "wrong CRC", "link/codec", "if is_intact and ", "if "),
+    ("chokes on a long frame", "endless one", "link/receiver", "0 if has_ended else size", "0 if has_ended and size < 200 else size"),
+    ("refuses extra bytes", "extra bytes", "link/protocol", "size >= wire.PROBE_SIZE", "size == wire.PROBE_SIZE"),
+    ("obeys any boot", "another boot", "link/protocol", "boot != int(self._boot) or ", ""),
+    ("echo runs backwards", "in order", "link/protocol", "ECHO_RECEIVED_US, self._probe_received", "ECHO_RECEIVED_US, ticks_us() + 5"),
+    ("clock counts milliseconds", "count microseconds", "clock", "last = ptr32(self._last)\n        wraps", "ticks -= ticks % 1000\n        last = ptr32(self._last)\n        wraps"),
+    ("clock is 1% fast", "0.6%", "clock", "last = ptr32(self._last)\n        wraps", "ticks += ticks // 100\n        last = ptr32(self._last)\n        wraps"),
+    ("clock is 1% slow", "0.6%", "clock", "last = ptr32(self._last)\n        wraps", "ticks -= ticks // 100\n        last = ptr32(self._last)\n        wraps"),
+    ("clock wraps at 2**20", "0.6%", "clock", "(ticks >> 16) & 0xFF", "(ticks >> 16) & 0x0F"),
+    ("slow heartbeat", "every 100 ms", "link/protocol", "const(90_000)", "const(150_000)"),
+    ("silence closes the session", "outlasts silence", "link/protocol", "self._probe = -1\n\n    def slack", "self._open(0, 0)\n\n    def slack"),
+    ("a closed port closes the session", "port was closed", "link/protocol", "        if not self._is_streaming:", "        if not __import__('machine', 0, 0, (), 0).is_port_open():\n            self._open(0, 0)\n        if not self._is_streaming:"),
+    ("repeated START starts anew", "repeated START", "link/protocol", "if session == self.session:", "if False:"),
+    ("never sends again", "until it is acknowledged", "link/stream", "            state[_SENT] = 0\n", ""),
+    ("believes any ACK", "never sent", "link/stream", "if count and count <= state[_EVER_SENT]:", "count = min(count, state[_HELD])\n        if count:"),
+    ("samples at half the rate", "rate asked for", "board", "1_000_000 // stick_hz", "2_000_000 // stick_hz"),
+    ("skips a sample in twenty", "every sample", "inputs/stick", "            self._append(", "            tail % 20 and self._append("),
+    ("stick has 10 bits", "scaled", "inputs/stick", "self._x[tail], self._y[tail]", "self._x[tail] >> 6, self._y[tail] >> 6"),
+    ("records wrap at 2**8", "past 255", "link/stream", "(number >> (8 * i)) & 0xFF", "0 if i else number & 0xFF"),
+    ("commands wrap at 2**8", "past 255", "outputs/commands", "body[at] | body[at + 1] << 8, body", "body[at], body"),
+    ("frames wrap at 2**8", "counted", "link/sender", "body[at + 1] = state[_FRAME] >> 8", "pass"),
+    ("hides an overflow", "marked as such", "link/stream", "0 if sent else 1", "0 if sent or number else 1"),
+    ("reports only presses", "press and a release", "inputs/debounce", "<< 8, level)\n\n    @", "<< 8, 1)\n\n    @"),
+    ("swaps edges, by hand", "press and a release", "inputs/debounce", "<< 8, level)\n\n    @", "<< 8, 1 - level)\n\n    @"),
+    ("swaps edges", "is pressed by a pulse", "inputs/debounce", "<< 8, level)\n\n    @", "<< 8, 1 - level)\n\n    @"),
+    ("swaps levels", "is pressed by a pulse", "inputs/debounce", "levels |= state[at + _LEVEL] << index", "levels |= (1 - state[at + _LEVEL]) << index"),
+    ("stamps at sending", "that of its edge", "inputs/debounce", APPEND, APPEND.replace("(ticks,", "(ticks_us(),")),
+    ("stamps after debouncing", "that of its edge", "inputs/debounce", APPEND, APPEND.replace("(ticks,", "(ticks + state[at + _QUIET_US],")),
+    ("stamps 300 µs late", "that of its edge", "inputs/debounce", APPEND, APPEND.replace("(ticks,", "(ticks + 300,")),
+    ("stamps edges in milliseconds", "that of its edge", "inputs/debounce", APPEND, APPEND.replace("(ticks,", "(ticks - ticks % 1000,")),
+    ("stamps all events in milliseconds", "that of its edge", "link/stream", "_RECORD_SIZE, ticks)", "_RECORD_SIZE, ticks - ticks % 1000)"),
+    ("loses a tap's release", "that of its edge", "inputs/debounce", "if state[at + _RAW_LEVEL] != state[at + _LEVEL]:", "if False:"),
+    ("does not debounce", "are one press", "inputs/debounce", 'max(row["quiet_us"], row["min_width_us"])', "20"),
+    ("loses simultaneous presses", "same moment", "inputs/debounce", "                    self._report(at, state[at + _FIRST])\n            at +=", "                    self._report(at, state[at + _FIRST])\n                    state[at + _FIELDS + _LEVEL] ^= before >> 1 & 1\n                    waiting = 0\n                    break\n            at +="),
+    ("fires stale commands", "stale command", "outputs/commands", "int(self._deadline(frame, int(wire.PULSE_EXPIRES_US)))", "ticks_us() + 1000"),
+    ("obeys a repeat", "one outcome", "outputs/commands", "elif behind >= _WINDOW or", "elif False and"),
+    ("has no longest pulse", "longest", "outputs/commands", " and width_us <= state[at + _LONGEST_US]", ""),
+    ("lets pulses overlap", "overlap", "outputs/commands", "and state[at + _PHASE] == _FREE\n", "\n"),
+    ("needs no rest", "has rested", "outputs/commands", "width_us * 100 // state[at + _DUTY_PERCENT]", "width_us"),
+    ("output stays on", "is pressed by a pulse", "outputs/timers", TIMER, "lambda _: None"),
+    ("output stays on when the host goes", "host has gone", "outputs/timers", TIMER, "lambda _: __import__('machine', 0, 0, (), 0).is_port_open() and self._pin.value(1 - active)"),
+    ("output stays on after STOP", "STOP ends", "outputs/timers", "        self._pin.value(1 - self._active)\n", ""),
+    ("output stays on after START", "middle of a pulse", "outputs/timers", "        self._pin.value(1 - self._active)\n", ""),
+    ("STOP lets a pulse run on", "STOP ends", "outputs/commands", "        self._pulsers.end()\n", ""),
+    ("fires without a session", "nothing fires", "link/protocol", " or not self.session:", ":"),
+    ("sends control bytes", "escaped", "link/codec", " + _CONTROL_BYTES", ""),
+]  # fmt: skip
+LISTED = [
+    ("constant boot identity", "drawn anew", "board", 'int.from_bytes(os.urandom(4), "little") + ticks_us()', "7"),
+    ("clock wraps at 2**32", "does not wrap", "clock", "(wraps >> 2) & 0xFF", "0"),
+    ("records wrap at 2**16", "wrap at 2²⁸", "link/stream", "(number >> (8 * i)) & 0xFF", "0 if i > 1 else (number >> (8 * i)) & 0xFF"),
 ]  # fmt: skip
 
 
 class BenchWire:
     """Takes the place of the bench's own host."""
 
-    def __init__(self, root):
-        self.bench = Bench(root=root)
-        self.bench.link, self.heard = Link(1, 0), []
-        self.bench.up.spoil = lambda data: self.heard.append(data) or b""
+    def __init__(self, root, seed=0, **options):
+        self.bench = bench = Bench(root=root, seed=seed, **options)
+        bench.link, self.heard = Link(1, 0), []
+        bench.up.spoil = lambda data: self.heard.append(data) or b""
+        bench.hardware.jumpers = [(14, 2, 1), (14, 3, 1)]
+        bench.firmware.module("machine").is_port_open = lambda: bench.is_port_open
 
     def now_ns(self):
         return self.bench.now_ns
@@ -52,42 +91,95 @@ class BenchWire:
         self.bench.down.send(self.bench.now_ns, data)
 
     def read(self):
-        self.bench.run(0.0005)
+        self.bench.run(self.bench.random.uniform(0.0002, 0.0008))
         data, self.heard[:] = b"".join(self.heard), []
         return data
 
+    def hang_up(self, seconds):
+        self.bench.close_port(seconds)
+        self.bench.link = Link(1, 0)
+
     def press_all(self, _request):
         for level in (0, 1):
-            for pin in range(2, 10):
+            for pin in range(4, 10):
                 self.bench.hardware.change(self.bench.now_ns, pin, level)
             self.bench.run(0.02)
 
 
-def verdicts(root):
-    wire = BenchWire(root)
-    return conform(wire, Options(fire="ttl", ask=wire.press_all))
-
-
-def test_our_firmware_keeps_every_rule():
-    assert {verdict.result for verdict in verdicts(FIRMWARE)} == {"pass"}
-
-
-@pytest.mark.parametrize(("rule", "module", "old", "new"), BREAKAGES, ids=[b[0] for b in BREAKAGES])
-@pytest.mark.slow
-def test_broken_firmware_fails_its_rule(tmp_path, rule, module, old, new):
-    shutil.copytree(FIRMWARE / "rigfw", tmp_path / "rigfw")
-    source = tmp_path / f"rigfw/{module}.py"
-    assert old in source.read_text()
+def planted(folder, module, old, new):
+    shutil.copytree(FIRMWARE / "rigfw", folder / "rigfw")
+    source = folder / f"rigfw/{module}.py"
+    assert source.read_text().count(old) == 1
     source.write_text(source.read_text().replace(old, new))
-    assert next(verdict for verdict in verdicts(tmp_path) if rule in verdict.rule).result == "fail"
+    return folder
 
 
-def test_command_prints_a_line_for_each_rule_and_fires_nothing_unasked(lab):
+def verdict_on(root, words, seed, jumpers=JUMPERS):
+    """Of the one rule with these words, after the handshake and what makes many frames."""
+    (rule,) = [rule for rule in RULES if words in rule.__doc__]
+    busy = [it for it in RULES if "every byte value" in it.__doc__] * 2 * (rule is RULES[-1])
+    wire = BenchWire(root, seed)
+    rules = [RULES[0], *busy, *([] if rule is RULES[0] else [rule])]
+    return list(conform(wire, Options("ttl", wire.press_all, jumpers=jumpers), rules))[-1]
+
+
+@pytest.mark.parametrize("drift_ppm", [0, 5900, -5900])
+@pytest.mark.slow
+def test_our_firmware_keeps_every_rule_that_can_be_tried(drift_ppm):
+    wire = BenchWire(FIRMWARE, drift_ppm=drift_ppm)
+    verdicts = list(conform(wire, Options(ask=wire.press_all, jumpers=JUMPERS)))
+    assert [it for it in verdicts if it.result != "pass" and not it.unchecked] == []
+    assert [it.rule for it in verdicts if it.unchecked] == [it.__doc__ for it in RULES[-7:-1]]
+
+
+@pytest.mark.parametrize(("seed", "bug"), list(enumerate(CAUGHT)), ids=[it[0] for it in CAUGHT])
+@pytest.mark.slow
+def test_planted_bug_fails_its_rule(tmp_path, seed, bug):
+    _, words, *change = bug
+    assert verdict_on(FIRMWARE, words, seed).result == "pass"
+    assert verdict_on(planted(tmp_path, *change), words, seed).result == "fail"
+
+
+@pytest.mark.parametrize("bug", LISTED, ids=[it[0] for it in LISTED])
+def test_planted_bug_that_cannot_be_seen_is_listed_with_a_way_to_see_it(tmp_path, bug):
+    _, words, *change = bug
+    verdict = verdict_on(planted(tmp_path, *change), words, 0)
+    assert (verdict.result, verdict.unchecked, bool(verdict.detail)) == ("skip", True, True)
+
+
+@pytest.mark.parametrize("words", ["that of its edge", "same moment", "host has gone", "STOP ends"])
+def test_without_a_jumper_the_rules_of_pins_are_listed(words):
+    verdict = verdict_on(FIRMWARE, words, 0, jumpers=[])
+    assert verdict.unchecked
+    assert "--jumper sync=button0" in verdict.detail
+
+
+def test_command_fires_nothing_unasked_and_ends_with_what_it_has_not_checked(lab):
     lab.board("board", truth="truth.csv")
-    *lines, summary = lab.run("device", "conform", "board").out
+    rules, unchecked = "".join(lab.run("device", "conform", "board").out).split("\n\n")
+    *lines, summary = rules.splitlines()
     assert {line[:4] for line in lines} == {"PASS", "SKIP"}
-    assert summary == f"Rules kept: {len(lines) - 3}, broken: 0, not tried: 3.\n"
+    assert summary == f"Rules kept: {len(lines) - 17}, broken: 0, not tried: 17."
+    assert unchecked.startswith("Not checked, and how you can check it:\n- ")
+    assert unchecked.count("\n- ") == 17
     assert lab.table("truth.csv").empty
+
+
+def test_command_passes_a_jumpered_board_but_for_its_clock_that_is_1_percent_off(lab):
+    wires = "--jumper", "ttl=button0", "--jumper", "ttl=photodiode"
+    lab.board("board", (), *wires, "--drift-ppm", 10_000)
+    said = lab.run("device", "conform", "board", *wires, "--json", status=1).out
+    (broken,) = [it for it in json.loads("".join(said))["rules"] if it["result"] == "fail"]
+    assert "0.6%" in broken["rule"]
+
+
+@pytest.mark.parametrize(
+    ("jumper", "message"),
+    [("ttl", "write OUTPUT=INPUT"), ("tll=button0", "no output 'tll'"), ("ttl=b", "no input 'b'")],
+)
+def test_command_refuses_a_wrong_jumper(lab, jumper, message):
+    lab.board("board")
+    lab.run("device", "conform", "board", "--jumper", jumper, status=2).says(message)
 
 
 def test_command_fails_a_board_that_is_no_controller(lab):

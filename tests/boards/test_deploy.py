@@ -14,11 +14,13 @@ from typer.testing import CliRunner
 from looprig.boards.link import discovery, identify
 from looprig.boards.link.transport import open_port
 from looprig.boards.tools import deploy
+from looprig.boards.tools.firmware import PROFILE_PATH, firmware_files
 from looprig.boards.tools.profile import Profile
 from looprig.boards.tools.survey import survey
 from looprig.cli import app
 from looprig.errors import InputError
 from tests.support.experiments import board_seats, game
+from tests.support.parts import released_firmware
 from tests.support.processes import eventually
 
 DEPLOY = "device", "deploy", "pico", "--profile"
@@ -44,7 +46,7 @@ def test_bare_board_becomes_a_controller_and_can_be_deployed_again_while_it_runs
     lab.run(*DEPLOY, "reward").says("wrote 2 of")
     files = contents(flash)
     assert json.loads(files.pop("looprig-calibration.json"))["valve"]["ml"] == 1
-    assert files == deploy.firmware_files(Profile.find("reward"))[0]
+    assert files == firmware_files(Profile.find("reward"))[0]
 
 
 def test_deployment_in_mid_pulse_after_the_host_was_killed_shuts_the_valve(lab):
@@ -81,27 +83,27 @@ def test_interrupted_deployment_starts_nothing_and_can_be_repeated(lab):
     first.wait()
     assert not (flash / "main.py").exists()
     lab.run(*DEPLOY, "hub")
-    assert contents(flash) == deploy.firmware_files(Profile.find("hub"))[0]
+    assert contents(flash) == firmware_files(Profile.find("hub"))[0]
 
 
 def test_old_micropython_is_refused_with_the_way_to_flash_it(lab, monkeypatch):
     flash = lab.unix_pico("pico")
     monkeypatch.setattr(deploy, "OLDEST_MICROPYTHON", (9, 0))
     with pytest.raises(InputError, match=r"runs MicroPython 1\.\d+.*9\.0 is needed.*BOOTSEL"):
-        deploy.deploy(str(lab.folder / "pico"), Profile.find("hub"), False, print)
+        deploy.deploy(str(lab.folder / "pico"), Profile.find("hub"), print)
     assert contents(flash) == {}
 
 
 def test_firmware_that_does_not_start_is_reported_in_the_boards_words(lab, monkeypatch):
     lab.unix_pico("pico")
-    files, build = deploy.firmware_files(Profile.find("hub"))
+    files, build = firmware_files(Profile.find("hub"))
     files["rigfw/clock.py"] = b"raise ValueError('no clock')"
     monkeypatch.setattr(deploy, "firmware_files", lambda _: (files, build))
     monkeypatch.setattr(deploy, "_START_S", 3)
     # A busy host opens the port long after it meant to.
     monkeypatch.setattr(identify, "open_port", lambda name: time.sleep(1) or open_port(name))
     with pytest.raises(deploy.DeploymentError, match="ValueError: no clock"):
-        deploy.deploy(str(lab.folder / "pico"), Profile.find("hub"), False, print)
+        deploy.deploy(str(lab.folder / "pico"), Profile.find("hub"), print)
 
 
 @pytest.fixture
@@ -142,6 +144,57 @@ def test_list_and_deploy_all_send_nothing_to_what_is_no_pico(lab, usb):
     ]
     assert not select.select([far], [], [], 0)[0]
     assert [it.state for it in survey([os.ttyname(near)])] == ["silent"]
+
+
+def test_fleet_is_updated_and_each_board_keeps_its_profile(lab, usb):
+    def fleet(*command):
+        result = CliRunner().invoke(app, ["device", *command])
+        return result.exit_code, result.output
+
+    def builds():
+        return [
+            (it["profile"], it["stale"]) for it in json.loads(fleet("list", "--json")[1])["ports"]
+        ]
+
+    own = "buttons = [7, 6]\ndebounce_ms = 2.5\nstick = { x = 27, y = 26, invert_x = true }\n"
+    own += 'inputs.lick = { pin = 3, active = "high" }\n'
+    own += 'outputs.valve = { pin = 15, active = "low", longest_ms = 80.5, duty = 0.29 }'
+    own = Profile.find(str(lab.folder / lab.write("own.toml", own)))
+    settings = own.for_firmware("0123456789ab")
+    for row in settings["inputs"]:
+        del row["min_width_us"], row["most_edges_per_s"]
+    old = lab.unix_pico("a", released_firmware() | {PROFILE_PATH: json.dumps(settings).encode()})
+    lab.unix_pico("b")
+    for name in "ab":
+        usb(lab.folder / name, 0x2E8A, 0x0005)
+
+    assert builds() == [("own", True), (None, None)]
+    assert "updates the stale boards" in fleet("list")[1]
+    status, said = fleet("deploy", "--all")
+    assert (status, "b: has no profile to keep" in said) == (2, True)
+    assert contents(old) == firmware_files(own)[0]
+    status, said = fleet("deploy", "--all", "--profile", "box")
+    assert (status, "a: keeps its profile own" in said) == (0, True)
+    assert builds() == [("own", False), ("box", False)]
+    assert (
+        "own is replaced by box"
+        in fleet("deploy", "--all", "--profile", "box", "--replace-profile")[1]
+    )
+    assert builds() == [("box", False)] * 2
+
+
+def test_firmware_restarts_after_an_exception_with_its_outputs_safe_and_can_be_deployed(lab):
+    files, path = firmware_files(Profile.find("reward"))[0], "rigfw/outputs/commands.py"
+    faulty = files[path].replace(b"self.is_busy = True", b"raise OSError('planted')")
+    lab.unix_pico("faulty", files | {path: faulty})
+    output = '[[outputs]]\nboard = "faulty"\noutput = "ttl"\non = "trial_start"\nwidth_ms = 100\n'
+    session = lab.session(game(board_seats("faulty", 0), more=output, step_px=1.0), "--headless")
+    session.says("has restarted by itself")
+    session.says("(reboot)")
+    assert session.interrupt() == 0
+    assert "14 1\n14 0\n" in (lab.folder / "pins.txt").read_text()
+    assert (lab.folder / "pins.txt").read_text().endswith("14 0\n")
+    lab.run("device", "deploy", "faulty").says("as a reward")
 
 
 def test_with_no_board_the_way_to_flash_one_is_explained(usb):

@@ -14,6 +14,10 @@ WRONG = {
     "buttons = [25]": "buttons[0]: GP25 is reserved",
     "buttons = [34]": "there is no GP34",
     "button = [2]": "button: unknown key; did you mean 'buttons'?",
+    "\n".join(VALVE.replace("valve", f"o{n}").replace("15", str(n)) for n in range(5)): (
+        "outputs: a board has at most 4, not 5"
+    ),
+    "buttons = [2]\nmin_width_us = -1": "min_width_us: must be greater than or equal to 0",
     "": "the profile uses no pin",
     f"buttons = {list(range(17))}": "at most 16 inputs",
     VALVE.replace(', active = "high"', ""): "outputs.valve.active: is missing",

@@ -1,11 +1,15 @@
 """One contract for both ways of reading a port, on both kinds of cable."""
 
 import asyncio
+import errno
 import socket
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import serial
 
+from looprig.boards.link.connection import Connection
 from looprig.boards.link.transport import DescriptorTransport, ThreadTransport, open_port
 from looprig.boards.virtual.cables import PtyCable, SocketCable
 from looprig.errors import InputError
@@ -65,6 +69,7 @@ def on_cable(request, kind, tmp_path):
         try:
             await scenario(cable)
         finally:
+            cable.transport.stop()
             cable.transport.close()
 
     return lambda scenario: asyncio.run(run(scenario))
@@ -98,6 +103,7 @@ def test_port_is_exclusive_until_it_is_closed(on_cable):
     async def scenario(cable):
         with pytest.raises(InputError, match="in use by another program"):
             cable.open()
+        cable.transport.stop()
         cable.transport.close()
         cable.open().close()
         assert cable.losses == 0
@@ -128,3 +134,53 @@ def test_urgent_loop_reads_boards_and_still_serves_timers_and_other_sockets(tmp_
 
     with asyncio.Runner(loop_factory=new_loop) as runner:
         runner.run(scenario())
+
+
+@pytest.mark.parametrize("transport", [DescriptorTransport, ThreadTransport])
+def test_port_is_never_closed_on_the_loop(tmp_path, monkeypatch, transport):
+    """Linux holds a close up for 30 s if the board does not read."""
+    closers, close = [], serial.Serial.close
+
+    def note_closer(port):
+        if port.is_open:
+            closers.append(threading.current_thread())
+        close(port)
+
+    async def scenario():
+        PtyCable().link(tmp_path / "board")
+        connection = Connection([str(tmp_path / "board")], None, 0, print, transport)
+        maintaining = asyncio.create_task(connection.maintain())
+        while not connection.port:
+            await asyncio.sleep(0.005)
+        await connection.finish(now_ns())
+        assert len(closers) == 1
+        await maintaining
+
+    monkeypatch.setattr(serial.Serial, "close", note_closer)
+    asyncio.run(scenario())
+    assert threading.main_thread() not in closers
+
+
+def test_closing_drops_what_a_board_will_not_read(tmp_path, monkeypatch):
+    """A pty never has bytes waiting, so that is imitated."""
+    waiting = [100]
+    monkeypatch.setattr(serial.Serial, "out_waiting", property(lambda _: waiting[-1]))
+    monkeypatch.setattr(serial.Serial, "reset_output_buffer", lambda _: waiting.append(0))
+    PtyCable().link(tmp_path / "board")
+    open_port(str(tmp_path / "board")).close()
+    assert waiting == [100, 0]
+
+
+def test_pty_opens_where_its_speed_cannot_be_set_as_on_macos(tmp_path, monkeypatch):
+    def refuse(_port, _speed):
+        raise OSError(errno.ENOTTY, "Inappropriate ioctl for device")
+
+    monkeypatch.delattr("termios.B921600", raising=False)
+    monkeypatch.setattr(serial.Serial, "BAUDRATE_CONSTANTS", {})
+    monkeypatch.setattr(serial.Serial, "_set_special_baudrate", refuse)
+    board = PtyCable()
+    board.link(tmp_path / "board")
+    with open_port(str(tmp_path / "board")) as port:
+        port.timeout = 5  # which sets the speed again
+        board.write(b"edge")
+        assert port.read(4) == b"edge"

@@ -33,9 +33,10 @@ class Machine:
         def __init__(self, *_, **__):
             self.level = 1
 
-        def irq(self, handler, *_, **__):
+        def irq(self, handler, trigger=0, hard=False):
             self.handler = handler
-            Machine.pins.append(self)
+            if self not in Machine.pins:
+                Machine.pins.append(self)
 
         def value(self, level=None):
             return self.level
@@ -48,16 +49,26 @@ class Machine:
             return Time.now & 0xFFFF
 
     class Timer:
-        ONE_SHOT = 0
+        ONE_SHOT, PERIODIC = 0, 1
+        tick = None
 
         def __init__(self, number):
             pass
 
         def init(self, mode, period, tick_hz, callback):
-            callback(self)
+            if mode:
+                Machine.Timer.tick = callback
+            else:
+                callback(self)
 
         def deinit(self):
             pass
+
+    def disable_irq():
+        pass
+
+    def enable_irq(state):
+        pass
 
     def unique_id():
         return b"12345678"
@@ -96,24 +107,27 @@ class Os:
 port = Port()
 sys.modules.update({"time": Time, "machine": Machine, "select": port, "sys": port, "os": Os})
 
-from rigfw import codec, wire  # noqa: E402
+from rigfw import wire  # noqa: E402
+from rigfw.link import codec  # noqa: E402
 
 if sys.platform == "webassembly":
     # Only viper can hold a CRC-32 without allocating, and this build has none.
-    plain_seal = codec.seal
+    def with_heap(function):
+        def unlocked(first, second, third, fourth=None):
+            micropython.heap_unlock()
+            size = function(*(it for it in (first, second, third, fourth) if it is not None))
+            micropython.heap_lock()
+            return size
 
-    def seal_with_heap(body, size, out):
-        micropython.heap_unlock()
-        size = plain_seal(body, size, out)
-        micropython.heap_lock()
-        return size
+        return unlocked
 
-    codec.seal = seal_with_heap
+    codec.seal, codec.unseal = with_heap(codec.seal), with_heap(codec.unseal)
 
 from rigfw.board import Board  # noqa: E402
-from rigfw.codec import put, seal  # noqa: E402
+from rigfw.link.codec import put, seal  # noqa: E402
+from rigfw.memory import Buffers  # noqa: E402
 
-board = Board(PROFILE)  # noqa: F821 - the test puts it first
+board = Board(PROFILE, Buffers(PROFILE))  # noqa: F821 - the test puts it first
 body = bytearray(64)
 
 
@@ -128,15 +142,16 @@ def send(kind, size, first, second):
 
 
 def edge(number):
-    pin = Machine.pins[number % 8]
+    pin = Machine.pins[number]
     pin.level ^= 1
-    pin.handler(pin)
+    if pin.handler:
+        pin.handler(pin)
 
 
 def handlers_alone():
-    for number in range(1000):  # more than their ring holds
+    for number in range(3000):  # more than their ring holds, and until they give up
         Time.now = Time.ticks_add(Time.now, 10)
-        edge(number)
+        edge(number % 8)
 
 
 @micropython.native
@@ -144,7 +159,11 @@ def whole_loop(steps, is_host_there):
     for step in range(steps):
         Time.now = Time.ticks_add(Time.now, 200)
         if step % 7 == 0 or step % 100 < 3:
-            edge(step // 7)
+            edge(step // 7 % 8)
+        if step % 10_000 < 6000:
+            edge(8)  # a flood
+        if step % 5 == 0 and Machine.Timer.tick:
+            Machine.Timer.tick(None)
         if is_host_there and port.at == port.size:
             if step % 50 < 4:
                 send(wire.PROBE, wire.PROBE_SIZE, step, 0)

@@ -51,14 +51,17 @@ def test_three_edges_keep_their_times_through_a_10_ms_stall_of_the_main_loop():
 
 
 def test_more_edges_in_a_stall_than_the_capture_ring_holds_are_a_gap_over_those_missed():
-    bench = Bench(taps(np.arange(0.1, 8, 0.02), length_s=0.01)).run_until_open()
-    bench.stall_board(7.5)
-    bench.run(9)
+    times_s = np.arange(0.1, 2, 0.02)
+    edges = sorted(edge for n in range(8) for edge in taps(times_s + n / 1000, n, length_s=0.01))
+    bench = Bench(edges).run_until_open()
+    bench.stall_board(1.8)
+    bench.run(3)
     (loss,) = bench.losses
     got_us = {edge.device_us for edge in bench.edges}
     missed = [time_ns for time_ns, *_ in bench.truth if bench.crystal(time_ns) not in got_us]
     assert (loss.cause, loss.lost) == ("overrun", None)
     assert loss.from_ns <= missed[0] < missed[-1] <= loss.to_ns
+    assert got_us <= {bench.crystal(time_ns) for time_ns, *_ in bench.truth}
 
 
 @pytest.mark.parametrize("hz", [1000, 100])
@@ -66,7 +69,7 @@ def test_stick_is_sampled_at_the_rate_asked_for(hz):
     bench = Bench([(0.5, "x", -1), (0.5, "y", 0.5)], stick_hz=hz).run_until_open().run(1)
     blocks = bench.of(SampleBlock)
     stamps = [block.device_us + offset for block in blocks for offset in block.offsets_us]
-    assert np.diff(stamps) == pytest.approx(1e6 / hz, abs=60)
+    assert np.diff(stamps) == pytest.approx(1e6 / hz, abs=1)
     assert len(stamps) == pytest.approx(hz, abs=4)
     assert [(block.x[0], block.y[0]) for block in (blocks[0], blocks[-1])] == [
         (32768, 32768),

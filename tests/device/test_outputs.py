@@ -101,6 +101,13 @@ def test_ctrl_c_or_a_crash_ends_a_pulse_at_once(bench, ending):
     assert [length for _, length in openings(bench)] == [pytest.approx(10 * MS, abs=MS)]
 
 
+def test_pulses_that_are_asked_for_together_fire_together(bench):
+    for ticket, output in enumerate(("valve", "ttl", "sync")):
+        bench.link.pulses.add(ticket, output, 5000, bench.now_ns + 100 * MS)
+    rises_ns = [time_ns for time_ns, _, level in bench.run(0.2).truth if level]
+    assert rises_ns == [rises_ns[0]] * 3
+
+
 def test_active_low_output_rests_high():
     profile = Pins().profile
     profile["outputs"][0]["active"] = 0

@@ -8,15 +8,16 @@ import pytest
 from tests.support.parts import ROOT, VECTORS
 
 RECEIVE = """
-from rigfw.receiver import IDLE, Receiver
-receiver, bodies = Receiver(), []
+from rigfw.link.port import Port
+from rigfw.link.receiver import IDLE, Receiver
+receiver, bodies = Receiver(Port()), []
 while (size := receiver.read()) != IDLE:
     if size:
         bodies.append(receiver.body[:size].hex())
 print(json.dumps([bodies, receiver.bad_frames]))
 """
 SEAL = """
-from rigfw.codec import seal
+from rigfw.link.codec import seal
 body, out = sys.stdin.buffer.read(), bytearray(4096)
 print(json.dumps(out[:seal(bytearray(body + bytes(4)), len(body), out)].hex()))
 """

@@ -29,7 +29,7 @@ class Pico:
             env={**os.environ, "NODE_PATH": str(ROOT / ".tools/pico/node_modules")},
             text=True,
         )
-        self.now_us = 0
+        self.now_us = self.resets = 0
         self.driven = []  # (time, pin, level) of each change of an output; None is not driven
         self._request = {}
         self._lock = threading.Lock()
@@ -48,12 +48,18 @@ class Pico:
         print(json.dumps(request), file=self.process.stdin, flush=True)
         answer = json.loads(self.process.stdout.readline())
         self.now_us = answer["now_us"]
+        self.resets += answer["resets"]
         self.driven += map(tuple, answer["driven"])
         return [(time_us, bytes.fromhex(data)) for time_us, data in answer["packets"]]
 
     def schedule(self, edges):
         with self._lock:
             self._request.setdefault("edges", []).extend(edges)
+
+    def connect(self, request):
+        """Adds to the next step, from any thread."""
+        with self._lock:
+            self._request |= request
 
     def until(self, ending, send=b""):
         heard = b""
@@ -70,9 +76,6 @@ class Pico:
         self.step(50_000, b"\r\x03")
         self.until(b"to exit\r\n>", b"\r\x01")
         self.until(b"to exit\r\n>", b"\x04")
-
-    def start(self, program):
-        self.until(b"OK", program.encode() + b"\x04")
 
     def execute(self, program):
         out, error, _ = self.until(b"\x04>", program.encode() + b"\x04")[2:].split(b"\x04")

@@ -25,12 +25,16 @@ def test_from_a_bare_pico_to_a_game(lab, pico, monkeypatch):
     with pico.behind(lab.folder / "pico"):
         assert listed() == ("micropython", "MicroPython v1.25.0", None)
         lab.run("device", "deploy", "pico", "--profile", "reward").says("stamped by pio")
-        conform = lab.start("device", "conform", "pico", "--emulated", "--fire", "ttl", "--press")
-        conform.says("Press and release")
-        tap_each([2])
+        # Real wires, one of them between an output that is active high and a button.
+        pico.connect({"wires": {14: 10, 13: 2}})
+        wires = "--jumper", "ttl=photodiode", "--jumper", "sync=button0"
+        conform = lab.start("device", "conform", "pico", "--emulated", *wires)
         assert conform.finish() == 0, conform.out
         print("".join(conform.out))
-        assert sum(line.startswith("SKIP") for line in conform.out) == 1  # the clock's rate
+        # The clock's rate, the buttons by hand, and the six that no host can try.
+        assert sum(line.startswith("SKIP") for line in conform.out) == 8
+        pico.connect({"wires": {}})
+        pico.schedule([(pico.now_us, 2, 1)])
 
         lab.run("device", "deploy", "pico", "--profile", "hub").says("wrote 2 of")
         assert listed() == ("controller", "looprig 0.1.0", "hub")

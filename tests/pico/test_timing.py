@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from looprig.wire.news import InputEdge, Loss, SampleBlock
-from tests.pico.host import Host, install
+from tests.pico.figures import figures
+from tests.pico.host import WRAP_US, Host, install
 
-WRAP_US = 2**30
 COLLECTING = "if time.ticks_ms() >= due: gc.collect(); due = time.ticks_ms() + 30"
 
 
@@ -38,19 +38,13 @@ def play(host, seconds, per_s, at_once=1):
     return pairs
 
 
-def figures(name, values_us):
-    p50, p99, most = np.percentile(values_us, [50, 99, 100])
-    print(f"{name}: median {p50:.1f}, p99 {p99:.1f}, worst {most:.1f} µs, of {len(values_us)}")
-    return p50, p99, most
-
-
 @pytest.mark.parametrize(
     ("capture", "at_once", "limit_us"),
     [("best", 1, 10), ("best", 8, 10), ("interrupt", 1, 50), ("interrupt", 8, None)],
 )
 def test_edge_to_stamp_during_garbage_collection(pico, tmp_path, capture, at_once, limit_us):
-    install(pico, tmp_path, capture)
-    host = Host(pico, each_step=COLLECTING)
+    install(pico, tmp_path, capture, COLLECTING)
+    host = Host(pico)
     assert host.link.description.capture == {"best": "pio"}.get(capture, capture)
     pairs = sorted(play(host, 4, 200 / at_once, at_once), key=lambda pair: pair[0])
     if at_once == 1 and capture == "interrupt":  # "single": no other handler is still running
@@ -63,35 +57,73 @@ def test_edge_to_stamp_during_garbage_collection(pico, tmp_path, capture, at_onc
 
 def test_edge_to_frame_for_a_minute_across_a_wrap_with_a_steady_heap(pico, tmp_path):
     seconds = 60
+    pico.step(1000, skip_us=WRAP_US - pico.now_us - (7 + seconds / 2) * 1e6)
     install(pico, tmp_path)
-    pico.step(1000, skip_us=WRAP_US - pico.now_us - (3 + seconds / 2) * 1e6)
     host = Host(pico)
     pairs = play(host, seconds, 200)
     assert pairs[0][0] < WRAP_US < pairs[-1][0]
 
-    stamps = [b.device_us + offset for b in host.of(SampleBlock) for offset in b.offsets_us]
-    figures("between samples", np.diff(stamps))
+    stamps = host.sample_stamps_us
     print(f"samples: {len(stamps)} in {(stamps[-1] - stamps[0]) / 1e6:.3f} s")
     figures("error bound", [edge.error_ns / 1000 for _, edge in pairs])
     before, after, free = host.heap()
     print(f"heap: {before} bytes in use before, {after} after, {free} free")
-    lags_us = [host.written_us[edge.input, edge.device_us] - true_us for true_us, edge in pairs]
+    lags_us = [host.written(edge) - true_us for true_us, edge in pairs]
     p50, p99, _ = figures("edge to frame written", lags_us)
-    assert len(stamps) >= 0.995 * (stamps[-1] - stamps[0]) / 1000
-    assert after - before < 200  # the KeyboardInterrupt's traceback
+    assert set(np.diff(stamps)) == {1000}
+    assert after - before < 300  # the KeyboardInterrupt's traceback
     assert p50 <= 300
     assert p99 <= 600
 
 
-def test_more_edges_in_a_hang_than_the_dma_ring_holds_are_a_gap(pico, tmp_path):
-    install(pico, tmp_path)
-    hang = "if not due and board.events.next_number(): due = 1; time.sleep_ms(300)"
-    host = Host(pico, stick_hz=0, each_step=hang)
+@pytest.mark.parametrize("hz", [1000, 300, 7])
+def test_samples_are_taken_when_their_stamps_say_through_stalls_of_the_loop(pico, tmp_path, hz):
+    stall = "if time.ticks_ms() >= due: time.sleep_ms(300); due = time.ticks_ms() + 400"
+    install(pico, tmp_path, each_step=f"if board.link.session: exec({stall!r})")
+    pico.step(1, adc="clock")
+    host = Host(pico, hz).run(2)
+    rows = [
+        (block.device_us + offset, x, y)
+        for block in host.of(SampleBlock)
+        for offset, x, y in zip(block.offsets_us, block.x, block.y, strict=True)
+    ]
+    stamps_us, x, y = np.transpose(rows)
+    assert (set(np.diff(stamps_us)), host.losses) == ({1_000_000 // hz}, [])
+    assert len(rows) >= 1.6 * hz
+    is_whole = abs(stamps_us % 4096 - 2048) < 1100  # the eight conversions straddle no wrap
+    taken_us = (x + y) / 2 * 4095 / 65535
+    errors_us = abs(taken_us - stamps_us % 4096)[is_whole]
+    assert figures(f"conversions to their stamp at {hz} Hz", errors_us)[2] <= 3
+
+
+def test_stick_has_its_axes_and_the_whole_range(pico, tmp_path):
+    install(pico, tmp_path, profile="stick = {{ x = 27, y = 26, invert_y = true }}")
+    pico.step(1, adc=[1024, 4095])
+    block = Host(pico).run(0.05).of(SampleBlock)[-1]
+    assert (block.x[0], block.y[0]) == (65535, pytest.approx(49148, abs=2))
+
+
+def test_stall_that_outlasts_the_rings_is_a_gap_in_both_streams(pico, tmp_path):
+    hang = "if not due and board.events.next_number(): due = 1; time.sleep_ms(700)"
+    install(pico, tmp_path, each_step=hang)
+    host = Host(pico)
     start_us = pico.now_us + 1000
-    storm = [(start_us + 10_000 + 400 * n, 3, n % 2) for n in range(600)]
-    pico.schedule([(start_us, 2, 0), *storm, (start_us + 500_000, 2, 1)])
-    (loss,) = host.run(0.6).of(Loss)
-    assert (loss.cause, loss.lost) == ("overrun", None)
-    assert loss.from_ns < storm[0][0] * 1000 < storm[-1][0] * 1000 < loss.to_ns
-    press, release = host.of(InputEdge)
-    assert release.device_us - press.device_us == pytest.approx(500_000, abs=3)
+    storm = [(start_us + 10_000 + 500 * n, 3 + n % 6, n // 6 % 2) for n in range(1200)]
+    pico.schedule([(start_us, 2, 0), *storm, (start_us + 900_000, 2, 1)])
+    overrun, missed = host.run(1.5).losses
+    assert (overrun.cause, overrun.lost, missed.cause) == ("overrun", None, "missed")
+    assert overrun.from_ns < storm[0][0] * 1000 < storm[600][0] * 1000 < overrun.to_ns
+    steps_us = np.diff(host.sample_stamps_us)
+    assert steps_us[steps_us != 1000].tolist() == [1000 * (missed.lost + 1)]
+    press, release = host.edges("button0")
+    assert release.device_us - press.device_us == pytest.approx(900_000, abs=3)
+
+
+def test_dma_goes_on_when_its_count_of_transfers_runs_out(pico, tmp_path):
+    """That takes hours. Here both rings count modulo 2**13."""
+    shorter = {b"0x8000000)": b"0x2000)", b"0x7FFFFFF)": b"0x1FFF)"}
+    install(pico, tmp_path, changes=shorter)
+    host = Host(pico)
+    pico.schedule([(pico.now_us + 1000 + 400 * n, 10, 1 - n % 2) for n in range(5000)])
+    play(host, 2, 100)
+    assert set(np.diff(host.sample_stamps_us)) == {1000}

@@ -1,4 +1,9 @@
-"""The real firmware and the real link in virtual time, joined by a cable that can misbehave."""
+"""The real firmware and the real link in virtual time, joined by a cable that can misbehave.
+
+The board's end acts as MicroPython's shared/tinyusb/mp_usbd_cdc.c does. It has a buffer of 256
+bytes. Unless the host has the port open and USB is awake, a poll always says that there is room.
+With the port closed, a write overwrites the oldest bytes. Otherwise, one that does not fit blocks.
+"""
 
 import os
 import random
@@ -18,6 +23,23 @@ NEVER = 2**62
 USB_BUFFER, HOST_BUFFER = 256, 4096
 STEP_NS = 15 * US
 PINS = Pins()
+
+
+class Blocked(AssertionError):
+    """This write would have held up the firmware."""
+
+
+class CurrentFirmware(Firmware):
+    def __init__(self, hardware, serial, *more):
+        super().__init__(hardware, serial, *more)
+        self.module("rigfw.link.port").Port.usb_frame_number = serial.usb_frame_number
+
+
+class ReleasedFirmware(Firmware):
+    """That of 0.1.0, from a root that holds its files."""
+
+    def power_up(self, profile):
+        return self.module("rigfw.board").Board(profile)
 
 
 class Direction:
@@ -60,10 +82,12 @@ class Bench:
         self.host_stalled_until = self.board_stalled_until = 0
         self.ctrl_c_stops = 0
         self._board_due_ns = self.now_ns
-        self._is_plugged = False
         self._ctrl_c_is_on = True
         self._unread = deque()
         self._unsent_bytes = 0
+        self._held = b""  # in the board's buffer, while nothing can leave it
+        self._suspended_ns = None
+        self.is_port_open = True
         self._host_buffer = b""
         self.hardware = Hardware(
             b"\xe6\x61" * 4,
@@ -73,7 +97,11 @@ class Bench:
             lambda *row: self.truth.append(row),
         )
         system = {"os": SimpleNamespace(urandom=self._bytes, rename=os.rename)}
-        self.firmware = Firmware(self.hardware, self, system, options.get("root", FIRMWARE))
+        firmware_type, root = (
+            options.get("firmware", CurrentFirmware),
+            options.get("root", FIRMWARE),
+        )
+        self.firmware = firmware_type(self.hardware, self, system, root)
         self.firmware.module("micropython").kbd_intr = self._set_ctrl_c
         self.board = self.firmware.power_up(self.profile)
         self._boots = [(0, self.board.link._boot, self.crystal)]
@@ -110,16 +138,35 @@ class Bench:
     def stall_board(self, seconds):
         self.board_stalled_until = self.now_ns + round(seconds * SECOND)
 
+    def wake_board(self):
+        self._board_due_ns = self.now_ns
+
     def unplug(self):
-        """The board keeps its power."""
-        self._is_plugged = False
+        """The board keeps its power. To it, this is a suspension."""
+        self._suspended_ns = self.now_ns
         self.up.flying.clear()
         self.down.flying.clear()
         self._unsent_bytes, self._host_buffer = 0, b""
         self.news += self.link.unplug("unplugged")
 
     def plug(self):
-        self._is_plugged = True
+        self._suspended_ns, self._held, self._unsent_bytes = None, b"", 0
+        self.link.plug(self.now_ns)
+
+    def suspend(self, seconds):
+        """As when the host sleeps, or its hub does. Nothing is lost."""
+        self._suspended_ns = self.now_ns
+        self.stall_host(seconds)
+        self.run(seconds)
+        self._suspended_ns = None
+        self._release_held()
+
+    def close_port(self, seconds):
+        self.news += self.link.unplug("closed")
+        self.is_port_open = False
+        self.run(seconds)
+        self.is_port_open, self._host_buffer = True, b""
+        self._release_held()
         self.link.plug(self.now_ns)
 
     def reboot(self, banner=b"MPY: soft reboot\r\n"):
@@ -128,7 +175,10 @@ class Bench:
         self._ctrl_c_is_on = True
         self._unread.clear()
         self.up.flying.clear()
-        self._unsent_bytes = 0
+        self._unsent_bytes, self._held = 0, b""
+        self.hardware.timers = {
+            timer: entry for timer, entry in self.hardware.timers.items() if not entry[2]
+        }
         self.board = self.firmware.power_up(self.profile)
         self._boots.append((self.now_ns, self.board.link._boot, self.crystal))
         self.write(banner)
@@ -145,7 +195,8 @@ class Bench:
         def read_u16(adc):
             if adc._pin == 26:
                 counts = bench.random.getrandbits(16), bench.random.getrandbits(16)
-                samples.append((bench.now_ns, *bench.stamp_at(bench.now_ns), *counts))
+                time_ns = bench.hardware.now_ns()
+                samples.append((time_ns, *bench.stamp_at(time_ns), *counts))
             return samples[-1][adc._pin - 23]
 
         self.firmware.module("machine").ADC.read_u16 = read_u16
@@ -172,13 +223,31 @@ class Bench:
         return self._unread.popleft()
 
     def can_write(self):
-        return self._unsent_bytes < USB_BUFFER
+        return not self._is_connected or self._unsent_bytes < USB_BUFFER
 
     def write(self, data):
-        if self._is_plugged:
-            self._unsent_bytes += len(data)
-            assert self._unsent_bytes <= USB_BUFFER, "this write would have blocked the firmware"
-            self.up.send(self.now_ns, data)
+        if not self.is_port_open:
+            self._held = (self._held + data)[-USB_BUFFER:]
+            return
+        if self._unsent_bytes + len(self._held) + len(data) > USB_BUFFER:
+            raise Blocked
+        self._held += data
+        if self._suspended_ns is None:
+            self._release_held()
+
+    def usb_frame_number(self):
+        return (self._suspended_ns or self.now_ns) // MS % 2048
+
+    @property
+    def _is_connected(self):
+        is_suspended = self._suspended_ns and self.now_ns >= self._suspended_ns + 3 * MS
+        return self.is_port_open and not is_suspended
+
+    def _release_held(self):
+        if self._held:
+            self._unsent_bytes += len(self._held)
+            self.up.send(self.now_ns, self._held)
+            self._held = b""
 
     @property
     def _link_due_ns(self):

@@ -3,12 +3,19 @@
 import json
 import os
 import shutil
+import zipfile
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parents[2]
 VECTORS = json.loads((ROOT / "protocol/vectors.json").read_text())
+
+
+def released_firmware():
+    """The files of release 0.1.0, by their paths on a board."""
+    with zipfile.ZipFile(ROOT / "tests/device/firmware-0.1.0.zip") as archive:
+        return {name: archive.read(name) for name in archive.namelist() if name.endswith(".py")}
 
 
 def missing(part, how_to_get_it):

@@ -130,12 +130,15 @@ class Lab(ExitStack):
         board.says("Virtual board")
         return board
 
-    def unix_pico(self, link):
-        """A board with bare MicroPython. Returns its flash; `pins.txt` gets its outputs' levels."""
+    def unix_pico(self, link, files={}):  # noqa: B006
+        """MicroPython with these files. Returns its flash; `pins.txt` gets its outputs' levels."""
         far, near = os.openpty()
         tty.setraw(near)
         flash = self.folder / f"{link}-flash"
         flash.mkdir()
+        for path, content in files.items():
+            (flash / path).parent.mkdir(parents=True, exist_ok=True)
+            (flash / path).write_bytes(content)
         (self.folder / link).symlink_to(os.ttyname(near))
         program, virtual = Path(__file__).with_name("unix_pico.py"), Path(hardware.__file__).parent
         command = [parts.micropython(), program, virtual, self.folder / "pins.txt"]

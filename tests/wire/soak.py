@@ -9,8 +9,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from looprig.wire.clock import Clock, Exchange, Precision
+from looprig.wire.clock import Exchange, board_precision
 from looprig.wire.news import Identified, InputEdge, SampleBlock
+from looprig.wire.refit import RefittedClock
 from tests.support.bench import MS, SECOND, US, Bench, Direction
 
 
@@ -134,10 +135,10 @@ def mapping_errors(seconds, phase_us):
     edges = [(n / 2 + chance.random() / 4, "button0", 1 - n % 2) for n in range(2 * seconds)]
     up, down = (Direction(20 * US, MS, phase) for phase in (phase_us * US, 0))
     bench = Bench(edges, crystal=crystal, up=up, down=down).run(seconds + 1)
-    refitted = Clock.refit(bench.of(Exchange), Precision(stamp_error_us=1))
+    refitted = RefittedClock(bench.of(Exchange), board_precision(1))
     live = [(edge.time_ns, edge.error_ns) for edge in bench.edges]
     figures = []
-    for mapped in (live, [refitted.to_host(edge.device_us) for edge in bench.edges]):
+    for mapped in (live, [refitted.to_host(edge.device_us, 0) for edge in bench.edges]):
         times_ns, bounds_ns = np.transpose(mapped)
         errors_ns = np.abs(times_ns - [time_ns for time_ns, *_ in bench.truth])
         inside = np.mean(errors_ns <= bounds_ns)

@@ -18,7 +18,7 @@ import pandas as pd
 from looprig.bench import peers
 from looprig.bench.host import with_marked_seat
 from looprig.bench.session import endless_experiment, session_under_test
-from looprig.boards.tools.deploy import firmware_files
+from looprig.boards.tools.firmware import firmware_files
 from looprig.boards.tools.profile import Profile, shipped_profiles
 from looprig.core.random import Random
 from looprig.experiment.experiment import Experiment

@@ -108,11 +108,12 @@ class BenchBoard(Cable):
         self._crystal = steady_crystal(now_ns(), 0, drift_ppm)
         profile: dict[str, Any] = Pins().profile | {"calibration_file": ""}
         for row in profile["inputs"]:
-            row["quiet_us"] = 0  # these contacts do not bounce, and can be pressed at any rate
+            # These contacts do not bounce, and can be pressed at any rate.
+            row.update(quiet_us=0, min_width_us=0, most_edges_per_s=125_000)
         self._outputs = {row["pin"] for row in profile["outputs"]}
         self._hardware = Hardware(number.to_bytes(8), now_ns, self._crystal, iter(()), self._note)
         firmware = Firmware(self._hardware, self)
-        firmware.module("rigfw.codec").seal = _seal_in_c
+        firmware.module("rigfw.link.codec").seal = _seal_in_c
         self._board = firmware.power_up(profile)
         self._decoder = Decoder()
         self.firmware = Description.parse(self._board.identity.description).firmware
@@ -120,18 +121,17 @@ class BenchBoard(Cable):
     def press(self, time_ns: int, button: int, value: int) -> None:
         self.edges.append((time_ns, now_ns(), button, value))
         self._hardware.change(time_ns, FIRST_BUTTON_PIN + button, 1 - value)
-        self._board.send_edges()
+        self._board.look_for_edges()
 
     def take(self, time_ns: int, data: bytes) -> None:
         super().take(time_ns, data)
         link = self._board.link
-        link.receiver.began = self._crystal(time_ns) % _TICKS_PERIOD
+        link.receiver.began = lambda: self._crystal(time_ns) % _TICKS_PERIOD
         for body in self._decoder.feed(data):
-            link.receiver.body = body
-            if link.accepts():
-                link.obey(len(body))
+            link.take(body, len(body))
             if body[1] != Ack.TYPE or self._board.events.unsent():
                 self.due_ns = 0
+        self._board.outputs.fire()
 
     def work(self) -> None:
         slack_us = 0

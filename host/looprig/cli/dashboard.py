@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from looprig.wire.link import Link, Phase
-from looprig.wire.news import InputEdge, Loss, News, SampleBlock
+from looprig.wire.news import InputEdge, Loss, Muted, News, SampleBlock
 
 _PAD_COLUMNS, _PAD_ROWS = 15, 9
 _RECENT = 6
@@ -39,6 +39,8 @@ class Dashboard:
                 count = "an unknown number" if lost is None else lost
                 line = f"gap in {stream} ({cause}): {count} lost"
                 self._recent.append(Text(line, style="bold yellow"))
+            case Muted(input):
+                self._recent.append(Text(f"{input} floods, and is muted", style="bold yellow"))
             case _:
                 pass
 

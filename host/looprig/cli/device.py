@@ -30,33 +30,50 @@ def list_boards(ports: Ports = None, as_json: Json = False) -> None:
     from looprig.tables.text import aligned
 
     findings = survey(ports or [])
-    rows = [["port", "state", "id", "firmware", "profile", ""]]
-    rows += [[cell or "" for cell in vars(finding).values()] for finding in findings]
+    rows = [["port", "state", "id", "firmware", "profile", "build", ""]]
+    for found in findings:
+        build = {True: "stale", False: "current", None: ""}[found.stale]
+        cells = found.port, found.state, found.id, found.firmware, found.profile, build, found.note
+        rows.append([cell or "" for cell in cells])
     text = aligned(rows) if findings else f"No board is plugged in. {HOW_TO_FLASH}"
+    if any(found.stale for found in findings):
+        text += (
+            "\n`looprig device deploy --all` updates the stale boards, and keeps their profiles."
+        )
     report(as_json, {"ports": [vars(finding) for finding in findings]}, text)
 
 
 @app.command()
 def deploy(
-    profile: Annotated[
-        str, typer.Option(metavar="P", help="hub, button, box, stick, arcade, reward, or a file.")
-    ],
     ports: Ports = None,
+    profile: Annotated[
+        str | None,
+        typer.Option(
+            metavar="P",
+            help="hub, button, box, stick, arcade, reward, or a file. By default, the board's own.",
+        ),
+    ] = None,
     every: Annotated[bool, typer.Option("--all", help="Every Pico that is plugged in.")] = False,
     replace_main: Annotated[
         bool, typer.Option("--replace-main", help="Set another program's main.py aside.")
+    ] = False,
+    replace_profile: Annotated[
+        bool, typer.Option("--replace-profile", help="With --all: also on boards with another.")
     ] = False,
 ) -> None:
     """Install the firmware and a pin profile. If it is interrupted, just repeat it."""
     from looprig.boards.tools.deploy import DeploymentError, deploy
     from looprig.boards.tools.profile import Profile
 
-    checked, status = Profile.find(profile), 0
+    checked, status = Profile.find(profile) if profile else None, 0
     if every and ports:
         raise InputError("give either ports or --all")
+    if replace_profile and not profile:
+        raise InputError("--replace-profile needs --profile")
+    replacing = {"replace_main": replace_main, "replace_profile": replace_profile or not every}
     for port in ports or (_plugged_in(real=True) if every else [_the_port(None, real=True)]):
         try:
-            board = deploy(port, checked, replace_main, _tell)
+            board = deploy(port, checked, _tell, **replacing)
         except (InputError, DeploymentError) as error:
             warn([str(error)])
             status = max(status, 2 if isinstance(error, InputError) else 1)
@@ -142,6 +159,7 @@ def conform(
     fire: Annotated[
         str | None, typer.Option(metavar="OUTPUT", help="An output that may be pulsed.")
     ] = None,
+    jumper: emulate.Jumpers = None,
     emulated: Annotated[
         bool, typer.Option("--emulated", help="The board runs slower than real time.")
     ] = False,
@@ -149,24 +167,28 @@ def conform(
 ) -> None:
     """Check any controller against the protocol, rule by rule."""
     from collections import Counter
+    from contextlib import closing
 
     from looprig.boards.conform import Verdict, conform
     from looprig.boards.conform.examiner import Options
     from looprig.boards.conform.port import PortWire
-    from looprig.boards.link.transport import open_port
 
-    options = Options(fire, (lambda request: warn([request])) if press else None, emulated)
+    ask = (lambda request: warn([request])) if press else None
+    options = Options(fire, ask, emulated, emulate.parse_jumpers(jumper))
     verdicts: list[Verdict] = []
-    with open_port(_the_port(port)) as opened:
-        for verdict in conform(PortWire(opened), options):
+    with closing(PortWire(_the_port(port))) as wire:
+        for verdict in conform(wire, options):
             verdicts.append(verdict)
             if not as_json:
-                detail = f" ({verdict.detail})" if verdict.detail else ""
+                detail = f" ({verdict.detail})" if verdict.detail and not verdict.unchecked else ""
                 _tell(f"{verdict.result.upper()}  {verdict.rule}{detail}")
     counts = Counter(verdict.result for verdict in verdicts)
     summary = (
         f"Rules kept: {counts['pass']}, broken: {counts['fail']}, not tried: {counts['skip']}."
     )
+    if unchecked := [verdict for verdict in verdicts if verdict.unchecked]:
+        summary += "\n\nNot checked, and how you can check it:"
+        summary += "".join(f"\n- {verdict.rule}\n    {verdict.detail}" for verdict in unchecked)
     report(as_json, {"rules": [vars(verdict) for verdict in verdicts]}, summary)
     raise typer.Exit(1 if counts["fail"] else 0)
 

@@ -12,6 +12,11 @@ from looprig.errors import InputError, choices
 
 app = typer.Typer()
 
+Jumpers = Annotated[
+    list[str] | None,
+    typer.Option(metavar="OUTPUT=INPUT", help="A wire from an output to an input. Repeatable."),
+]
+
 
 class Interpreter(StrEnum):
     CPYTHON = "cpython"
@@ -34,9 +39,7 @@ def emulate(
         str | None, typer.Option("--id", help="16 hexadecimal digits; else made from PATH.")
     ] = None,
     profile: Annotated[str | None, typer.Option(metavar="P", help="Another pin profile.")] = None,
-    jumper: Annotated[
-        list[str] | None, typer.Option(metavar="OUTPUT=INPUT", help="Wire an output to an input.")
-    ] = None,
+    jumper: Jumpers = None,
     on_socket: Annotated[
         bool, typer.Option("--socket", help="Use a loopback socket, as on Windows, and no pty.")
     ] = sys.platform == "win32",
@@ -46,14 +49,12 @@ def emulate(
     from looprig.boards.virtual.emulator import VirtualBoard, emulate
     from looprig.boards.virtual.script import Pins
 
-    if not -1000 <= drift_ppm <= 1000:
-        raise InputError("--drift-ppm: use a number from -1000 to 1000")
+    if not -50_000 <= drift_ppm <= 50_000:
+        raise InputError("--drift-ppm: use a number from -50000 to 50000")
     if board_id is not None and not re.fullmatch(r"[0-9a-fA-F]{16}", board_id):
         raise InputError("--id: use 16 hexadecimal digits, as a Pico has")
     pins = Pins(Profile.find(profile) if profile else None)
-    jumpers = [
-        (output, input) for output, _, input in (wire.partition("=") for wire in jumper or ())
-    ]
+    jumpers = parse_jumpers(jumper)
     for ends in jumpers:
         for name, known in zip(ends, (pins.outputs, pins.inputs), strict=True):
             if name not in known:
@@ -73,3 +74,15 @@ def emulate(
         on_socket,
     )
     emulate(board, lambda: print(f"Virtual board {board.id} is on {link}.", flush=True))
+
+
+def parse_jumpers(typed: list[str] | None) -> list[tuple[str, str]]:
+    """The two ends of each. One output may feed several inputs, but no input has two outputs."""
+    outputs: dict[str, str] = {}
+    for text in typed or ():
+        output, _, input = (part.strip() for part in text.partition("="))
+        if not output or not input:
+            raise InputError(f"--jumper {text}: write OUTPUT=INPUT, as in ttl=button0")
+        if outputs.setdefault(input, output) != output:
+            raise InputError(f"--jumper {text}: {input} is wired to {outputs[input]} already")
+    return [(output, input) for input, output in outputs.items()]

@@ -12,7 +12,7 @@ from looprig.boards.link.follow import following
 from looprig.cli.dashboard import Dashboard
 from looprig.core.cursor import Calibration
 from looprig.system.signals import on_interrupt
-from looprig.wire.news import Dropped, Identified, InputEdge, Loss, News, SampleBlock
+from looprig.wire.news import Dropped, Identified, InputEdge, Loss, Muted, News, SampleBlock
 
 _REFRESH_S = 0.05
 _RAW = Calibration(dead_zone=0)
@@ -64,6 +64,8 @@ class JsonLines:
             case Loss(stream, from_ns, to_ns, lost, cause):
                 span = {"from_ns": from_ns, "to_ns": to_ns}
                 yield {"kind": "gap", "lost": lost, "stream": stream, "cause": cause, **span}
+            case Muted(input):
+                yield {"kind": "muted", "input": input}
             case Identified(description, boot):
                 yield {**description.model_dump(mode="json"), "kind": "board", "boot": boot}
             case Dropped(reason):

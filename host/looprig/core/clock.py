@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from looprig.core._native import ffi, lib
 
-MAX_DRIFT: float = lib.LR_MAX_DRIFT_PPM / 1e6
 Measurement = tuple[int, float, float, float, float]
 """A device time, the least and the most offset then, and the least and the most drift."""
 
@@ -23,10 +22,15 @@ class Fixes:
         fix = self._fixes[self.count - 1]
         return fix.device_ns, fix.low_ns, fix.high_ns, fix.low_drift, fix.high_drift
 
-    def add(self, measurement: Measurement) -> None:
-        """Only to a series that began empty."""
+    def add(self, measurement: Measurement) -> bool:
+        """Only to a series that began empty. Tells whether it agrees with those before it.
+
+        If it does not, they are dropped.
+        """
+        was_empty = not self.count
         assert len(self._fixes) == lib.LR_FIXES_KEPT
         self.count = lib.lr_clock_extend(self._fixes, self.count, measurement)
+        return was_empty or self.count > 1
 
     def estimate(self, device_ns: int) -> tuple[float, float]:
         """The offset at a device time, and the most that it can be wrong by."""

@@ -87,7 +87,11 @@ class Frame(Tagged, frozen=True):
 
 
 class Gap(Tagged, frozen=True):
-    """Inputs are missing between these times. `lost` is None if they cannot be counted."""
+    """Inputs are missing between these times. `lost` is None if they cannot be counted.
+
+    `stream` is `all`, `events`, `samples` or the name of one input. If that input is a seat's
+    button, `button` is the seat and the control.
+    """
 
     source: str
     stream: str
@@ -95,6 +99,12 @@ class Gap(Tagged, frozen=True):
     to_ns: int
     lost: int | None
     cause: str
+    button: tuple[int, str] | None = None
+
+    @property
+    def is_harmful(self) -> bool:
+        """Whether it may have cost a seat something."""
+        return self.cause != "muted" or self.button is not None
 
 
 class Seating(Tagged, frozen=True):

@@ -43,8 +43,8 @@ def validate(model: type[M], values: object, place: str = "", folder: Path | Non
     elif fault["type"] == "value_error":
         problem = fault["msg"].removeprefix("Value error, ")
     elif fault["type"] == "too_long":
-        limits = fault.get("ctx", {})
-        problem = f"has {limits['actual_length']} entries, and may have {limits['max_length']}"
+        most = fault.get("ctx", {})["max_length"]
+        problem = f"has {len(fault['input'])} entries, and may have {most}"
     else:
         wanted = fault["msg"].replace("Input should", "must").replace("a valid", "a")
         wanted = wanted.replace("a integer", "a whole number")

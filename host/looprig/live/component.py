@@ -1,12 +1,13 @@
 """What the parts of a live session have in common, and how they reach the session."""
 
 import asyncio
-from collections.abc import Coroutine, Iterable
+from collections.abc import Coroutine, Iterable, Sequence
 from typing import Any, ClassVar, Protocol
 
 from msgspec import Struct
 
 from looprig.engine.inputs import Input
+from looprig.engine.stage import Event
 from looprig.record.format.entries import Entry
 from looprig.session.events import SessionEvent
 
@@ -22,6 +23,12 @@ class Health(Struct, frozen=True):
     name: str
     text: str
     cure: str = ""
+
+
+class Marked(Struct, frozen=True):
+    """The events of one step of the task. They are announced before the step is."""
+
+    events: Sequence[Event]
 
 
 class Published(Struct, frozen=True):

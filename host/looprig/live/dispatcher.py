@@ -11,7 +11,7 @@ from looprig.engine.inputs import Input
 from looprig.errors import InputError
 from looprig.experiment.own_code import blame
 from looprig.files import as_text
-from looprig.live.component import Component, Job
+from looprig.live.component import Component, Job, Marked
 from looprig.live.recorder import Recorder
 from looprig.record.format.entries import Entry
 from looprig.session.conductor import Conductor
@@ -133,8 +133,8 @@ class Dispatcher:
         if isinstance(message, Step):
             if self._tap:
                 self._tap(message, self.received_ns)
-            for event in message.events:
-                self.announce(event)
+            if message.events:
+                self.announce(Marked(message.events))
             self.announce(message)
             self._recorder.write(message, message.applied_ns)
         elif isinstance(message, Tell):

@@ -1,11 +1,12 @@
 """Knows what each source holds down, so that nothing stays down when the source cannot let go."""
 
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from looprig.core.cursor import Calibration
 from looprig.engine.engine import Step
-from looprig.engine.inputs import Edge, Input, Release, Samples
+from looprig.engine.inputs import Edge, Gap, Input, Release, Samples
 from looprig.engine.task import Task
 from looprig.session.memory import Memory
 from looprig.session.sources import FORGETFUL, SPRINGING_BACK, Source, SourceKind, source_named
@@ -29,11 +30,11 @@ class HeldControls:
         self._stick, self._is_four_way = task.stick, task.is_four_way
         self._heeds_releases = task.on_release is not Task.on_release
 
-    def follow(self, step: Step) -> Release | None:
-        """Gives a Release if the task saw a press, but its release came too late or in a pause."""
+    def follow(self, step: Step) -> Sequence[Release]:
+        """Releases a press whose true release came too late or in a pause, or may have been lost."""
         input = step.input
         if not isinstance(input, Edge | Samples):
-            return None
+            return self._release_lost(input) if isinstance(input, Gap) else ()
         grip = Grip(input.seat, input.control, source_named(input.source))
         if isinstance(input, Samples):
             # In a four-way task a stick gives a direction, which must not outlast its source.
@@ -41,10 +42,10 @@ class HeldControls:
                 self.grips[grip] = True
         elif not input.value:
             if self.grips.pop(grip, False) and step.late and self._heeds_releases:
-                return Release(input.seat, input.control, input.source)
+                return [Release(input.seat, input.control, input.source)]
         elif grip.source.kind is not SourceKind.AGENT:  # an agent taps, and holds nothing
             self.grips[grip] = self.grips.get(grip, False) or not step.late
-        return None
+        return ()
 
     def release_source(self, source: Source, since_ns: int) -> list[Release]:
         """A board will tell the true release when it is back. Of a page, only this one is known."""
@@ -58,6 +59,15 @@ class HeldControls:
     def release_seat(self, seat: int) -> list[Release]:
         """For when the seat changes hands."""
         return [self._release(grip, None) for grip in list(self.grips) if grip.seat == seat]
+
+    def _release_lost(self, gap: Gap) -> list[Release]:
+        """These gaps can swallow a release while their source stays connected."""
+        if gap.cause not in ("overrun", "overflow", "muted") or gap.stream == "samples":
+            return []
+        grips = [it for it in self.grips if str(it.source) == gap.source]
+        if gap.cause == "muted":
+            grips = [it for it in grips if (it.seat, it.control) == gap.button]
+        return [self._release(grip, gap.from_ns) for grip in grips if grip.control != self._stick]
 
     def _release(self, grip: Grip, unheard_since_ns: int | None) -> Release:
         del self.grips[grip]

@@ -157,11 +157,10 @@ class Session:
         step, has_left_practice = stepped.step, self._is_practice != stepped.is_practice
         self._is_practice, self.can_skip = stepped.is_practice, stepped.can_skip
         self._is_finished = stepped.is_finished
-        release = self.held.follow(step)
+        releases = self.held.follow(step)
         if not self._is_open:
             return False
-        if release:
-            self._effects.append(release)
+        self._effects += releases
         for event in step.events:
             if event.name == BREAK:
                 self._begin_break()

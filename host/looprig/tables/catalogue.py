@@ -126,13 +126,14 @@ TABLES = {
         "A stretch with missing inputs",
         (
             *(_FROM, _TO, _SOURCE),
-            Column("stream", "text", "Which of the source's inputs are missing"),
+            Column("stream", "text", "What is missing: `all`, `events`, `samples`, or one input"),
             Column("lost", "integer", "How many; empty if unknown"),
             Column(
                 "cause",
                 "text",
                 "`overflow`, `overrun`, `reboot`, `taken` (by another program), `disconnected`, "
-                "`crash`, `interrupted` or `damaged`",
+                "`muted` (an input flooded), `missed` (samples were not taken), `clock` (it "
+                "stepped, so times are in doubt), `crash`, `interrupted` or `damaged`",
             ),
         ),
     ),

@@ -6,9 +6,13 @@ confines the offset between the clocks to an interval, whatever the link's delay
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Self
 
-from looprig.core.clock import MAX_DRIFT, Fixes, Measurement
+from looprig.core.clock import Fixes, Measurement
+from looprig.wire.messages import MOST_DRIFT_PPM
+
+_SLEW_PPM = 1000  # of the host's own clock, as NTP corrects it
+_WIDENING = 4
+_WILDEST_DRIFT = 100  # an emulated board is some thirty times slower than the host
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,23 +31,29 @@ class Exchange:
 class Precision:
     resolution_us: int = 1  # of the device's clock
     stamp_error_us: int = 0  # between an event and its stamp
+    most_drift_ppm: int = _SLEW_PPM  # between its rate and the host's
+
+
+def board_precision(stamp_error_us: int) -> Precision:
+    """Of a board that keeps to the protocol."""
+    return Precision(1, stamp_error_us, MOST_DRIFT_PPM + _SLEW_PPM)
 
 
 class Clock:
-    """The clock of one device during one boot."""
+    """The clock of one device during one boot.
 
-    def __init__(self, precision: Precision) -> None:
+    An exchange that contradicts those before it shows that a clock has stepped, or drifts more
+    than `most_drift`. The mapping then begins anew, and in the second case allows more.
+    """
+
+    def __init__(self, precision: Precision, most_drift: float | None = None) -> None:
+        self.most_drift = most_drift or precision.most_drift_ppm / 1e6
+        self.probed_ns = 0  # when the last exchange began
+        self._began_ns = 0  # when the first did, of those that agree
         self._precision = precision
         self._own_error_ns = 1000 * (precision.resolution_us + precision.stamp_error_us)
         self._fixes = Fixes()
         self._origin_ns = 0  # keeps offsets small enough for floats to hold every nanosecond
-
-    @classmethod
-    def refit(cls, exchanges: Iterable[Exchange], precision: Precision) -> Self:
-        """The mapping that uses all of a session's exchanges, the later ones too."""
-        clock = cls(precision)
-        clock._fixes = Fixes([clock._measure(exchange) for exchange in exchanges])
-        return clock
 
     @property
     def is_known(self) -> bool:
@@ -53,10 +63,26 @@ class Clock:
     def drift_ppm(self) -> float:
         """How fast the device runs."""
         *_, low_drift, high_drift = self._fixes.latest
-        return -(low_drift + high_drift) / 2 * 1e6
+        return (1 / max(1 + (low_drift + high_drift) / 2, 1 / _WILDEST_DRIFT) - 1) * 1e6
 
-    def add(self, exchange: Exchange) -> None:
+    def add(self, exchange: Exchange) -> int | None:
+        """If it contradicts the mapping, returns the time from which that may have been wrong."""
+        before = self._fixes.latest if self.is_known else None
+        wrong_since_ns, self.probed_ns = self.probed_ns, exchange.sent_ns
+        if self._fixes.add(self._measure(exchange)) or before is None:
+            self._began_ns = self._began_ns or exchange.sent_ns
+            return None
+        *_, low_drift, high_drift = before
+        if max(-low_drift, high_drift) >= self.most_drift:  # the rate may lie beyond the limit
+            wrong_since_ns = self._began_ns
+            self.most_drift = min(_WIDENING * self.most_drift, _WILDEST_DRIFT)
+        self._began_ns, self._fixes = exchange.sent_ns, Fixes()
         self._fixes.add(self._measure(exchange))
+        return wrong_since_ns
+
+    def refit(self, exchanges: Iterable[Exchange]) -> None:
+        """Maps by all of these exchanges at once. They must agree with each other."""
+        self._fixes = Fixes([self._measure(exchange) for exchange in exchanges])
 
     def to_host(self, device_us: int) -> tuple[int, int]:
         """The host time of a stamp, and the most that it can be wrong by, in nanoseconds."""
@@ -74,7 +100,8 @@ class Clock:
         received_ns, replied_ns = exchange.received_us * 1000, exchange.replied_us * 1000
         self._origin_ns = self._origin_ns or exchange.sent_ns - received_ns
         grain_ns = self._precision.resolution_us * 1000
-        held_ns = (replied_ns - received_ns) * MAX_DRIFT
+        held_ns = (replied_ns - received_ns) * self.most_drift
         low_ns = exchange.sent_ns - self._origin_ns - received_ns - grain_ns - held_ns
         high_ns = exchange.returned_ns - self._origin_ns - replied_ns + grain_ns
-        return replied_ns, min(low_ns, high_ns), max(low_ns, high_ns), -MAX_DRIFT, MAX_DRIFT
+        drifts = -self.most_drift, self.most_drift
+        return replied_ns, min(low_ns, high_ns), max(low_ns, high_ns), *drifts

@@ -42,6 +42,10 @@ class Description(BaseModel):
     calibration: dict[str, Any] = Field(default={})
     profile: str | None = None
     build: str | None = None
+    least_debounce_us: int | None = Field(default=None, ge=0)
+    holds: tuple[int, int] | None = None  # events, and samples
+    active_low: tuple[int, int] | None = None  # a bit for each input, and for each output
+    restarted: str | None = None
 
     @classmethod
     def parse(cls, text: bytes) -> Self:

@@ -4,7 +4,7 @@ from enum import Enum, auto
 
 from looprig.core.frames import Decoder
 from looprig.wire import messages
-from looprig.wire.clock import Precision
+from looprig.wire.clock import board_precision
 from looprig.wire.codec import ProtocolError, decode, encode
 from looprig.wire.description import Description
 from looprig.wire.messages import (
@@ -60,7 +60,7 @@ class Link:
         self.description: Description | None = None
         self.heartbeat: Heartbeat | None = None
         self.boot = 0
-        self.prober = Prober(Precision())
+        self.prober = Prober(board_precision(0))
         self.pulses = Pulses()
         self._session = session
         self._stick_hz = stick_hz
@@ -83,9 +83,7 @@ class Link:
         """All that happened on the board before this time has been told."""
         if self._unaccounted:
             return self._unaccounted[0]
-        if self._streams is None:
-            return 0
-        return min(self._streams.events.complete_ns, self._streams.samples.complete_ns)
+        return self._streams.complete_ns if self._streams else 0
 
     @property
     def due_ns(self) -> int | None:
@@ -97,6 +95,10 @@ class Link:
         if self.phase is Phase.OPEN and (pulses_ns := self.pulses.due_ns) is not None:
             return min(due_ns, pulses_ns)
         return min(due_ns, self._repeat_ns) if self.phase is Phase.STARTING else due_ns
+
+    @property
+    def _sampled_hz(self) -> int:
+        return min(self._stick_hz, self.description.stick_hz if self.description else 0)
 
     def plug(self, now_ns: int) -> None:
         self._enter(Phase.GREETING, now_ns)
@@ -156,11 +158,12 @@ class Link:
         due: list[HostMessage] = []
         if self.pulses.queues and self.phase is Phase.OPEN and self.description:
             due += self.pulses.outgoing(now_ns, self.description, self.prober.clock)
-        if now_ns >= self.prober.due_ns:
+        if due:  # the board would read an ACK before it fired, so that waits for the outcome
+            self._unacknowledged_bytes = min(self._unacknowledged_bytes, _ACK_AFTER_BYTES - 1)
+        elif now_ns >= self.prober.due_ns:
             due.append(Probe(self.prober.send(now_ns)))
         if self.phase is Phase.STARTING and self._is_repeat_due(now_ns):
-            stick_hz = min(self._stick_hz, self.description.stick_hz if self.description else 0)
-            due.append(messages.Start(self._session, stick_hz))
+            due.append(messages.Start(self._session, self._sampled_hz))
         owes_ack = self.phase is Phase.OPEN and self._unacknowledged_bytes >= _ACK_AFTER_BYTES
         if owes_ack and self._streams:
             self._unacknowledged_bytes = 0
@@ -170,6 +173,8 @@ class Link:
     def close(self, end_ns: int) -> tuple[bytes, list[News]]:
         """The last bytes to write, and a loss unless the board has vouched up to the end."""
         news: list[News] = [*self.pulses.abandon(end_ns)]
+        if self._streams:
+            news += self._streams.close(end_ns)
         if self._has_opened and self.complete_ns < end_ns:
             cause = self._unaccounted[1] if self._unaccounted else "disconnected"
             news.append(Loss("all", self.complete_ns, end_ns, None, cause))
@@ -204,22 +209,30 @@ class Link:
             raise WrongBoardError(description.id, self.board_id)
         self.board_id, self.description = description.id, description
         if self._streams is None or boot != self.boot or identity.session != self._session:
+            if self._streams:
+                news += self._streams.close(self._streams.events.complete_ns)
             if self._has_opened and not self._unaccounted:
                 self._unaccounted = self.complete_ns, "reboot" if boot != self.boot else "taken"
             if boot != self.boot:
-                self.prober = Prober(Precision(stamp_error_us=description.stamp_error_us))
+                self.prober = Prober(board_precision(description.stamp_error_us))
             news += self.pulses.abandon(now_ns)
             self.boot = boot
             self._events_start = messages.Header(messages.VERSION, Events.TYPE, boot, 0).pack()[:-2]
             self._session = self._session % _LAST_SESSION + 1
-            self._streams = Streams(description, self.prober.clock, now_ns)
+            self._streams = Streams(description, self.prober.clock, now_ns, self._sampled_hz)
         self.prober.reopen(now_ns)
         self._enter(Phase.SYNCING, now_ns)
         news.append(Identified(description, boot))
 
     def _take_echo(self, echo: Echo, now_ns: int, news: list[News]) -> None:
+        streams = self._streams
+        complete_ns = streams.complete_ns if streams else 0
         if exchange := self.prober.echo(echo.probe, echo.received_us, echo.replied_us, now_ns):
             news.append(exchange)
+            if streams and (wrong_since_ns := self.prober.wrong_since_ns) is not None:
+                streams.follow_step(wrong_since_ns, complete_ns)
+                if self._has_opened:
+                    news.append(Loss("all", wrong_since_ns, now_ns, None, "clock"))
         if self.phase is Phase.SYNCING and self.prober.is_ready:
             self._enter(Phase.STARTING, now_ns)
 
@@ -237,7 +250,7 @@ class Link:
             self.phase, self._unaccounted, self._has_opened = Phase.OPEN, None, True
             news.append(Opened())
         self.heartbeat = heartbeat
-        self._streams.vouch(heartbeat)
+        self._streams.vouch(heartbeat, news)
         self._unacknowledged_bytes = _ACK_AFTER_BYTES
 
     def _greet_again(self, reason: str, now_ns: int) -> list[News]:

@@ -17,6 +17,7 @@ MAX_FRAME_SIZE = 1024
 MAX_HOST_FRAME_SIZE = 160
 SEQUENCE_MASK = 268435455
 COMMAND_WINDOW = 64
+MOST_DRIFT_PPM = 6000
 HEADER_SIZE = 8
 
 
@@ -30,6 +31,8 @@ class Kind(IntEnum):
     ENDED = 4
     EXPIRED = 5
     REFUSED = 6
+    MUTED = 7
+    UNMUTED = 8
 
 
 class Header(msgspec.Struct, frozen=True):

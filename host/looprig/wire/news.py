@@ -33,6 +33,12 @@ class InputEdge(Struct, frozen=True):
     error_ns: int
 
 
+class Muted(Struct, frozen=True):
+    """An input floods, and the board has stopped reporting it. Losses will tell for how long."""
+
+    input: str
+
+
 class SampleBlock(Struct, frozen=True):
     """The times are those of the first sample."""
 
@@ -45,7 +51,10 @@ class SampleBlock(Struct, frozen=True):
 
 
 class Loss(Struct, frozen=True):
-    """Whatever is missing happened between these times. `lost` is None if it cannot be counted."""
+    """Whatever is missing happened between these times. `lost` is None if it cannot be counted.
+
+    `stream` is `all`, `events`, `samples`, or the name of an input that was muted.
+    """
 
     stream: str
     from_ns: int
@@ -85,6 +94,7 @@ News = (
     | Opened
     | Dropped
     | InputEdge
+    | Muted
     | SampleBlock
     | Loss
     | Exchange

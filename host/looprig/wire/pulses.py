@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from looprig.wire.clock import Clock
 from looprig.wire.description import Description
-from looprig.wire.messages import Kind, Pulse
+from looprig.wire.messages import MOST_DRIFT_PPM, Kind, Pulse
 from looprig.wire.news import Outcome, PulseOutcome, PulseReport
 
 _REPEAT_NS = 20_000_000
@@ -78,7 +78,8 @@ class Pulses:
                 if outcome == "fired":
                     duty = description.outputs[command.message.output].duty
                     # The device's clock may be slow, and the time of the report early.
-                    began_ns, width_ns = report.time_ns + report.error_ns, command.width_us * 1002
+                    began_ns = report.time_ns + report.error_ns
+                    width_ns = command.width_us * (1002 + MOST_DRIFT_PPM // 1000)
                     self._free_ns[name] = began_ns + round(width_ns / duty)
                     self._active_until_ns = max(self._active_until_ns, began_ns + width_ns)
                 self._remove(name, command)

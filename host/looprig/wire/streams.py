@@ -2,14 +2,24 @@
 
 from struct import Struct
 
+from looprig.wire.cadence import Cadence, Hole
 from looprig.wire.clock import Clock
 from looprig.wire.description import Description
 from looprig.wire.messages import SEQUENCE_MASK, Event, Events, Heartbeat, Kind, Sample, Samples
-from looprig.wire.news import FIRING_ERROR_NS, InputEdge, Loss, News, PulseReport, SampleBlock
+from looprig.wire.news import (
+    FIRING_ERROR_NS,
+    InputEdge,
+    Loss,
+    Muted,
+    News,
+    PulseReport,
+    SampleBlock,
+)
 
 _RECORD_SIZE = Event.LAYOUT.size
 LONE_EDGE = Struct("<6xHIx" + Event.LAYOUT.format[1:])  # after the version, the type and the boot
 _EDGE = int(Kind.EDGE)  # members of an enum are slow to look up
+_STEP_US = 1_000_000  # a stamp that is out of order by so much shows that the clock has stepped
 
 
 class _Stream:
@@ -29,11 +39,15 @@ class _Stream:
         time_ns, error_ns = self._clock.to_host(self._complete_us - self._disorder_us)
         return max(time_ns - error_ns, self._opened_ns)
 
-    def vouch(self, next_number: int, device_us: int) -> None:
-        if next_number == self.wanted:
-            self._complete_us = max(device_us, self._complete_us)
+    def vouch(self, device_us: int) -> None:
+        self._complete_us = max(device_us, self._complete_us)
 
-    def take(self, message: Events | Samples, news: list[News]) -> bytes | None:
+    def forget_stamps(self, complete_ns: int) -> None:
+        """The clock has stepped, so that later stamps do not compare with those so far."""
+        self._opened_ns = complete_ns
+        self._complete_us = self._last_us = -1
+
+    def take(self, message: Events | Samples, losses: list[Loss]) -> bytes | None:
         """The records that are new, or None if the message is out of turn."""
         count = len(message.records) // _RECORD_SIZE
         known = (self.wanted - message.first) & SEQUENCE_MASK
@@ -43,7 +57,7 @@ class _Stream:
             first_us = Event.unpack(message.records).device_us
             to_ns = sum(self._clock.to_host(first_us + self._disorder_us))
             lost = SEQUENCE_MASK + 1 - known
-            news.append(Loss(self._name, self.complete_ns, to_ns, lost, "overflow"))
+            losses.append(Loss(self._name, self.complete_ns, to_ns, lost, "overflow"))
             known = 0
         if known >= count:
             return None
@@ -53,6 +67,12 @@ class _Stream:
     def place(self, device_us: int, now_ns: int) -> tuple[int, int]:
         """The time of a record: not after its arrival, and in the order of the stamps."""
         time_ns, error_ns = self._clock.to_host(device_us)
+        if (
+            time_ns - error_ns > now_ns
+            or time_ns + error_ns < self._opened_ns - 1000 * self._disorder_us
+            or device_us < self._complete_us - self._disorder_us - _STEP_US
+        ):
+            return self._place_by_arrival(now_ns)
         if time_ns > now_ns:
             time_ns = now_ns
         if device_us > self._complete_us:
@@ -63,17 +83,57 @@ class _Stream:
             self._last_us, self._last_ns = device_us, time_ns
         return time_ns, error_ns
 
+    def _place_by_arrival(self, now_ns: int) -> tuple[int, int]:
+        """For a stamp that cannot be true. The next probe will show that the clock has stepped."""
+        earliest_ns = min(self.complete_ns, self._clock.probed_ns)
+        self._last_ns = max(self._last_ns, (earliest_ns + now_ns) // 2)
+        return self._last_ns, self._last_ns - earliest_ns + 1
+
 
 class Streams:
-    def __init__(self, description: Description, clock: Clock, opened_ns: int) -> None:
+    def __init__(
+        self, description: Description, clock: Clock, opened_ns: int, stick_hz: int
+    ) -> None:
         self.events = _Stream("events", clock, description.debounce_us, opened_ns)
         self.samples = _Stream("samples", clock, 0, opened_ns)
         self._inputs = description.inputs
-        self._overrun_ns = opened_ns
+        self._clock = clock
+        self._cadence = Cadence(stick_hz) if stick_hz else None
+        self._overrun_ns = self._unbroken_ns = opened_ns  # no event since the second was dropped
+        self._muted_ns: dict[str, int] = {}  # from when on each muted input's loss is untold
 
-    def vouch(self, heartbeat: Heartbeat) -> None:
-        self.events.vouch(heartbeat.events, heartbeat.device_us)
-        self.samples.vouch(heartbeat.samples, heartbeat.device_us)
+    @property
+    def complete_ns(self) -> int:
+        """All that happened before this time has arrived, or lies in a reported loss."""
+        times_ns = [self.events.complete_ns, self.samples.complete_ns, *self._muted_ns.values()]
+        if self._cadence and (hole := self._cadence.suspected):
+            times_ns.append(self._missed(hole).from_ns)
+        return min(times_ns)
+
+    def vouch(self, heartbeat: Heartbeat, news: list[News]) -> None:
+        if heartbeat.events == self.events.wanted:
+            self.events.vouch(heartbeat.device_us)
+        if heartbeat.samples != self.samples.wanted:
+            return
+        if not self._cadence:
+            self.samples.vouch(heartbeat.device_us)
+            return
+        # While the stick is sampled, only its samples or their absence can vouch for a time.
+        for hole in self._cadence.hear(heartbeat.device_us):
+            news.append(self._missed(hole))
+            self.samples.vouch(hole.to_us)
+
+    def follow_step(self, wrong_since_ns: int, complete_ns: int) -> None:
+        """The clock has stepped. `complete_ns` is what that was by the mapping before."""
+        for stream in (self.events, self.samples):
+            stream.forget_stamps(min(complete_ns, wrong_since_ns))
+        if self._cadence:
+            self._cadence.restart()
+
+    def close(self, end_ns: int) -> list[Loss]:
+        """The losses that have begun and have not been told."""
+        holes = self._cadence.restart() if self._cadence else []
+        return [*self._end_mutes(end_ns), *map(self._missed, holes)]
 
     def take_lone_edge(self, body: bytes, now_ns: int, news: list[News]) -> int | None:
         """The short way for what a press waits on: a frame of the one edge that is next in turn.
@@ -92,11 +152,21 @@ class Streams:
 
     def take(self, message: Events | Samples, now_ns: int, news: list[News]) -> bool:
         """Adds what is new to `news`, and tells whether there was any."""
+        overflow: list[Loss] = []
         if isinstance(message, Events):
-            if records := self.events.take(message, news):
+            records = self.events.take(message, overflow)
+            for loss in overflow:  # what the board has said of its mutes may be among them
+                news += [*self._end_mutes(loss.from_ns), loss]
+                self._unbroken_ns = loss.from_ns
+            if records:
                 self._tell_events(records, now_ns, news)
-        elif records := self.samples.take(message, news):
-            news.append(self._block(records, now_ns))
+        else:
+            records = self.samples.take(message, overflow)
+            if overflow and self._cadence:
+                news += map(self._missed, self._cadence.restart())
+            news += overflow
+            if records:
+                self._tell_samples(records, now_ns, news)
         return bool(records)
 
     def _tell_events(self, records: bytes, now_ns: int, news: list[News]) -> None:
@@ -104,8 +174,7 @@ class Streams:
             device_us = low_us | high_us << 32
             time_ns, error_ns = self.events.place(device_us, now_ns)
             if kind == _EDGE:
-                name = self._inputs[index] if index < len(self._inputs) else f"input{index}"
-                news.append(InputEdge(name, value, device_us, time_ns, error_ns))
+                news.append(InputEdge(self._name_of(index), value, device_us, time_ns, error_ns))
             elif kind in (Kind.FIRED, Kind.EXPIRED, Kind.REFUSED):
                 news.append(
                     PulseReport(kind, value, device_us, time_ns, error_ns + FIRING_ERROR_NS)
@@ -114,10 +183,39 @@ class Streams:
                 self._overrun_ns = time_ns - error_ns
             elif kind == Kind.OVERRUN_ENDED:
                 news.append(Loss("events", self._overrun_ns, time_ns + error_ns, None, "overrun"))
+            elif kind in (Kind.MUTED, Kind.UNMUTED):
+                span_ns = time_ns - error_ns, time_ns + error_ns
+                news += self._tell_mute(self._name_of(index), kind, bool(value), *span_ns)
 
-    def _block(self, records: bytes, now_ns: int) -> SampleBlock:
+    def _name_of(self, index: int) -> str:
+        return self._inputs[index] if index < len(self._inputs) else f"input{index}"
+
+    def _tell_mute(
+        self, input: str, kind: int, is_repeat: bool, earliest_ns: int, latest_ns: int
+    ) -> list[News]:
+        """Each word of a muted input, but the first, ends a piece of its loss."""
+        news: list[News] = []
+        is_muted = kind == Kind.MUTED
+        if is_muted and input not in self._muted_ns:
+            news.append(Muted(input))
+        if is_repeat or not is_muted:
+            from_ns = self._muted_ns.pop(input, self._unbroken_ns)
+            news.append(Loss(input, from_ns, latest_ns, None, "muted"))
+        if is_muted:
+            self._muted_ns.setdefault(input, earliest_ns)
+        return news
+
+    def _end_mutes(self, end_ns: int) -> list[Loss]:
+        muted_ns, self._muted_ns = self._muted_ns, {}
+        return [Loss(name, ns, max(ns, end_ns), None, "muted") for name, ns in muted_ns.items()]
+
+    def _tell_samples(self, records: bytes, now_ns: int, news: list[News]) -> None:
         lows, highs, x, y = zip(*Sample.LAYOUT.iter_unpack(records), strict=True)
         stamps_us = [low | high << 32 for low, high in zip(lows, highs, strict=True)]
+        if len(x) > 1 and not 0 <= stamps_us[-1] - stamps_us[0] < _STEP_US:
+            for at in range(0, len(records), _RECORD_SIZE):  # since they may not be of one clock
+                self._tell_samples(records[at : at + _RECORD_SIZE], now_ns, news)
+            return
         first_us = stamps_us[0]
         time_ns, error_ns = self.samples.place(first_us, now_ns)
         # The host spaces the others by the device's clock, so the bound must reach the last too.
@@ -125,4 +223,12 @@ class Streams:
         stray_ns = abs(time_ns + 1000 * (stamps_us[-1] - first_us) - last_ns)
         offsets_us = tuple(stamp - first_us for stamp in stamps_us)
         error_ns = max(error_ns, last_error_ns + stray_ns)
-        return SampleBlock(first_us, time_ns, error_ns, offsets_us, x, y)
+        news.append(SampleBlock(first_us, time_ns, error_ns, offsets_us, x, y))
+        if self._cadence:
+            losses = map(self._missed, self._cadence.take(stamps_us))
+            news += (loss for loss in losses if loss.to_ns <= now_ns + 1000 * _STEP_US)
+
+    def _missed(self, hole: Hole) -> Loss:
+        from_ns, error_ns = self._clock.to_host(hole.from_us)
+        to_ns = sum(self._clock.to_host(hole.to_us))
+        return Loss("samples", from_ns - error_ns, to_ns, hole.count, "missed")

@@ -1,11 +1,12 @@
 """Plays a host that does exactly what a rule needs, and keeps all that the device sends."""
 
 import secrets
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
 from looprig.core.frames import Decoder
+from looprig.errors import InputError, choices
 from looprig.wire.clock import Exchange
 from looprig.wire.codec import decode, encode
 from looprig.wire.description import Description
@@ -17,8 +18,11 @@ from looprig.wire.messages import (
     Event,
     Events,
     Heartbeat,
+    Hello,
     HostMessage,
+    Identity,
     Probe,
+    Sample,
     Samples,
     Start,
 )
@@ -32,7 +36,11 @@ class Broken(Exception):
 
 
 class NotApplicable(Exception):
-    """The rule cannot be tried on this device."""
+    """The rule does not concern this device."""
+
+
+class Unchecked(NotApplicable):
+    """The rule concerns this device, and could not be tried. The text says how it can be."""
 
 
 class Wire(Protocol):
@@ -42,14 +50,21 @@ class Wire(Protocol):
         """Waits some milliseconds at most."""
         ...
 
+    def hang_up(self, seconds: float, /) -> None:
+        """Closes the port, and opens it again after this time."""
+
 
 @dataclass(frozen=True)
 class Options:
-    """Only the output named by `fire` is ever asked to fire. `ask` has a person press buttons."""
+    """Only the outputs that `fire` and `jumpers` name are ever asked to fire.
+
+    `ask` has a person press buttons. A jumper is a wire from an output to an input.
+    """
 
     fire: str | None = None
     ask: Callable[[str], None] | None = None
     is_emulated: bool = False
+    jumpers: Sequence[tuple[str, str]] = ()
 
 
 def require(condition: object, fault: str) -> None:
@@ -66,20 +81,20 @@ class Examiner:
         self.has_greeted = False
         self.boot = self.frame = self.session = 0
         self.decoder = Decoder()
-        self.headers: list[tuple[int, int]] = []
-        self.control_bytes = self.dropped_before = 0
+        self.headers: list[list[tuple[int, int]]] = [[]]  # boot and frame, for each opening
+        self.control_bytes = self.bad_frames = 0
         self.heard: list[DeviceMessage] = []
         self.wanted = {Events: 0, Samples: 0}
         self.records: dict[type, list[bytes]] = {Events: [], Samples: []}
         self.acknowledges = True
         self._probes = 0
+        self._slowness = _EMULATOR_SLOWNESS if options.is_emulated else 1
 
     def send(self, message: HostMessage, boot: int | None = None) -> None:
         self.wire.write(encode(message, self.boot if boot is None else boot, self.frame))
 
     def listen(self, patience_s: float) -> Iterator[DeviceMessage]:
-        slowness = _EMULATOR_SLOWNESS if self.options.is_emulated else 1
-        give_up_ns = self.wire.now_ns() + patience_s * slowness * 1e9
+        give_up_ns = self.wire.now_ns() + patience_s * self._slowness * 1e9
         while self.wire.now_ns() < give_up_ns:
             yield from self._read()
 
@@ -89,9 +104,38 @@ class Examiner:
                 return message
         raise Broken(why or f"no {kind.__name__.upper()} came")
 
+    def greet(self) -> Identity:
+        """What came before the answer, such as a banner or a torn frame, is not held against it."""
+        self.has_greeted = False
+        for _ in range(3):
+            self.send(Hello(), boot=0)
+            try:
+                identity = self.expect(Identity)
+            except Broken:
+                continue
+            del self.headers[-1][:-1]
+            self.boot, self.has_greeted = self.headers[-1][0][0], True
+            return identity
+        raise Broken("no IDENTITY came")
+
+    def hang_up(self, seconds: float) -> Identity:
+        """Closes the port for a time, and greets the device again."""
+        self.wire.hang_up(seconds * self._slowness)
+        self.headers.append([])
+        return self.greet()
+
+    def index_of(self, option: str, kind: str, name: str) -> int:
+        """The number of an `input` or an `output` that the user has named."""
+        outputs = [output.name for output in self.description.outputs]
+        known = outputs if kind == "output" else list(self.description.inputs)
+        if name not in known:
+            cure = choices(name, known) if known else f"it has no {kind}s"
+            raise InputError(f"{option}: the board has no {kind} {name!r}; {cure}")
+        return known.index(name)
+
     def exchange(self, probe: int | None = None) -> Exchange:
         """Once its echo is here, the device has dealt with all that was sent before it."""
-        self._probes += 1
+        self._probes = (self._probes + 1) & 0x7FFF
         number = self._probes if probe is None else probe
         sent_ns = self.wire.now_ns()
         self.send(Probe(number))
@@ -122,16 +166,27 @@ class Examiner:
             self._take(message)
         return beat
 
+    def levels(self) -> int:
+        """Asks for a heartbeat, which a frame for another boot gets with or without a session."""
+        self.exchange()
+        self.send(Probe(0), boot=self.boot ^ 0x100)
+        return self.expect(Heartbeat).levels
+
+    def sample_stamps_us(self) -> list[int]:
+        return [Sample.unpack(record).device_us for record in self.records[Samples]]
+
     def events(self) -> list[Event]:
         return [Event.unpack(record) for record in self.records[Events]]
 
     def _read(self) -> list[DeviceMessage]:
         data, messages = self.wire.read(), []
+        dropped_before, bodies = self.decoder.dropped, self.decoder.feed(data)
         if self.has_greeted:
             self.control_bytes += sum(1 <= byte <= 5 for byte in data)
-        for boot, frame, message in filter(None, map(decode, self.decoder.feed(data))):
+            self.bad_frames += self.decoder.dropped - dropped_before
+        for boot, frame, message in filter(None, map(decode, bodies)):
             self.frame = frame
-            self.headers.append((boot, frame))
+            self.headers[-1].append((boot, frame))
             self.heard.append(message)
             messages.append(message)
             self._take(message)
@@ -147,3 +202,6 @@ class Examiner:
                 if (message.first + index) & SEQUENCE_MASK == self.wanted[kind]:
                     self.records[kind].append(message.records[index * size :][:size])
                     self.wanted[kind] += 1
+
+
+Rule = Callable[[Examiner], None]

@@ -1,9 +1,8 @@
-"""The rules of frames, the handshake and clock probes: sections 1, 3 and 6."""
+"""The rules of frames and the handshake: sections 1 and 3."""
 
-from collections.abc import Callable
 from itertools import pairwise
 
-from looprig.boards.conform.examiner import Broken, Examiner, NotApplicable, require
+from looprig.boards.conform.examiner import Examiner, Rule, require
 from looprig.core.frames import seal
 from looprig.wire.codec import encode
 from looprig.wire.description import Description
@@ -20,26 +19,23 @@ from looprig.wire.messages import (
 )
 
 _BAIT = 0xBA17  # the number of a probe that must go unanswered
-_MOST_DRIFT = 500e-6
 
 
 def hello_is_answered(it: Examiner) -> None:
     """1, 3: HELLO is answered with a boot identity and a valid description"""
-    for _ in range(3):
-        it.send(Hello())
-        try:
-            identity = it.expect(Identity)
-        except Broken:
-            continue
-        it.boot, it.description = it.headers[-1][0], Description.parse(identity.description)
-        require(it.boot, "the boot identity is 0")
-        it.send(Stop())
-        it.exchange()
-        it.has_greeted = True
-        del it.headers[:-1]
-        it.dropped_before = it.decoder.dropped
-        return
-    raise Broken("no IDENTITY came")
+    identity = it.greet()
+    it.has_greeted = False
+    it.description = Description.parse(identity.description)
+    require(it.boot, "the boot identity is 0")
+    it.send(Stop())
+    it.exchange()
+    it.has_greeted = True
+    # An option that names what the board does not have is refused before any rule takes time.
+    if it.options.fire is not None:
+        it.index_of("--fire", "output", it.options.fire)
+    for output, input in it.options.jumpers:
+        it.index_of("--jumper", "output", output)
+        it.index_of("--jumper", "input", input)
 
 
 def any_hello_is_answered(it: Examiner) -> None:
@@ -89,30 +85,6 @@ def other_boots_are_not_obeyed(it: Examiner) -> None:
     require(it.expect(Heartbeat).session != 99, "it opened a session for another boot")
 
 
-def stamps_are_in_order(it: Examiner) -> None:
-    """6: an echo's two stamps are in order, and never run backwards"""
-    exchanges = [it.exchange() for _ in range(20)]
-    stamps = [stamp for each in exchanges for stamp in (each.received_us, each.replied_us)]
-    require(stamps == sorted(stamps), "the stamps are out of order")
-    require(stamps[0] < stamps[-1], "the clock stands still")
-
-
-def clock_keeps_time(it: Examiner) -> None:
-    """2, 6: the clock counts microseconds within 500 ppm, and stamps lie inside the round trip"""
-    if it.options.is_emulated:
-        raise NotApplicable("an emulator keeps its own time")
-    exchanges = [it.exchange()]
-    while it.wire.now_ns() < exchanges[0].sent_ns + 3e9:
-        exchanges.append(it.exchange())
-        list(it.listen(0.01))
-    for one in exchanges:
-        for other in exchanges:
-            device_ns = 1000 * (other.replied_us - one.received_us)
-            allowance_ns = 2000 + _MOST_DRIFT * abs(device_ns)
-            excess_us = (device_ns - (other.returned_ns - one.sent_ns) - allowance_ns) / 1000
-            require(excess_us <= 0, f"two echoes disagree with the host by {excess_us:.0f} µs")
-
-
 def start_opens_a_session(it: Examiner) -> None:
     """3: START opens a session, which HELLO reports and leaves open"""
     it.open_session()
@@ -146,13 +118,25 @@ def only_stop_closes_a_session(it: Examiner) -> None:
     require(all(isinstance(sent, Echo) for sent in it.during(0.3)), "it sends on after STOP")
 
 
+def closed_port_closes_no_session(it: Examiner) -> None:
+    """1, 3: after its port was closed, it has the same session or else a new boot identity"""
+    it.open_session()
+    boot, before_us = it.boot, it.exchange().replied_us
+    identity = it.hang_up(0.1)
+    if it.boot == boot:
+        has_restarted = it.exchange().replied_us < before_us
+        require(not has_restarted, "it restarted, and kept its boot identity")
+        require(identity.session == it.session, "that closed the session")
+
+
 def all_frames_were_sound(it: Examiner) -> None:
     """1: all its frames were intact, escaped, counted, and of one boot"""
-    require(it.decoder.dropped == it.dropped_before, "some failed their CRC")
+    require(not it.bad_frames, "some failed their CRC")
     require(not it.control_bytes, "the bytes 0x01 to 0x05 were sent without an escape")
-    require({boot for boot, _ in it.headers} == {it.boot}, "the boot identity changed")
-    steps = {(later - frame) & 0xFFFF for (_, frame), (_, later) in pairwise(it.headers)}
-    require(steps == {1}, "the frame count does not go up by one")
+    for headers in it.headers:
+        require(len({boot for boot, _ in headers}) <= 1, "the boot identity changed")
+        steps = {(later - frame) & 0xFFFF for (_, frame), (_, later) in pairwise(headers)}
+        require(steps <= {1}, "the frame count does not go up by one")
 
 
 def _require_ignored(it: Examiner, data: bytes) -> None:
@@ -164,7 +148,7 @@ def _require_ignored(it: Examiner, data: bytes) -> None:
     require(sum(isinstance(sent, Echo) for sent in it.heard[start:]) == 1, "it was answered")
 
 
-RULES: tuple[Callable[[Examiner], None], ...] = (
+RULES: tuple[Rule, ...] = (
     hello_is_answered,
     any_hello_is_answered,
     escapes_are_undone,
@@ -172,9 +156,8 @@ RULES: tuple[Callable[[Examiner], None], ...] = (
     rubbish_costs_only_itself,
     later_additions_are_tolerated,
     other_boots_are_not_obeyed,
-    stamps_are_in_order,
-    clock_keeps_time,
     start_opens_a_session,
     heartbeats_keep_coming,
     only_stop_closes_a_session,
+    closed_port_closes_no_session,
 )

@@ -1,23 +1,21 @@
 """The rules of outputs: section 7."""
 
-from collections.abc import Callable
-
-from looprig.boards.conform.examiner import Examiner, NotApplicable, require
-from looprig.errors import InputError, choices
+from looprig.boards.conform.examiner import Examiner, NotApplicable, Rule, Unchecked, require
 from looprig.wire.messages import Event, Kind, Pulse
 
-_NEVER_US = 2**47
+NEVER_US = 2**47
 _TEST_PULSE_US = 20_000
+_OUTCOMES = Kind.FIRED, Kind.ENDED, Kind.EXPIRED, Kind.REFUSED
 
 
 def _results(it: Examiner, *commands: Pulse, seconds: float = 0.05) -> list[Event]:
     before = len(it.events())
     it.during(seconds, lambda: [it.send(command) for command in commands])
-    return [event for event in it.events()[before:] if event.kind >= Kind.FIRED]
+    return [event for event in it.events()[before:] if event.kind in _OUTCOMES]
 
 
 def _require_kinds(events: list[Event], *kinds: Kind) -> None:
-    got = [Kind(event.kind).name.lower() if event.kind <= Kind.REFUSED else "?" for event in events]
+    got = [Kind(event.kind).name.lower() for event in events]
     require([event.kind for event in events] == list(kinds), f"the outcomes were {got}")
 
 
@@ -29,12 +27,15 @@ def _open(it: Examiner) -> None:
 
 def _open_to_fire(it: Examiner) -> int:
     _open(it)
-    if (name := it.options.fire) is None:
-        raise NotApplicable("use --fire OUTPUT, with nothing on it that could do harm")
-    if (index := it.description.output_index(name)) is None:
-        known = [output.name for output in it.description.outputs]
-        raise InputError(f"--fire: the board has no output {name!r}; {choices(name, known)}")
-    return index
+    name = it.options.fire or next((output for output, _ in it.options.jumpers), None)
+    if name is None:
+        raise Unchecked("use --fire OUTPUT, with nothing on it that could do harm")
+    return it.index_of("--fire", "output", name)
+
+
+def await_rest(it: Examiner, index: int, width_us: int) -> None:
+    """Waits until an output that has just begun such a pulse may fire again."""
+    it.during(width_us / it.description.outputs[index].duty / 1e6 + 0.002)
 
 
 def stale_commands_expire(it: Examiner) -> None:
@@ -47,7 +48,7 @@ def stale_commands_expire(it: Examiner) -> None:
 def commands_count_once(it: Examiner) -> None:
     """7: a command has one outcome however often it comes, and a very old one has none"""
     _open(it)
-    first, later, old = (Pulse(number, 255, 1, _NEVER_US) for number in (5, 100, 6))
+    first, later, old = (Pulse(number, 255, 1, NEVER_US) for number in (5, 100, 6))
     events = _results(it, first, first, later, first, old, later)
     _require_kinds(events, Kind.REFUSED, Kind.REFUSED)
     require([event.value for event in events] == [5, 100], "the outcomes name other commands")
@@ -57,7 +58,7 @@ def limits_are_enforced(it: Examiner) -> None:
     """7: a pulse of no width, or longer than the output's longest, is refused"""
     index = _open_to_fire(it)
     widths_us = 0, it.description.outputs[index].longest_us + 1
-    commands = (Pulse(n, index, width_us, _NEVER_US) for n, width_us in enumerate(widths_us))
+    commands = (Pulse(n, index, width_us, NEVER_US) for n, width_us in enumerate(widths_us))
     _require_kinds(_results(it, *commands), Kind.REFUSED, Kind.REFUSED)
 
 
@@ -65,7 +66,7 @@ def pulses_fire_once(it: Examiner) -> None:
     """7: a pulse fires once and ends on time, and one that would overlap it is refused"""
     index = _open_to_fire(it)
     width_us = min(_TEST_PULSE_US, it.description.outputs[index].longest_us)
-    pulse, overlapping = (Pulse(number, index, width_us, _NEVER_US) for number in (0, 1))
+    pulse, overlapping = (Pulse(number, index, width_us, NEVER_US) for number in (0, 1))
     if width_us == _TEST_PULSE_US:
         events = _results(it, pulse, overlapping, pulse)
         _require_kinds(events, Kind.FIRED, Kind.REFUSED, Kind.ENDED)
@@ -74,11 +75,32 @@ def pulses_fire_once(it: Examiner) -> None:
         _require_kinds(events, Kind.FIRED, Kind.ENDED)
     lasted_us = events[-1].device_us - events[0].device_us
     require(abs(lasted_us - width_us) <= 1000, f"it lasted {lasted_us} µs, not {width_us}")
+    await_rest(it, index, width_us)
 
 
-RULES: tuple[Callable[[Examiner], None], ...] = (
+def outputs_rest(it: Examiner) -> None:
+    """7: a pulse that comes before its output has rested is refused"""
+    index = _open_to_fire(it)
+    limits = it.description.outputs[index]
+    width_us = min(5 * _TEST_PULSE_US, limits.longest_us, round(2e6 * limits.duty))
+    it.send(Pulse(0, index, width_us, NEVER_US))
+    for _ in it.listen(2):
+        if any(event.kind == Kind.ENDED for event in it.events()):
+            break
+    second = _results(it, Pulse(1, index, 1, NEVER_US), seconds=0.005)
+    await_rest(it, index, width_us)
+    first = [event for event in it.events() if event.kind in _OUTCOMES and event.value == 0]
+    _require_kinds(first, Kind.FIRED, Kind.ENDED)
+    require(second, "the second command had no outcome")
+    if second[0].device_us - first[0].device_us >= width_us / limits.duty - 100:
+        raise Unchecked("its rest was over before a command could come; try another with --fire")
+    _require_kinds(second, Kind.REFUSED)
+
+
+RULES: tuple[Rule, ...] = (
     stale_commands_expire,
     commands_count_once,
     limits_are_enforced,
     pulses_fire_once,
+    outputs_rest,
 )

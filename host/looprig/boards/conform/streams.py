@@ -1,13 +1,16 @@
 """The rules of streams and of edges: sections 4 and 5."""
 
-from collections.abc import Callable
 from itertools import pairwise
+from statistics import median
 
-from looprig.boards.conform.examiner import Examiner, NotApplicable, require
+from looprig.boards.conform.examiner import Examiner, NotApplicable, Rule, Unchecked, require
+from looprig.wire.cadence import Cadence
 from looprig.wire.messages import Ack, Events, Heartbeat, Kind, Pulse, Sample, Samples, Start
 
 _NO_OUTPUT = 255
 _PRESSING_S = 30
+_PAST_A_BYTE = 270
+_HICCUPS = 0.02  # the share of samples that a controller in a computer's process may miss
 
 
 def _a_record(it: Examiner) -> Events | Samples:
@@ -24,7 +27,7 @@ def _a_record(it: Examiner) -> Events | Samples:
         for message in it.listen(_PRESSING_S):
             if isinstance(message, Events):
                 return message
-    raise NotApplicable("it made no record; use --press")
+    raise Unchecked("it made no record; use --press")
 
 
 def _repeats(it: Examiner, record: Events | Samples, wanted: int) -> list[Events | Samples]:
@@ -74,20 +77,72 @@ def stick_is_sampled(it: Examiner) -> None:
         raise NotApplicable("it has no stick")
     it.open_session(hz)
     it.during(1)
-    stamps = [Sample.unpack(record).device_us for record in it.records[Samples]]
+    stamps = it.sample_stamps_us()
     steps_us = sorted(later - stamp for stamp, later in pairwise(stamps))
     require(steps_us and steps_us[0] > 0, "the stamps do not rise")
     rate = 1e6 / steps_us[len(steps_us) // 2]
     require(abs(rate / hz - 1) < 0.1, f"{rate:.0f} Hz came for {hz}")
 
 
+def no_sample_is_missed(it: Examiner) -> None:
+    """4: at its highest rate, and while it answers probes, it takes every sample"""
+    if not (hz := it.description.stick_hz):
+        raise NotApplicable("it has no stick")
+    it.open_session(min(hz, 0xFFFF))
+    it.during(0.5 + 10 / hz)
+    stamps_us, cadence = it.sample_stamps_us(), Cadence(min(hz, 0xFFFF))
+    require(stamps_us, "no sample came")
+    missed = sum(hole.count for hole in cadence.take(stamps_us))
+    require(missed <= _HICCUPS * len(stamps_us), f"it missed {missed} of {missed + len(stamps_us)}")
+
+
+def stick_is_scaled(it: Examiner) -> None:
+    """4: the stick's counts are scaled to 0 to 65,535"""
+    if not (hz := min(250, it.description.stick_hz)):
+        raise NotApplicable("it has no stick")
+    it.open_session(hz)
+    it.during(0.05 + 2 / hz)
+    samples = [Sample.unpack(record) for record in it.records[Samples]]
+    require(samples, "no sample came")
+    rest = median(sample.x for sample in samples), median(sample.y for sample in samples)
+    rests_at = f"it rests at {rest[0]:.0f} and {rest[1]:.0f}"
+    # The middle of an ADC of 8 to 12 bits is in this range.
+    require(not all(64 <= counts < 4096 for counts in rest), f"{rests_at}, as raw counts would")
+    if not all(16_384 <= counts < 49_152 for counts in rest):
+        raise Unchecked(f"{rests_at}; connect the stick, and leave it in the middle")
+
+
+def numbers_pass_a_byte(it: Examiner) -> None:
+    """4, 7: the numbers of records and of commands go on past 255"""
+    description = it.description
+    if not description.outputs and description.stick_hz < 100:
+        raise Unchecked("press a button 130 times in `device monitor`: it must count each")
+    it.open_session(min(description.stick_hz, 1000))
+    for command in range(_PAST_A_BYTE if description.outputs else 0):
+        it.send(Pulse(command, _NO_OUTPUT, 0, 0))
+        it.exchange()
+    needed = _PAST_A_BYTE if description.stick_hz >= 100 else 0
+    it.during(0.1)
+    if (lacking := needed - len(it.records[Samples])) > 0:
+        it.during(lacking / min(description.stick_hz, 1000) + 0.1)
+    require(len(it.records[Samples]) >= needed, f"its samples end at {len(it.records[Samples])}")
+    if description.outputs:
+        commands = [event.value for event in it.events() if event.index == _NO_OUTPUT]
+        require(len(commands) == _PAST_A_BYTE, f"{len(commands)} of {_PAST_A_BYTE} outcomes came")
+        require(commands == list(range(_PAST_A_BYTE)), "the outcomes name other commands")
+
+
 def overflow_is_flagged(it: Examiner) -> None:
     """4: after a long wait for an ACK, sending resumes at the oldest record, marked as such"""
     if not it.description.stick_hz:
-        raise NotApplicable("it has no stick to fill its ring with")
+        raise Unchecked(
+            "it has no stick to fill its ring with; stop `device monitor` by Ctrl-Z, make more "
+            "edges than the board holds, and type fg: it must show a gap with their count"
+        )
     it.open_session(it.description.stick_hz)
     it.acknowledges = False
-    it.during(6)
+    holds = it.description.holds
+    it.during(holds[1] / it.description.stick_hz + 0.3 if holds and holds[1] < 30_000 else 6)
     it.exchange()
     for _ in range(2):
         it.send(Ack(0, 0))
@@ -97,8 +152,14 @@ def overflow_is_flagged(it: Examiner) -> None:
 def buttons_report_edges(it: Examiner) -> None:
     """5: each button reports a press and a release in turn, with rising stamps"""
     buttons = [n for n, name in enumerate(it.description.inputs) if name.startswith("button")]
-    if not buttons or it.options.ask is None:
-        raise NotApplicable("use --press to try the buttons" if buttons else "it has no buttons")
+    if not buttons:
+        raise NotApplicable("it has no buttons")
+    jumpered = {input for _, input in it.options.jumpers}
+    buttons = [index for index in buttons if it.description.inputs[index] not in jumpered]
+    if not buttons:
+        raise NotApplicable("each has a jumper")
+    if it.options.ask is None:
+        raise Unchecked("use --press to try the buttons")
 
     def edges(index: int) -> list[tuple[int, int]]:
         return [
@@ -114,13 +175,17 @@ def buttons_report_edges(it: Examiner) -> None:
         name, seen = it.description.inputs[index], edges(index)
         require(len(seen) >= 2, f"{name} reported {len(seen)} edges")
         require(all(a[0] <= b[0] and a[1] != b[1] for a, b in pairwise(seen)), f"{name}: {seen}")
+        require(seen[0][1] == 1, f"{name} began with a release; is its polarity swapped?")
 
 
-RULES: tuple[Callable[[Examiner], None], ...] = (
+RULES: tuple[Rule, ...] = (
     streams_begin_at_zero,
     records_are_kept,
     wild_acks_change_nothing,
     stick_is_sampled,
+    no_sample_is_missed,
+    stick_is_scaled,
+    numbers_pass_a_byte,
     overflow_is_flagged,
     buttons_report_edges,
 )

@@ -40,6 +40,8 @@ class Connection:
         self._transport: Transport | None = None
         self._alarm = Alarm(self._poll)
         self._left = asyncio.Event()
+        self._is_port_free = asyncio.Event()
+        self._is_port_free.set()
         self._is_finished = False
         self._fault: ProtocolError | None = None
 
@@ -70,6 +72,7 @@ class Connection:
         self._leave()
         self._alarm.close()
         self._tell(news)
+        await self._is_port_free.wait()
 
     def flush(self) -> None:
         """Writes what the link has to say."""
@@ -91,11 +94,20 @@ class Connection:
                 self._complain(str(error))
             return
         if self._is_finished:
-            port.close()
+            await asyncio.to_thread(port.close)
             return
         self.port = name
         self._left.clear()
-        self._transport = self._transport_type(port, self._receive, self._lose)
+        self._transport = transport = self._transport_type(port, self._receive, self._lose)
+        self._is_port_free.clear()
+        try:
+            await self._stay(name)
+        finally:
+            transport.stop()
+            await asyncio.to_thread(transport.close)
+            self._is_port_free.set()
+
+    async def _stay(self, name: str) -> None:
         self.link.plug(now_ns())
         self.flush()
         was_silent = True
@@ -142,7 +154,7 @@ class Connection:
 
     def _leave(self) -> None:
         if self._transport:
-            self._transport.close()
+            self._transport.stop()
         self._transport = None
         self._left.set()
 

@@ -19,7 +19,7 @@ async def following(
     port: str, stick_hz: int, on_news: Callable[[News], None]
 ) -> AsyncIterator[Connection]:
     """Enters once inputs flow, and leaves once all that happened meanwhile has been told."""
-    open_port(port).close()
+    await asyncio.to_thread(lambda: open_port(port).close())  # for its clearer errors
     connection = Connection([port], None, stick_hz, on_news)
     maintaining = asyncio.create_task(connection.maintain())
     try:

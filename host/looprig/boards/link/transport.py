@@ -7,6 +7,7 @@ import os
 import queue
 import sys
 import threading
+import time
 from collections.abc import Callable
 from typing import Protocol
 
@@ -17,6 +18,8 @@ from looprig.errors import InputError
 from looprig.system.clock import now_ns
 
 _BAUD = 921_600  # USB ignores it
+_STANDARD_BAUD = 115_200
+_DRAIN_S = 0.2
 _READ_SIZE, _READ_S = 4096, 0.1
 _MOST_WAITING_WRITES = 64
 _BUSY = "is in use by another program; close that one"
@@ -32,19 +35,44 @@ _WINDOWS_CURES = {"FileNotFoundError": _CURES[errno.ENOENT], "PermissionError": 
 
 OnData = Callable[[bytes, int], None]
 OnLost = Callable[[], None]
-OpenPort = serial.Serial | LoopbackPort
+
+
+class SerialPort(serial.Serial):
+    def close(self) -> None:
+        """Drops what the board does not read soon. Linux would wait 30 s for it to be read."""
+        if self.is_open:
+            with contextlib.suppress(Exception):  # a port that has gone raises several kinds
+                give_up = time.monotonic() + _DRAIN_S
+                while self.out_waiting and time.monotonic() < give_up:
+                    time.sleep(0.002)
+                if self.out_waiting:
+                    self.reset_output_buffer()
+        super().close()
+
+
+OpenPort = SerialPort | LoopbackPort
 
 
 def open_port(name: str) -> OpenPort:
     try:
         if number := linked_socket(name):
             return LoopbackPort(name, number, _READ_S)
-        return serial.Serial(name, _BAUD, timeout=_READ_S, write_timeout=0.5, exclusive=True)
+        return _open_serial(name)
     except (OSError, ValueError) as error:
         cure = _CURES.get(getattr(error, "errno", None) or 0)
         cure = cure or next((it for word, it in _WINDOWS_CURES.items() if word in str(error)), None)
         cure = cure or f"cannot be opened as a serial port: {error}"
         raise InputError(f"the port {name} {cure}") from None
+
+
+def _open_serial(name: str) -> SerialPort:
+    try:
+        return SerialPort(name, _BAUD, timeout=_READ_S, write_timeout=0.5, exclusive=True)
+    except OSError as error:
+        if error.errno != errno.ENOTTY:
+            raise
+    # macOS sets such a speed by a call that a pty does not know. A pty ignores any speed.
+    return SerialPort(name, _STANDARD_BAUD, timeout=_READ_S, write_timeout=0.5, exclusive=True)
 
 
 class Transport(Protocol):
@@ -55,7 +83,11 @@ class Transport(Protocol):
     def write(self, data: bytes) -> None:
         """Drops what the port has no room for: the protocol recovers, and nothing piles up."""
 
-    def close(self) -> None: ...
+    def stop(self) -> None:
+        """Makes no more calls. It does not wait."""
+
+    def close(self) -> None:
+        """After `stop`. It may wait for the system, so it is not for the loop's thread."""
 
 
 class DescriptorTransport:
@@ -64,19 +96,24 @@ class DescriptorTransport:
     def __init__(self, port: OpenPort, on_data: OnData, on_lost: OnLost) -> None:
         self._port = port
         self._descriptor = port.fileno()
+        self._is_stopped = False
         self._on_data, self._on_lost = on_data, on_lost
         self._loop = asyncio.get_running_loop()
         add_reader = getattr(self._loop, "add_urgent_reader", self._loop.add_reader)
         add_reader(self._descriptor, self._read)
 
     def write(self, data: bytes) -> None:
-        with contextlib.suppress(OSError):  # reading tells when the port has gone
-            os.write(self._descriptor, data)
+        if not self._is_stopped:
+            with contextlib.suppress(OSError):  # reading tells when the port has gone
+                os.write(self._descriptor, data)
+
+    def stop(self) -> None:
+        if not self._is_stopped:
+            self._is_stopped = True
+            self._loop.remove_reader(self._descriptor)
 
     def close(self) -> None:
-        if self._port.is_open:
-            self._loop.remove_reader(self._descriptor)
-            self._port.close()
+        self._port.close()
 
     def _read(self) -> None:
         try:
@@ -88,7 +125,7 @@ class DescriptorTransport:
         if data:
             self._on_data(data, now_ns())
         else:
-            self.close()
+            self.stop()
             self._on_lost()
 
 
@@ -98,7 +135,7 @@ class ThreadTransport:
     def __init__(self, port: OpenPort, on_data: OnData, on_lost: OnLost) -> None:
         self._port = port
         self._on_data, self._on_lost = on_data, on_lost
-        self._is_closed = False
+        self._is_stopped = False
         self._loop = asyncio.get_running_loop()
         self._writes: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._threads = [threading.Thread(target=job) for job in (self._read, self._write)]
@@ -107,41 +144,42 @@ class ThreadTransport:
             thread.start()
 
     def write(self, data: bytes) -> None:
-        if data and not self._is_closed and self._writes.qsize() < _MOST_WAITING_WRITES:
+        if data and not self._is_stopped and self._writes.qsize() < _MOST_WAITING_WRITES:
             self._writes.put(data)
 
+    def stop(self) -> None:
+        self._is_stopped = True
+        self._writes.put(b"")
+
     def close(self) -> None:
-        if not self._is_closed:
-            self._is_closed = True
-            self._writes.put(b"")
-            self._port.cancel_read()
-            for thread in self._threads:
-                thread.join()
-            self._port.close()
+        self._port.cancel_read()
+        for thread in self._threads:
+            thread.join()
+        self._port.close()
 
     def _write(self) -> None:
         while data := self._writes.get():
             try:
                 self._port.write(data)
             except OSError:  # reading tells when the port has gone
-                if self._is_closed:
+                if self._is_stopped:
                     return
 
     def _read(self) -> None:
         try:
-            while not self._is_closed:
+            while not self._is_stopped:
                 if data := self._port.read(max(1, self._port.in_waiting)):
                     self._loop.call_soon_threadsafe(self._deliver, data, now_ns())
         except OSError:
             self._loop.call_soon_threadsafe(self._lose)
 
     def _deliver(self, data: bytes, time_ns: int) -> None:
-        if not self._is_closed:
+        if not self._is_stopped:
             self._on_data(data, time_ns)
 
     def _lose(self) -> None:
-        if not self._is_closed:
-            self.close()
+        if not self._is_stopped:
+            self.stop()
             self._on_lost()
 
 

@@ -7,6 +7,8 @@ import hashlib
 import io
 import json
 import os
+import re
+import stat
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
@@ -18,8 +20,10 @@ from mpremote.transport_serial import SerialTransport
 from looprig.boards.link.discovery import VIRTUAL, list_ports
 from looprig.boards.link.identify import SOFT_RESET, restart
 from looprig.boards.link.transport import open_port
-from looprig.boards.tools.profile import FIRMWARE, Profile
+from looprig.boards.tools.firmware import FOLDER, PROFILE_PATH, firmware_files
+from looprig.boards.tools.profile import Profile
 from looprig.errors import InputError
+from looprig.experiment.validation import PlaceError
 from looprig.wire.description import Description
 
 OLDEST_MICROPYTHON = (1, 25)
@@ -28,29 +32,27 @@ HOW_TO_FLASH = (
     "file from https://micropython.org/download/RPI_PICO (RPI_PICO2 for a Pico 2) to the drive "
     "that appears."
 )
-_FOLDER = "rigfw"
-_OUR_MARK = b"from rigfw.board import main"
+_OUR_MAIN = re.compile(rb"from rigfw\.\w+ import main")
 _TRIES = 4
-_START_S = 90  # a Pico compiles the firmware in three; an emulator takes far longer
+_START_S = 90  # a Pico compiles the firmware in five; an emulator takes far longer
 
 
 class DeploymentError(Exception):
     """It went wrong on the way. Deploying again is safe."""
 
 
-def firmware_files(profile: Profile) -> tuple[dict[str, bytes], str]:
-    """The files by their paths on the board, main.py last, and the hash of them all."""
-    sources = [*sorted(FIRMWARE.glob(f"{_FOLDER}/*.py")), FIRMWARE / "main.py"]
-    files = {path.relative_to(FIRMWARE).as_posix(): path.read_bytes() for path in sources}
-    build = hashlib.sha256(repr((files, profile.for_firmware())).encode()).hexdigest()[:12]
-    settings = json.dumps(profile.for_firmware(build)).encode()
-    return {f"{_FOLDER}/profile.json": settings, **files}, build
-
-
 def deploy(
-    port: str, profile: Profile, replace_main: bool, tell: Callable[[str], None]
+    port: str,
+    profile: Profile | None,
+    tell: Callable[[str], None],
+    *,
+    replace_main: bool = False,
+    replace_profile: bool = True,
 ) -> Description:
-    files, build = firmware_files(profile)
+    """The board keeps the profile that it has if none is given.
+
+    Without `replace_profile`, it also keeps one that has another name than the given one.
+    """
     virtual = (it.name for it in list_ports() if it.label == VIRTUAL)
     if os.path.realpath(port) in map(os.path.realpath, virtual):
         raise InputError(f"{port}: a virtual board takes its profile from `emulate --profile`")
@@ -58,6 +60,8 @@ def deploy(
     try:
         with _raw_repl(port) as board:
             tell(f"{port}: {_check_version(board, port)}")
+            profile = _choose_profile(board, port, profile, replace_profile, tell)
+            files, build = firmware_files(profile)
             _clear_main(board, port, replace_main, tell)
             written = _install(board, files)
             tell(f"{port}: wrote {written} of {len(files)} files, and all match their hashes")
@@ -120,13 +124,45 @@ def _check_version(board: SerialTransport, port: str) -> str:
     return found
 
 
+def _choose_profile(
+    board: SerialTransport,
+    port: str,
+    given: Profile | None,
+    replace: bool,
+    tell: Callable[[str], None],
+) -> Profile:
+    kept = _kept_profile(board)
+    if given is None:
+        if kept is None:
+            raise InputError(f"{port}: has no profile to keep; give one with --profile")
+        return kept
+    if kept is None or kept.name == given.name:
+        return given
+    if replace:
+        tell(f"{port}: its profile {kept.name} is replaced by {given.name}")
+        return given
+    tell(
+        f"{port}: keeps its profile {kept.name}; name its port or add --replace-profile to change it"
+    )
+    return kept
+
+
+def _kept_profile(board: SerialTransport) -> Profile | None:
+    if not board.fs_exists(PROFILE_PATH):
+        return None
+    try:
+        return Profile.from_firmware(json.loads(board.fs_readfile(PROFILE_PATH)))
+    except (ValueError, LookupError, TypeError, PlaceError):
+        return None
+
+
 def _clear_main(
     board: SerialTransport, port: str, replace: bool, tell: Callable[[str], None]
 ) -> None:
     present = _evaluate(board, "os.listdir()")
     if "main.py" not in present:
         return
-    if _OUR_MARK in board.fs_readfile("main.py"):
+    if _OUR_MAIN.search(board.fs_readfile("main.py")):
         board.fs_rmfile("main.py")
         return
     if not replace:
@@ -138,13 +174,20 @@ def _clear_main(
     tell(f"{port}: its main.py is now {spare}")
 
 
+def _files_in(board: SerialTransport, folder: str) -> Iterator[str]:
+    for entry in board.fs_listdir(folder):
+        path = f"{folder}/{entry.name}"
+        yield from _files_in(board, path) if stat.S_ISDIR(entry.st_mode) else [path]
+
+
 def _install(board: SerialTransport, files: dict[str, bytes]) -> int:
-    if not board.fs_exists(_FOLDER):
-        board.fs_mkdir(_FOLDER)
-    present = {f"{_FOLDER}/{name}" for name in _evaluate(board, f"os.listdir({_FOLDER!r})")}
+    for folder in sorted({path.rpartition("/")[0] for path in files} - {""}):
+        if not board.fs_exists(folder):
+            board.fs_mkdir(folder)
+    present = set(_files_in(board, FOLDER))
     for stale in present - files.keys():
         board.fs_rmfile(stale)
-    draft, written = f"{_FOLDER}/draft", 0
+    draft, written = f"{FOLDER}/draft", 0
     for path, content in files.items():
         digest = hashlib.sha256(content).digest()
         if path in present and board.fs_hashfile(path, "sha256") == digest:

@@ -23,10 +23,16 @@ _RESERVED_PINS = {
     29: "measures the supply",
 }
 _MOST_INPUTS = 16
+_MOST_OUTPUTS = 4
 
 _Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$", max_length=12)]
 _Milliseconds = Annotated[float, Field(ge=0, le=1000)]
 _Level = Literal["high", "low"]
+_MinWidth = Annotated[int, Field(ge=0, le=1000)]
+_EdgeRate = Annotated[int, Field(ge=10, le=125_000)]
+
+_MIN_WIDTH_US = 20
+_MOST_EDGES_PER_S = 400  # as many as the default debouncing can let through
 
 
 class _Stick(Settings):
@@ -40,6 +46,8 @@ class _Input(Settings):
     pin: int
     active: _Level
     debounce_ms: _Milliseconds = 5
+    min_width_us: _MinWidth = _MIN_WIDTH_US
+    most_edges_per_s: _EdgeRate = _MOST_EDGES_PER_S
 
 
 class _Output(Settings):
@@ -53,11 +61,14 @@ class _Output(Settings):
 
 class _ProfileFile(Settings):
     buttons: list[int] = Field(default=[])
+    active: _Level = "low"
     debounce_ms: _Milliseconds = 5
+    min_width_us: _MinWidth = _MIN_WIDTH_US
+    most_edges_per_s: _EdgeRate = _MOST_EDGES_PER_S
     capture: Literal["best", "interrupt"] = "best"
     stick: _Stick | None = None
     inputs: dict[_Name, _Input] = Field(default={})
-    outputs: dict[_Name, _Output] = Field(default={}, max_length=4)
+    outputs: dict[_Name, _Output] = Field(default={})
 
 
 def shipped_profiles() -> dict[str, Path]:
@@ -82,15 +93,43 @@ class Profile:
             raise InputError(f"{path}: {error}") from None
         return cls(re.sub(r"[^\w-]", "_", path.stem, flags=re.ASCII)[:24], file)
 
+    @classmethod
+    def from_firmware(cls, settings: dict[str, Any]) -> Self:
+        """The profile that a board keeps. What an older firmware did not have gets its default."""
+        inputs = {row["name"]: _input_table(row) for row in settings["inputs"]}
+        buttons = [inputs.pop(name) for name in list(inputs) if re.fullmatch(r"button\d+", name)]
+        of_buttons = {key: value for row in buttons for key, value in row.items() if key != "pin"}
+        outputs = {
+            row["name"]: _wiring_table(row)
+            | {"longest_ms": row["longest_us"] / 1000, "duty": row["duty_percent"] / 100}
+            for row in settings["outputs"]
+        }
+        document = {
+            "buttons": [row["pin"] for row in buttons],
+            "capture": settings["capture"],
+            "stick": settings["stick"],
+            "inputs": inputs,
+            "outputs": outputs,
+        }
+        file = validate(_ProfileFile, document | of_buttons)
+        _check(file)
+        return cls(settings["name"], file)
+
     def for_firmware(self, build: str = "") -> dict[str, Any]:
         """What rigfw.board.Board takes."""
         file = self.file
+        of_buttons = file.model_dump(include=set(_Input.model_fields))
         buttons = {
-            f"button{number}": _Input(pin=pin, active="low", debounce_ms=file.debounce_ms)
+            f"button{number}": _Input(pin=pin, **of_buttons)
             for number, pin in enumerate(file.buttons)
         }
         inputs = [
-            {**_wiring(name, row), "quiet_us": round(row.debounce_ms * 1000)}
+            _wiring(name, row)
+            | {
+                "quiet_us": round(row.debounce_ms * 1000),
+                "min_width_us": row.min_width_us,
+                "most_edges_per_s": row.most_edges_per_s,
+            }
             for name, row in (buttons | file.inputs).items()
         ]
         outputs = [
@@ -114,6 +153,15 @@ class Profile:
 
 def _wiring(name: str, row: _Input | _Output) -> dict[str, Any]:
     return {"name": name, "pin": row.pin, "active": int(row.active == "high")}
+
+
+def _wiring_table(row: dict[str, Any]) -> dict[str, Any]:
+    return {"pin": row["pin"], "active": "high" if row["active"] else "low"}
+
+
+def _input_table(row: dict[str, Any]) -> dict[str, Any]:
+    kept = {key: row[key] for key in ("min_width_us", "most_edges_per_s") if key in row}
+    return _wiring_table(row) | {"debounce_ms": row["quiet_us"] / 1000} | kept
 
 
 def _pins(file: _ProfileFile) -> Iterator[tuple[str, int]]:
@@ -140,6 +188,11 @@ def _check(file: _ProfileFile) -> None:
         raise PlaceError("buttons", "the profile uses no pin; add buttons, a stick or outputs")
     if len(file.buttons) + len(file.inputs) > _MOST_INPUTS:
         raise PlaceError("buttons", f"a board has at most {_MOST_INPUTS} inputs; remove some")
+    if len(file.outputs) > _MOST_OUTPUTS:
+        count = len(file.outputs)
+        raise PlaceError(
+            "outputs", f"a board has at most {_MOST_OUTPUTS}, not {count}; remove some"
+        )
     for table, names in (("inputs", file.inputs), ("outputs", file.outputs)):
         for name in names:
             is_twice = table == "outputs" and name in file.inputs

@@ -10,6 +10,7 @@ from looprig.boards.link.discovery import Port, list_ports
 from looprig.boards.link.identify import identify
 from looprig.boards.link.loopback import LoopbackPort
 from looprig.boards.link.transport import open_port
+from looprig.boards.tools.firmware import is_stale
 from looprig.errors import InputError
 
 _PATIENCE_S = 1.5
@@ -25,6 +26,8 @@ class Finding:
     firmware: str | None = None
     profile: str | None = None
     note: str = ""
+    build: str | None = None
+    stale: bool | None = None  # whether `deploy` would change its code
 
 
 def survey(named: Sequence[str]) -> list[Finding]:
@@ -43,9 +46,8 @@ def _examine(port: Port) -> Finding:
     heard = bytearray()
     try:
         if found := identify(port.name, _PATIENCE_S, heard):
-            return Finding(
-                port.name, "controller", found.id, found.firmware, found.profile, port.label
-            )
+            about = found.firmware, found.profile, port.label, found.build or None, is_stale(found)
+            return Finding(port.name, "controller", found.id, *about)
         if b"~" in heard and (banner := _ask_repl(port.name)):
             version, board = (part.decode(errors="replace") for part in banner.groups())
             return Finding(port.name, "micropython", port.board_id, version, note=board)

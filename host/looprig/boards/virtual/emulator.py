@@ -110,7 +110,7 @@ def _run_on_cpython(board: VirtualBoard, cable: Cable, truth: TextIO | None) -> 
         iter(board.script),
         runner.truth_writer(truth, board.profile),
     )
-    hardware.jumpers = {output: (input, flip) for output, input, flip in board.wires}
+    hardware.jumpers = board.wires
     firmware = Firmware(hardware, cable)
     runner.run(lambda: firmware.power_up(board.profile), hardware, cable.wait)
 

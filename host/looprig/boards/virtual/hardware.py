@@ -26,8 +26,9 @@ class Hardware:
         self.board_id = board_id
         self.host_ns = host_ns
         self.values: dict[int, int] = {}
-        self.jumpers: dict[int, tuple[int, int]] = {}  # output pin: input pin, and 1 to invert
-        self.timers: dict[object, tuple[int, Callable[[], None]]] = {}
+        self.jumpers: list[tuple[int, int, int]] = []  # output pin, input pin, and 1 to invert
+        # When each is due, its handler, and its period on the device's clock if it repeats.
+        self.timers: dict[object, tuple[int, Callable[[], None], int]] = {}
         self.handlers: dict[int, Callable[[], None]] = {}
         self.next_change_ns: int | None = None
         self._device_us = device_us
@@ -51,21 +52,38 @@ class Hardware:
         return self._device_us(time_ns) % _TICKS_PERIOD
 
     def catch_up(self, time_ns: int) -> None:
-        while self._next and self.next_change_ns is not None and self.next_change_ns <= time_ns:
-            self.change(self.next_change_ns, self._next[1], self._next[2])
-            self._load_change()
-        for timer in list(self.timers) if self.timers else ():
-            due_ns, ring = self.timers[timer]
-            if due_ns <= time_ns:
-                del self.timers[timer]
+        """Lets the changes and timers up to this time interrupt, in their order."""
+        while True:
+            timer, due_ns = None, time_ns + 1
+            for other in self.timers:
+                if self.timers[other][0] < due_ns:
+                    timer, due_ns = other, self.timers[other][0]
+            change_ns = self.next_change_ns
+            if self._next and change_ns is not None and change_ns <= min(due_ns, time_ns):
+                self.change(change_ns, self._next[1], self._next[2])
+                self._load_change()
+            elif timer is None:
+                return
+            else:
+                _, ring, period_us = self.timers.pop(timer)
+                if period_us:
+                    self.timers[timer] = self.after(due_ns, period_us), ring, period_us
                 self._interrupt(due_ns, ring)
 
     def due_ns(self) -> "int | None":
-        """When the next change or timer will interrupt."""
-        times = [due_ns for due_ns, _ in self.timers.values()]
+        """When the next change or the end of a pulse will interrupt. Samples can wait."""
+        times = [due_ns for due_ns, _, period_us in self.timers.values() if not period_us]
         if self.next_change_ns is not None:
             times.append(self.next_change_ns)
         return min(times) if times else None
+
+    def after(self, time_ns: int, device_us: int) -> int:
+        """A host time at which the device's clock shows so much more than at `time_ns`."""
+        wanted_us = self._device_us(time_ns) + device_us
+        time_ns += 1000 * device_us
+        for _ in range(3):
+            time_ns += 1000 * (wanted_us - self._device_us(time_ns))
+        return time_ns
 
     def now_ns(self) -> int:
         return self.host_ns() if self._interrupt_ns is None else self._interrupt_ns
@@ -78,8 +96,13 @@ class Hardware:
         self.values[pin] = value
         if pin in self.handlers:
             self._interrupt(time_ns, self.handlers[pin])
-        if pin in self.jumpers:
-            self.change(time_ns, self.jumpers[pin][0], value ^ self.jumpers[pin][1])
+        for output, input, flip in self.jumpers:
+            if output == pin:
+                self.change(time_ns, input, value ^ flip)
+
+    def hold_interrupts(self, are_held: bool) -> None:
+        """While they are held, the clock stands still."""
+        self._interrupt_ns = self.host_ns() if are_held else None
 
     def modules(self) -> "dict[str, Any]":
         return {"machine": _machine(self), "time": _time(self)}
@@ -149,17 +172,26 @@ def _machine(hardware: Hardware) -> object:
                 return hardware.values[self._pin]
 
         class Timer:
-            ONE_SHOT = 0
+            ONE_SHOT, PERIODIC = 0, 1
 
             def __init__(self, number: int) -> None:
                 pass
 
             def init(self, mode: int, period: int, tick_hz: int, callback: "Any") -> None:
-                due_ns = hardware.now_ns() + period * 1_000_000_000 // tick_hz
-                hardware.timers[self] = due_ns, lambda: callback(self)
+                period_us = period * 1_000_000 // tick_hz
+                due_ns = hardware.after(hardware.now_ns(), period_us)
+                hardware.timers[self] = due_ns, lambda: callback(self), period_us * mode
 
             def deinit(self) -> None:
                 hardware.timers.pop(self, None)
+
+        @staticmethod
+        def disable_irq() -> None:
+            hardware.hold_interrupts(True)
+
+        @staticmethod
+        def enable_irq(_state: None) -> None:
+            hardware.hold_interrupts(False)
 
         @staticmethod
         def unique_id() -> bytes:

@@ -14,6 +14,7 @@ from looprig.boards.tools.profile import FIRMWARE
 from looprig.boards.virtual.hardware import Hardware
 
 _POLLIN, _POLLOUT = 1, 4
+_HEAP_SIZE = 480_000  # a Pico 2's
 
 
 class Serial(Protocol):
@@ -50,13 +51,15 @@ class Firmware:
         return self._modules[name]
 
     def power_up(self, profile: Mapping[str, Any]) -> Any:
-        return self.module("rigfw.board").Board(profile)
+        buffers = self.module("rigfw.memory").Buffers(profile)
+        return self.module("rigfw.board").Board(profile, buffers)
 
     def _load(self, name: str) -> ModuleType:
         module = ModuleType(name)
         vars(module)["__builtins__"] = self._builtins
-        stem = name.partition(".")[2] or "__init__"
-        exec(_compiled(self._root / "rigfw" / f"{stem}.py"), vars(module))
+        path = self._root.joinpath(*name.split("."))
+        source = path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
+        exec(_compiled(source), vars(module))
         return module
 
     def _import(
@@ -99,6 +102,6 @@ def _interpreter_modules(serial: Serial) -> dict[str, object]:
     return {
         "sys": SimpleNamespace(stdin=stream, stdout=stream, platform="virtual"),
         "select": SimpleNamespace(poll=Poll, POLLIN=_POLLIN, POLLOUT=_POLLOUT),
-        "gc": SimpleNamespace(collect=lambda: None, threshold=_same),
+        "gc": SimpleNamespace(collect=lambda: None, threshold=_same, mem_free=lambda: _HEAP_SIZE),
         "micropython": SimpleNamespace(const=_same, viper=_same, native=_same, kbd_intr=_same),
     }

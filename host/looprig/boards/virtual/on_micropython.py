@@ -40,11 +40,12 @@ def main() -> None:
         (json.loads(line) for line in lines),
         runner.truth_writer(truth, options["profile"]),
     )
-    hardware.jumpers = {row[0]: (row[1], row[2]) for row in options["jumpers"]}
+    hardware.jumpers = options["jumpers"]
     sys.modules.update(hardware.modules())
     sys.path.insert(0, options["firmware"])
-    board = __import__("rigfw.board").board
-    runner.run(lambda: board.Board(options["profile"]), hardware, wait)
+    firmware = __import__("rigfw.board")
+    buffers = firmware.memory.Buffers(options["profile"])
+    runner.run(lambda: firmware.board.Board(options["profile"], buffers), hardware, wait)
 
 
 main()

@@ -17,13 +17,14 @@ from looprig.session.effects import Rebind, StopOutputs
 from looprig.session.events import Arrived, Left
 from looprig.session.sources import Source, SourceKind
 from looprig.system.clock import give_way, now_ns
-from looprig.wire.clock import Exchange, Precision
+from looprig.wire.clock import Exchange, board_precision
 from looprig.wire.link import Phase
 from looprig.wire.news import (
     Dropped,
     Identified,
     InputEdge,
     Loss,
+    Muted,
     News,
     Opened,
     PulseOutcome,
@@ -32,6 +33,18 @@ from looprig.wire.news import (
 
 _SLOW_ROUND_TRIP_NS = 5_000_000  # USB takes one or two milliseconds
 _CURE_FOR_SLOWNESS = "A serial adapter may be batching bytes: set its latency timer to 1 ms."
+_LOST_INPUTS = (
+    "it has just lost inputs",
+    "The trials are flagged. If it happens again, change the cable or the port.",
+)
+_TROUBLES = {
+    "muted": (
+        "{} floods, and is muted",
+        "Check its wire. A photodiode needs a backlight that does not flicker: try full brightness.",
+    ),
+    "missed": ("it has just missed samples", "The trials are flagged. Lower stick_hz, or deploy."),
+    "clock": ("its clock has stepped", "The trials are flagged. Run `looprig device conform`."),
+}
 _log = logging.getLogger(__name__)
 
 
@@ -48,9 +61,11 @@ class Board(Component):
         self._boot = 0
         self._is_present = self._is_slow = self._was_ever_slow = False
         self._doses: dict[tuple[str, float | None], tuple[int, float | None]] = {}
+        self._unsent: list[PulseAsked] = []
         self._told_outcomes: set[str] = set()
         self._complete_ns: int | None = None
-        self._gaps, self._gap_shown_until_ns = 0, 0
+        self._gaps = 0
+        self._troubles: dict[tuple[str, str], int] = {}  # until when each cause and stream is shown
         self._bind(controllers)
         task, boards = experiment.paradigm.task, experiment.file.boards
         is_planned_stick = BoardSeat(name, ()) in experiment.people.values()
@@ -85,9 +100,12 @@ class Board(Component):
         if link.prober.is_ready:
             details.insert(0, f"round trip {link.prober.round_trip_ns / 1e6:.1f} ms")
         text = ", ".join([*details, f"{self._gaps} gaps"])
-        if now_ns() < self._gap_shown_until_ns:
-            cure = "The trials are flagged. If it happens again, change the cable or the port."
-            yield Health(self._source, f"it has just lost inputs; {text}", cure)
+        (cause, stream), until_ns = max(
+            self._troubles.items(), key=lambda trouble: trouble[1], default=(("", ""), 0)
+        )
+        if now_ns() < until_ns:
+            what, cure = _TROUBLES.get(cause, _LOST_INPUTS)
+            yield Health(self._source, f"{what.format(stream)}; {text}", cure)
         elif self._is_slow:
             yield Health(self._source, f"it answers slowly; {text}", _CURE_FOR_SLOWNESS)
         else:
@@ -105,17 +123,28 @@ class Board(Component):
         """What one pulse gives, if the output is a valve."""
         return table.drop_ml or self._doses[table.output, table.width_ms][1]
 
-    def pulse(
+    def add_pulse(
         self, ticket: int, table: OutputTable, event: str, at_ns: int, expires_ns: int
     ) -> None:
-        """Asks for one pulse. Its outcome is recorded, and so announced, as a Pulse."""
+        """Adds a pulse to those that `send_pulses` asks for together.
+
+        Its outcome is recorded, and so announced, as a Pulse.
+        """
         width_us, ml = self._doses[table.output, table.width_ms][0], self.drop_ml(table)
         self._connection.link.pulses.add(ticket, table.output, width_us, expires_ns)
-        self._connection.flush()
-        give_way()
-        self._inbox.record(
+        self._unsent.append(
             PulseAsked(ticket, at_ns, self._source, table.output, event, width_us, ml)
         )
+
+    def send_pulses(self) -> None:
+        """In one write, so that the board fires them together."""
+        if not self._unsent:
+            return
+        asked, self._unsent = self._unsent, []
+        self._connection.flush()
+        give_way()
+        for entry in asked:
+            self._inbox.record(entry)
 
     async def _maintain(self) -> None:
         with about_board(self._experiment, self._name):
@@ -168,13 +197,10 @@ class Board(Component):
                 # For the next probe: more news of this read may follow, which it already counts.
                 self._complete_ns = self._connection.link.complete_ns
                 self._watch_round_trip()
-            case Loss(stream, from_ns, to_ns, lost, cause):
-                self._gaps += 1
-                self._gap_shown_until_ns = now_ns() + WARNING_LASTS_NS
-                inbox.apply(Gap(source, stream, from_ns, to_ns, lost, cause))
-                count = "an unknown number of inputs" if lost is None else f"{lost} {stream}"
-                seconds = (to_ns - from_ns) / 1e9
-                _log.warning("%s has a gap of %.1f s (%s): %s.", source, seconds, cause, count)
+            case Loss():
+                self._lose(news)
+            case Muted(input) if self._is_new_trouble("muted", input):
+                _log.warning("%s: %s floods, and is muted until it is calm.", source, input)
             case Identified():
                 self._attach(news)
             case Opened():
@@ -186,6 +212,23 @@ class Board(Component):
             case _:
                 pass
 
+    def _lose(self, loss: Loss) -> None:
+        source, stream, lost, cause = self._source, loss.stream, loss.lost, loss.cause
+        button = self._buttons.get(stream) if cause == "muted" else None
+        self._inbox.apply(Gap(source, stream, loss.from_ns, loss.to_ns, lost, cause, button))
+        # A trouble that endures comes piece by piece, and is told once.
+        if self._is_new_trouble(cause, stream) or cause not in _TROUBLES:
+            count = "an unknown number of inputs" if lost is None else f"{lost} {stream}"
+            seconds = (loss.to_ns - loss.from_ns) / 1e9
+            _log.warning("%s has a gap of %.1f s (%s): %s.", source, seconds, cause, count)
+
+    def _is_new_trouble(self, cause: str, stream: str) -> bool:
+        """Notes it, for the console."""
+        is_new = now_ns() >= self._troubles.get((cause, stream), 0)
+        self._troubles[cause, stream] = now_ns() + WARNING_LASTS_NS
+        self._gaps += is_new or cause not in _TROUBLES
+        return is_new
+
     def _arrive(self) -> None:
         self._is_present, description = True, self._connection.link.description
         assert description
@@ -196,7 +239,9 @@ class Board(Component):
 
     def _attach(self, news: Identified) -> None:
         self._boot, description = news.boot, news.description
-        precision = Precision(stamp_error_us=description.stamp_error_us)
+        if description.restarted:
+            _log.warning("%s has restarted by itself: %r.", self._source, description.restarted)
+        precision = board_precision(description.stamp_error_us)
         facts = description.model_dump(mode="json")
         self._inbox.record(Attached(now_ns(), self._source, news.boot, precision, facts))
         try:

@@ -7,9 +7,9 @@ from itertools import count
 from typing import NoReturn
 
 from looprig.core.random import Random
-from looprig.engine.stage import Event, to_ns
+from looprig.engine.stage import to_ns
 from looprig.experiment.schema import OutputTable
-from looprig.live.component import Component, Inbox
+from looprig.live.component import Component, Inbox, Marked
 from looprig.live.devices.board import Board
 from looprig.live.devices.valves import Valves
 from looprig.session.machine import Session
@@ -22,7 +22,7 @@ _SYNC = "sync"
 class Outputs(Component):
     """Serves the experiment's [[outputs]]. Those that are valves go through the ledger."""
 
-    takes = (Event,)
+    takes = (Marked,)
 
     def __init__(
         self, session: Session, boards: Mapping[str, Board], valves: Valves | None, inbox: Inbox
@@ -39,9 +39,12 @@ class Outputs(Component):
             if table.every_s:
                 self._inbox.spawn(self._sync(table))
 
-    def take(self, message: Event) -> None:
-        for table in self._tables.get(message.name, ()):
-            self._pulse(table, message.name, message.at_ns)
+    def take(self, message: Marked) -> None:
+        for event in message.events:
+            for table in self._tables.get(event.name, ()):
+                self._pulse(table, event.name, event.at_ns)
+        for board in self._boards.values():
+            board.send_pulses()
 
     async def _sync(self, table: OutputTable) -> NoReturn:
         """No two runs of the intervals are alike, so another recorder's copy fits in one place.
@@ -56,10 +59,11 @@ class Outputs(Component):
             await asyncio.sleep((due_ns - now_ns()) / 1e9)
             if self._session.phase in UNDER_WAY:
                 self._pulse(table, _SYNC, due_ns)
+                self._boards[table.board].send_pulses()
 
     def _pulse(self, table: OutputTable, event: str, at_ns: int) -> None:
         board, patience_ns = self._boards[table.board], to_ns(table.expires_ms / 1000)
         if board.drop_ml(table) is None:
-            board.pulse(next(self._tickets), table, event, at_ns, at_ns + patience_ns)
+            board.add_pulse(next(self._tickets), table, event, at_ns, at_ns + patience_ns)
         elif self._valves:
             self._inbox.spawn(self._valves.give(table, event, at_ns, patience_ns))

@@ -96,7 +96,8 @@ class Valves(Component):
     ) -> "asyncio.Future[str]":
         ticket, outcome = next(self._tickets), asyncio.get_running_loop().create_future()
         self._awaited[ticket] = outcome, dose
-        self._boards[table.board].pulse(ticket, table, cause, at_ns, expires_ns)
+        self._boards[table.board].add_pulse(ticket, table, cause, at_ns, expires_ns)
+        self._boards[table.board].send_pulses()
         return outcome
 
     def _settle(self, pulse: Pulse) -> None:

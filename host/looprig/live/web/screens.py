@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import count
 
-from looprig.engine.stage import Event
 from looprig.experiment.experiment import Experiment
 from looprig.experiment.seats import GamepadSeat, KeySeat, MouseSeat, PhoneSeat
-from looprig.live.component import Component, Health, Inbox, Published
+from looprig.live.component import Component, Health, Inbox, Marked, Published
 from looprig.live.web.codes import CodesPage
 from looprig.live.web.messages import Patch, Setup
 from looprig.live.web.page import Control, Page, PageKind, Role
@@ -42,7 +41,7 @@ class PageLinks:
 class Screens(Component):
     """Tells the session which sources the pages can hear, and tells the pages when to draw."""
 
-    takes = (Published, Redraw, Event, Rebind)
+    takes = (Published, Redraw, Marked, Rebind)
 
     def __init__(self, conductor: Conductor, server: Server, inbox: Inbox) -> None:
         self._conductor, self._inbox = conductor, inbox
@@ -63,16 +62,15 @@ class Screens(Component):
             phones=phones,
         )
 
-    def take(self, message: Published | Redraw | Event | Rebind) -> None:
+    def take(self, message: Published | Redraw | Marked | Rebind) -> None:
         if isinstance(message, Rebind):
             for page in self._pages:
                 if page.role.seat is not None:
                     page.set_up(self._setup_of(page.role))
-        elif isinstance(message, Event):
-            photodiode = self._experiment.file.photodiode
-            if photodiode and message.name in photodiode.on:
+        elif isinstance(message, Marked):
+            if photodiode := self._experiment.file.photodiode:
                 for page in self._pages:
-                    page.flashes += 1
+                    page.flashes += sum(event.name in photodiode.on for event in message.events)
         else:
             self._seq = message.seq if isinstance(message, Published) else self._seq
             for page in self._pages:

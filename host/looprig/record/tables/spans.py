@@ -10,6 +10,8 @@ from looprig.record.tables.frames import frame_of
 from looprig.record.tables.timeline import Timeline
 from looprig.tables.catalogue import TABLES
 
+ENDURING_CAUSES = ("muted", "missed", "clock")
+
 _Span = list[Any]
 """A row of one of the three tables. Each begins with its start and its end, in seconds."""
 
@@ -20,6 +22,8 @@ class Spans:
     def __init__(self, timeline: Timeline, coverage: Coverage) -> None:
         self._seconds, self._coverage = timeline.seconds, coverage
         self._rows: dict[str, list[_Span]] = {"pauses": [], "absences": [], "gaps": []}
+        self._harmful: list[_Span] = []
+        self._latest_gaps: dict[tuple[str, str, str], _Span] = {}
         self._pause: _Span | None = None
         self._damage: _Span | None = None
         self._absences: dict[str, _Span] = {}
@@ -45,8 +49,24 @@ class Spans:
             absence[1] = self._seconds(time_ns)
 
     def lose(self, gap: Gap) -> None:
-        ends_s = self._seconds(gap.from_ns), self._seconds(gap.to_ns)
-        self._add("gaps", [*ends_s, gap.source, gap.stream, gap.lost, gap.cause])
+        """A gap that endures is told piece by piece, and is one row."""
+        from_s, to_s = self._seconds(gap.from_ns), self._seconds(gap.to_ns)
+        if gap.is_harmful:
+            self._harmful.append([from_s, to_s, gap.source])
+        key = gap.source, gap.stream, gap.cause
+        row = self._latest_gaps.get(key)
+        if row and gap.cause in ENDURING_CAUSES and from_s <= row[1]:
+            row[0], row[1] = min(row[0], from_s), max(row[1], to_s)
+            row[4] = None if gap.lost is None else row[4] + gap.lost
+        else:
+            row = [from_s, to_s, gap.source, gap.stream, gap.lost, gap.cause]
+            self._latest_gaps[key] = self._add("gaps", row)
+
+    def harmful_gaps(self) -> pd.DataFrame:
+        """The times and sources of the gaps in which something could have been lost to the task."""
+        rows = [span[:3] for span in self._harmful]
+        frame = pd.DataFrame(rows, columns=["from_s", "to_s", "source"])
+        return frame.astype({"from_s": float, "to_s": float})
 
     def begin_damage(self) -> None:
         self._damage = self._damage or self._break_off("record", "damaged")
@@ -79,7 +99,8 @@ class Spans:
     def _break_off(self, source: str, cause: str) -> _Span:
         """The gap that begins where the entries break off."""
         from_s = self._seconds(self._coverage.complete_ns)
-        return self._add("gaps", [from_s, None, source, "all", None, cause])
+        self._harmful.append(self._add("gaps", [from_s, None, source, "all", None, cause]))
+        return self._harmful[-1]
 
     def _add(self, table: str, span: _Span) -> _Span:
         self._rows[table].append(span)

@@ -18,7 +18,7 @@ from looprig.record.tables.layout import layout_of
 from looprig.record.tables.logbook import Logbook
 from looprig.record.tables.onsets import add_onsets
 from looprig.record.tables.series import Series
-from looprig.record.tables.spans import Spans
+from looprig.record.tables.spans import ENDURING_CAUSES, Spans
 from looprig.record.tables.task_rows import TaskRows
 from looprig.record.tables.tenures import Tenures
 from looprig.record.tables.timeline import Timeline
@@ -114,7 +114,7 @@ class Tabulator:
         people = self._header.experiment.human_players if self._header.mode == "live" else ()
         is_stand_in = (seats["kind"] == "agent") & seats["seat"].isin(people)
         spans = {
-            "gap": self._tenures.while_needed(tables["gaps"]),
+            "gap": self._tenures.while_needed(self._spans.harmful_gaps()),
             "paused": tables["pauses"],
             "dropout": self._tenures.while_needed(tables["absences"]),
             "stand_in": seats[is_stand_in],
@@ -184,7 +184,9 @@ class Tabulator:
                 rows["inputs"].append([moment, seat, control, value, step.late, is_sham, *origin])
             case inputs.Samples(seat, control, offsets_us, x, y):
                 kind, is_sham = self._identify(input, step)
-                moment = note(input.time_ns, input.error_ns, input.stamp)
+                moment = note(
+                    input.time_ns, input.error_ns, input.stamp, max(offsets_us, default=0)
+                )
                 alike = {"seat": seat, "input": control, "late": step.late, "sham": is_sham}
                 values = {name: [it] * len(x) for name, it in (*alike.items(), ("kind", kind))}
                 values |= {"x_counts": x, "y_counts": y}
@@ -240,5 +242,6 @@ class Tabulator:
 def _complete_outputs(outputs: pd.DataFrame, gaps: pd.DataFrame) -> None:
     outputs["error_s"] += FIRING_ERROR_NS / 1e9  # which refitting the clock leaves out
     outputs.loc[outputs["outcome"].isin(["expired", "refused"]), "ml"] = np.nan
+    gaps = gaps[~gaps["cause"].isin(ENDURING_CAUSES)]  # those are no sign of a loss of power
     outputs["gap"] = is_touched(outputs["time_s"], outputs["time_s"] + outputs["width_s"], gaps)
     outputs.loc[outputs["outcome"] != "fired", ["time_s", "error_s"]] = np.nan

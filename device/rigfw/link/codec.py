@@ -1,20 +1,10 @@
-"""Integers, CRCs and escapes in byte buffers, compiled to machine code by viper.
-
-Viper has no annotation for None, so its procedures are marked as returning an object.
-"""
+"""Integers, CRCs and escapes in byte buffers, compiled to machine code by viper."""
 
 from array import array
 
 import micropython
 
-from rigfw.wire import (
-    DELIMITER,
-    ESCAPE,
-    ESCAPE_FLIP,
-    FIRST_CONTROL_BYTE,
-    LAST_CONTROL_BYTE,
-    MAX_HOST_FRAME_SIZE,
-)
+from rigfw import wire
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,9 +18,9 @@ def _crc_of(byte: int) -> int:
 
 
 _CRC_TABLE = array("I", (_crc_of(byte) for byte in range(256)))
-_ESCAPED = [DELIMITER, ESCAPE] + list(range(FIRST_CONTROL_BYTE, LAST_CONTROL_BYTE + 1))
-_FLIPS = bytearray(ESCAPE_FLIP if byte in _ESCAPED else 0 for byte in range(256))
-_SCRATCH = bytearray(2 * MAX_HOST_FRAME_SIZE + 2)
+_CONTROL_BYTES = list(range(wire.FIRST_CONTROL_BYTE, wire.LAST_CONTROL_BYTE + 1))
+_ESCAPED = [wire.DELIMITER, wire.ESCAPE] + _CONTROL_BYTES
+_FLIPS = bytearray(wire.ESCAPE_FLIP if byte in _ESCAPED else 0 for byte in range(256))
 
 
 @micropython.viper
@@ -59,7 +49,6 @@ def seal(body: ptr8, size: int, out: ptr8) -> int:
     """Appends its CRC to a body, writes both into `out` as on the wire, and returns that length."""
     table = ptr32(_CRC_TABLE)
     flips = ptr8(_FLIPS)
-    escape = int(ESCAPE)
     crc = -1
     low_bytes = 0xFFFFFF  # the mask undoes the sign that a shift drags in
     read = 0
@@ -73,18 +62,34 @@ def seal(body: ptr8, size: int, out: ptr8) -> int:
             byte = body[read] = (crc & 0xFF) ^ 0xFF
             crc >>= 8
         if flips[byte]:
-            out[written] = escape
+            out[written] = int(wire.ESCAPE)
             written += 1
             byte ^= flips[byte]
         out[written] = byte
         read += 1
         written += 1
-    out[0] = out[written] = int(DELIMITER)
+    out[0] = out[written] = int(wire.DELIMITER)
     return written + 1
 
 
-def is_intact(frame: bytearray, size: int) -> bool:
-    """Checks a frame that ends in its CRC."""
-    low, high = get(frame, size - 4, 2), get(frame, size - 2, 2)
-    seal(frame, size - 4, _SCRATCH)
-    return get(frame, size - 4, 2) == low and get(frame, size - 2, 2) == high
+@micropython.viper
+def unseal(at: int, end: int, raw: ptr8, body: ptr8) -> int:
+    """Undoes `seal` for the bytes between two delimiters. Returns the body's size, or 0 if bad."""
+    table = ptr32(_CRC_TABLE)
+    crc = -1
+    low_bytes = 0xFFFFFF
+    size = flip = 0
+    while at < end:
+        byte = raw[at]
+        at += 1
+        if byte == int(wire.ESCAPE):
+            flip = int(wire.ESCAPE_FLIP)
+        else:
+            byte = body[size] = byte ^ flip
+            crc = table[(crc ^ byte) & 0xFF] ^ ((crc >> 8) & low_bytes)
+            size += 1
+            flip = 0
+    # After a body and its own CRC, the register always holds this.
+    is_intact = crc & 0xFFFF == 0x20E3 and (crc >> 16) & 0xFFFF == 0xDEBB
+    size -= int(wire.CRC_SIZE)
+    return size if is_intact and not flip and size >= int(wire.HEADER_SIZE) else 0

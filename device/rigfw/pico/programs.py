@@ -10,7 +10,6 @@ if TYPE_CHECKING:
 
 CAPTURE_HZ = 10_000_000
 PULSE_HZ = 1_000_000
-PULSE_OVERHEAD_US = 2
 
 
 def capture_program(pin_count: int) -> "Any":
@@ -40,7 +39,7 @@ def capture_program(pin_count: int) -> "Any":
 
 
 def pulse_program(active: int) -> "Any":
-    """For each number that it is given, a pulse of that many cycles and PULSE_OVERHEAD_US more."""
+    """For each number that it is given, a pulse of that many cycles and two more."""
 
     @rp2.asm_pio(set_init=rp2.PIO.OUT_LOW if active else rp2.PIO.OUT_HIGH)
     def program() -> None:

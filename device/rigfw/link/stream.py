@@ -1,15 +1,12 @@
-"""A ring of numbered records, each kept until the host acknowledges it.
-
-Its counters lie in an array, which viper reads ten times faster than attributes.
-"""
+"""A ring of numbered records, each kept until the host acknowledges it."""
 
 from array import array
 
 import micropython
 from micropython import const
 
+from rigfw import wire
 from rigfw.clock import Clock
-from rigfw.wire import EVENTS_FIRST, SEQUENCE_MASK
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -47,7 +44,7 @@ class Stream:
         self._state[_IS_OPEN] = int(is_open)
 
     def next_number(self) -> int:
-        return (self._state[_OLDEST] + self._state[_HELD]) & SEQUENCE_MASK
+        return (self._state[_OLDEST] + self._state[_HELD]) & wire.SEQUENCE_MASK
 
     @micropython.viper
     def unsent(self) -> int:
@@ -82,9 +79,9 @@ class Stream:
         """
         state = ptr32(self._state)
         ring = ptr8(self._ring)
-        at = int(EVENTS_FIRST)
+        at = int(wire.EVENTS_FIRST)
         sent = state[_SENT]
-        number = (state[_OLDEST] + sent) & int(SEQUENCE_MASK)
+        number = (state[_OLDEST] + sent) & int(wire.SEQUENCE_MASK)
         for i in range(4):
             body[at + i] = (number >> (8 * i)) & 0xFF
         body[at + 4] = 0 if sent else 1
@@ -114,7 +111,7 @@ class Stream:
     @micropython.viper
     def acknowledge(self, wanted: int, heard_frame: int, next_frame: int) -> object:
         state = ptr32(self._state)
-        count = (wanted - state[_OLDEST]) & int(SEQUENCE_MASK)
+        count = (wanted - state[_OLDEST]) & int(wire.SEQUENCE_MASK)
         if count and count <= state[_EVER_SENT]:
             self._release(count)
         if not state[_WATCHED_RECORDS]:
@@ -127,7 +124,7 @@ class Stream:
     @micropython.viper
     def _release(self, count: int) -> object:
         state = ptr32(self._state)
-        state[_OLDEST] = (state[_OLDEST] + count) & int(SEQUENCE_MASK)
+        state[_OLDEST] = (state[_OLDEST] + count) & int(wire.SEQUENCE_MASK)
         slot = state[_OLDEST_SLOT] + count
         state[_OLDEST_SLOT] = slot - state[_CAPACITY] if slot >= state[_CAPACITY] else slot
         state[_HELD] = state[_HELD] - count

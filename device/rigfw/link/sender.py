@@ -4,16 +4,14 @@ A write blocks only when the USB buffer is full. So a frame is written whole if 
 bytes that the host has not confirmed, and otherwise trickles out as the port says it has room.
 """
 
-import select
-import sys
 from array import array
 
 import micropython
 from micropython import const
 
-from rigfw import FRAME_BODY, FRAME_ON_WIRE, wire
-from rigfw.codec import put, seal
-from rigfw.wire import HEADER_FRAME, HEADER_TYPE
+from rigfw import wire
+from rigfw.link.codec import put, seal
+from rigfw.link.port import Port
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,19 +32,18 @@ _SIZES = const(4)  # of the remembered frames
 
 
 class Sender:
-    def __init__(self, boot: int) -> None:
-        self.body = FRAME_BODY
+    def __init__(self, port: Port, boot: int) -> None:
+        self.body = bytearray(wire.MAX_FRAME_SIZE)
         self.body[wire.HEADER_VERSION] = wire.VERSION
         put(self.body, wire.HEADER_BOOT, 4, boot)
-        put(self.body, HEADER_FRAME, 2, 0)
         self.is_trickling = False
-        self._state = array("i", [0, _USB_BUFFER_SIZE, 0, 0] + [0] * _REMEMBERED_FRAMES)
-        self._out = FRAME_ON_WIRE
+        # It begins with no room, since the buffer may still hold what an earlier start wrote.
+        self._state = array("i", [0] * (_SIZES + _REMEMBERED_FRAMES))
+        self._out = bytearray(2 * wire.MAX_FRAME_SIZE + 2)
         self._trickled = 0
         self._byte = bytearray(1)
-        self._write = sys.stdout.buffer.write
-        self._poll = select.poll()
-        self._poll.register(sys.stdout, select.POLLOUT)
+        self._port = port
+        self._write = port.write
 
     def room(self) -> int:
         return self._state[_ROOM]
@@ -71,7 +68,7 @@ class Sender:
         """Sends `body` up to `size`. No frame may be trickling."""
         state, buffer, out = ptr32(self._state), self.body, self._out
         body = ptr8(buffer)
-        body[int(HEADER_TYPE)] = message_type
+        body[int(wire.HEADER_TYPE)] = message_type
         size = int(seal(buffer, size, out))
         if size <= state[_ROOM]:
             self._write(out, size)
@@ -85,7 +82,7 @@ class Sender:
         if state[_UNCONFIRMED_FRAMES] < _REMEMBERED_FRAMES:
             state[_UNCONFIRMED_FRAMES] = state[_UNCONFIRMED_FRAMES] + 1
         state[_FRAME] = (state[_FRAME] + 1) & 0xFFFF
-        at = int(HEADER_FRAME)
+        at = int(wire.HEADER_FRAME)
         body[at] = state[_FRAME] & 0xFF
         body[at + 1] = state[_FRAME] >> 8
 
@@ -100,14 +97,9 @@ class Sender:
                 room -= state[_SIZES + ((state[_FRAME] - 1 - age) & (_REMEMBERED_FRAMES - 1))]
             state[_ROOM] = room if room > 0 else 0
 
-    def can_write(self) -> bool:
-        for _, flags in self._poll.ipoll(0):
-            return bool(flags & select.POLLOUT)
-        return False
-
     def trickle(self) -> None:
         """Writes one more byte, which is all that POLLOUT promises room for."""
-        if self.can_write():
+        if self._port.can_write():
             self._byte[0] = self._out[self._trickled]
             self._write(self._byte)
             self._trickled += 1

@@ -1,0 +1,337 @@
+"""Turns the changes that a capture has noted into events, by section 5 of PROTOCOL.md.
+
+A capture fills a ring with pairs of words: the level of each pin as a bit, and a count of
+microseconds that runs down from its `origin`. Its `counter` runs down by one for each word.
+
+Each input is in one of these phases:
+
+    RESTING      Its next edge begins a burst.
+    UNREPORTED   A burst has begun. It is a spike unless the new level lasts the minimum width.
+    REPORTED     The burst has been reported, and its further edges are bounces.
+    DEAF         It has flooded. The capture ignores it, so it costs nothing.
+    MUTED        It has flooded, and the capture listens again. Any edge makes it DEAF.
+
+Every edge adds to its input's debt, which time pays off. An input floods when that is too high.
+"""
+
+from array import array
+
+import micropython
+from micropython import const
+
+from rigfw import wire
+from rigfw.link.stream import Stream
+from rigfw.ticks import ticks_diff, ticks_us
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from rigfw.parts import Capture
+
+    ptr8 = bytearray
+
+EVENTS = const(1)
+MORE = const(2)
+
+_COUNTER_MASK = const(0x7FFFFFF)
+_GAVE_UP = const(0x20000000)  # beside the levels: the capture has stopped listening to that change
+
+_RESTING = const(0)
+_UNREPORTED = const(1)
+_REPORTED = const(2)
+_DEAF = const(3)
+_MUTED = const(4)
+
+_UNREAD = const(0)  # what the counter held before the next unread word was written
+_PINS = const(1)
+_INPUT_BITS = const(2)
+_WAITING_BITS = const(3)  # of the inputs whose new level has yet to last the minimum width
+_ORIGIN = const(4)
+_RING_WORDS = const(5)
+_KNOWN = const(6)  # the ticks up to which every change has been taken
+_ROWS = const(7)
+
+# A row for each bit of the capture, whether or not it is an input.
+_INDEX = const(0)
+_QUIET_US = const(1)
+_MIN_WIDTH_US = const(2)
+_BOUNCE_COST_US = const(3)
+_PHASE = const(4)
+_FIRST = const(5)  # the ticks of the burst's first edge; in a flood, when it was last told
+_LAST = const(6)
+_RAW_LEVEL = const(7)  # 1 is active
+_LEVEL = const(8)  # as reported
+_BOUNCES = const(9)
+_DEBT_US = const(10)
+_FIELDS = const(11)
+
+_BOUNCES_PER_EVENT = const(8)  # what they cost
+_MOST_DEBT_US = const(100_000)
+# Edges that come faster than they can be taken cost more, to be cut before the ring is full.
+_TOO_FAST_US = const(8)
+_SURCHARGE = const(7)
+_LONGEST_BOUNCE_BACK_US = const(1000)  # a spike that lies further back is not part of the press
+_DEAF_US = const(1000)
+_LEAST_CALM_US = const(10_000)  # that ends a flood
+_REPEAT_MUTE_US = const(1_000_000)
+_WORDS_PER_DRAIN = const(64)
+_TICKS_MASK = const(0x3FFFFFFF)
+_HALF_PERIOD = const(0x20000000)
+
+
+class Debouncer:
+    """`is_active` says that an input is not resting, so that `settle` has to be called soon."""
+
+    def __init__(self, inputs: "list[dict[str, Any]]", capture: "Capture", events: Stream) -> None:
+        self.count = len(inputs)
+        self.is_active = False
+        self._capture, self._ring, self._counter = capture, capture.ring, capture.counter
+        self._append = events.append
+        self._active_levels = bytes(row["active"] for row in inputs)
+        self._rows = array("i", (_ROWS + bit * _FIELDS for bit in capture.bits))
+        state = self._state = array("i", [0] * (max(self._rows, default=_ROWS) + _FIELDS))
+        for index, row in enumerate(inputs):
+            at = self._rows[index]
+            state[at + _INDEX] = index
+            state[at + _QUIET_US] = max(row["quiet_us"], row["min_width_us"])
+            state[at + _MIN_WIDTH_US] = row["min_width_us"]
+            state[at + _BOUNCE_COST_US] = 1_000_000 // _BOUNCES_PER_EVENT // row["most_edges_per_s"]
+            state[_INPUT_BITS] |= 1 << capture.bits[index]
+        state[_ORIGIN], state[_KNOWN] = capture.origin, ticks_us()
+        state[_RING_WORDS] = capture.ring_words
+        self._adopt(capture.first_pins)
+
+    @micropython.viper
+    def drain(self) -> int:
+        """Takes some changes. Tells in two bits whether there are EVENTS, and whether MORE to do."""
+        state, counter = ptr32(self._state), ptr32(self._counter)
+        unread = state[_UNREAD]
+        words = (unread - counter[0]) & (_COUNTER_MASK - 1)  # only whole pairs
+        if not words and not state[_WAITING_BITS]:
+            return 0
+        ring, ring_words = ptr32(self._ring), state[_RING_WORDS]
+        needs_more = words > _WORDS_PER_DRAIN
+        if words > ring_words - 4 * _WORDS_PER_DRAIN:  # they might be overwritten as they are read
+            self._skip(words - ring_words // 2)
+            return EVENTS | MORE
+        is_piling_up = words > ring_words >> 2
+        words = _WORDS_PER_DRAIN if needs_more else words
+        has_reported = False
+        while words:
+            slot = (0 - unread) & (ring_words - 1)
+            unread = (unread - 2) & _COUNTER_MASK
+            words -= 2
+            pins = ring[slot]
+            changed = (pins ^ state[_PINS]) & state[_INPUT_BITS]
+            state[_PINS] = pins & state[_INPUT_BITS]
+            ticks = state[_KNOWN] = (state[_ORIGIN] - ring[slot + 1]) & _TICKS_MASK
+            at = _ROWS
+            bit = 1
+            while changed:
+                while not changed & bit:
+                    at += _FIELDS
+                    bit <<= 1
+                changed ^= bit
+                since_us = (ticks - state[at + _LAST]) & _TICKS_MASK
+                phase = state[at + _PHASE]
+                if phase == _REPORTED and since_us < state[at + _QUIET_US]:
+                    state[at + _BOUNCES] = (state[at + _BOUNCES] + 1) & 0xFFFF
+                elif phase == _RESTING:
+                    state[at + _PHASE] = _UNREPORTED
+                    state[at + _FIRST] = ticks
+                    state[_WAITING_BITS] = state[_WAITING_BITS] | bit
+                elif phase != _DEAF and self._interrupt_burst(at, bit, ticks):
+                    has_reported = True
+                state[at + _LAST] = ticks
+                state[at + _RAW_LEVEL] = state[at + _RAW_LEVEL] ^ 1
+                if phase < _DEAF:
+                    debt_us = state[at + _DEBT_US] - since_us
+                    debt_us = debt_us if debt_us > 0 else 0
+                    debt_us += state[at + _BOUNCE_COST_US]
+                    if is_piling_up and since_us < _TOO_FAST_US:
+                        debt_us += _SURCHARGE * state[at + _BOUNCE_COST_US]
+                    state[at + _DEBT_US] = debt_us
+                    if debt_us > _MOST_DEBT_US or pins & _GAVE_UP:
+                        self._mute(at, bit)
+                        has_reported = True
+        state[_UNREAD] = unread
+        if state[_WAITING_BITS]:
+            now = int(ticks_us())
+            has_more = (unread - counter[0]) & _COUNTER_MASK
+            if self._report_lasting(state[_KNOWN] if has_more else now):
+                has_reported = True
+        self.is_active = True
+        return (EVENTS if has_reported else 0) | (MORE if needs_more or state[_WAITING_BITS] else 0)
+
+    @micropython.viper
+    def settle(self, now: int) -> bool:
+        """Ends the bursts that have gone quiet, and listens to the inputs that have flooded.
+
+        All changes up to `now` must have been drained. Some may be later. Tells whether there may
+        be new events.
+        """
+        state = ptr32(self._state)
+        state[_KNOWN] = now
+        if not self.is_active:
+            return False
+        rows = ptr32(self._rows)
+        is_active = False
+        flooding = 0
+        for index in range(int(self.count)):
+            at = rows[index]
+            phase = state[at + _PHASE]
+            if phase >= _DEAF:
+                self._watch_flood(at, now)
+            elif phase != _RESTING:
+                quiet_us = (now - state[at + _LAST]) & _TICKS_MASK
+                if quiet_us >= state[at + _QUIET_US] and quiet_us < _HALF_PERIOD:
+                    self._end_burst(at)
+            if state[at + _PHASE] != _RESTING:
+                is_active = True
+            if state[at + _PHASE] >= _DEAF:
+                flooding |= 1 << index
+        self._capture.keep_up(flooding)
+        self.is_active = is_active
+        return True
+
+    @micropython.viper
+    def write_bounces(self, body: ptr8, start: int) -> int:
+        """Writes a u16 for each input, and returns their levels as bits."""
+        state, rows = ptr32(self._state), ptr32(self._rows)
+        levels = 0
+        for index in range(int(self.count)):
+            at = rows[index]
+            body[start + 2 * index] = state[at + _BOUNCES] & 0xFF
+            body[start + 2 * index + 1] = state[at + _BOUNCES] >> 8
+            levels |= state[at + _LEVEL] << index
+        return levels
+
+    def repeat_mutes(self) -> None:
+        """Tells a new session of the inputs that are flooding already."""
+        for index in range(self.count):
+            if self._state[self._rows[index] + _PHASE] >= _DEAF:
+                self._append(ticks_us(), wire.KIND_MUTED | index << 8, 0)
+
+    @micropython.viper
+    def _interrupt_burst(self, at: int, bit: int, ticks: int) -> bool:
+        """Deals with an edge that is neither a plain bounce nor a first. Tells whether it reported."""
+        state = ptr32(self._state)
+        if state[at + _PHASE] == _MUTED:
+            self._deafen(at, state[at + _RAW_LEVEL] ^ 1)
+            return False
+        since_us = (ticks - state[at + _LAST]) & _TICKS_MASK
+        has_reported = is_first = False
+        if state[_WAITING_BITS] & bit:
+            state[_WAITING_BITS] = state[_WAITING_BITS] ^ bit
+            if since_us >= state[at + _MIN_WIDTH_US]:
+                self._report(at, state[at + _FIRST])
+                has_reported = True
+        elif state[at + _PHASE] == _UNREPORTED:  # after a spike
+            state[_WAITING_BITS] = state[_WAITING_BITS] | bit
+            age_us = (ticks - state[at + _FIRST]) & _TICKS_MASK
+            is_first = since_us > _LONGEST_BOUNCE_BACK_US or age_us > state[at + _QUIET_US]
+        if state[at + _PHASE] == _REPORTED and since_us >= state[at + _QUIET_US]:
+            self._end_burst(at)
+            has_reported = is_first = True
+        if is_first:
+            state[at + _PHASE] = _UNREPORTED
+            state[at + _FIRST] = ticks
+            state[_WAITING_BITS] = state[_WAITING_BITS] | bit
+        else:
+            state[at + _BOUNCES] = (state[at + _BOUNCES] + 1) & 0xFFFF
+        return has_reported
+
+    @micropython.viper
+    def _report_lasting(self, now: int) -> bool:
+        """Reports each new level that has lasted its minimum width. Tells whether one had."""
+        state = ptr32(self._state)
+        before = waiting = state[_WAITING_BITS]
+        at = _ROWS
+        bit = 1
+        while bit <= before:
+            if before & bit:
+                width_us = (now - state[at + _LAST]) & _TICKS_MASK
+                if width_us >= state[at + _MIN_WIDTH_US] and width_us < _HALF_PERIOD:
+                    waiting ^= bit
+                    self._report(at, state[at + _FIRST])
+            at += _FIELDS
+            bit <<= 1
+        state[_WAITING_BITS] = waiting
+        return waiting != before
+
+    @micropython.viper
+    def _report(self, at: int, ticks: int) -> object:
+        """Makes an event of the level that the input has not reported last."""
+        state = ptr32(self._state)
+        level = state[at + _LEVEL] = state[at + _LEVEL] ^ 1
+        state[at + _PHASE] = _REPORTED
+        cost_us = (_BOUNCES_PER_EVENT - 1) * state[at + _BOUNCE_COST_US]
+        state[at + _DEBT_US] = state[at + _DEBT_US] + cost_us
+        self._append(ticks, int(wire.KIND_EDGE) | state[at + _INDEX] << 8, level)
+
+    @micropython.viper
+    def _end_burst(self, at: int) -> object:
+        state = ptr32(self._state)
+        if state[at + _RAW_LEVEL] != state[at + _LEVEL]:
+            is_reported = state[at + _PHASE] == _REPORTED
+            self._report(at, state[at + _LAST] if is_reported else state[at + _FIRST])
+        state[at + _PHASE] = _RESTING
+
+    def _mute(self, at: int, bit: int) -> None:
+        state = self._state
+        state[_WAITING_BITS] &= ~bit
+        if state[at + _PHASE] == _UNREPORTED:
+            self._report(at, state[at + _FIRST])
+        self._deafen(at, state[at + _RAW_LEVEL])
+        state[at + _FIRST] = state[at + _LAST]
+        self._append(state[at + _LAST], wire.KIND_MUTED | state[at + _INDEX] << 8, 0)
+
+    def _deafen(self, at: int, raw_level: int) -> None:
+        index = self._state[at + _INDEX]
+        self._state[at + _PHASE] = _DEAF
+        self._capture.deafen(index, int(raw_level == self._active_levels[index]))
+
+    @micropython.native
+    def _watch_flood(self, at: int, now: int) -> None:
+        state = self._state
+        index, calm_us = state[at + _INDEX], ticks_diff(now, state[at + _LAST])
+        if state[at + _PHASE] == _DEAF:
+            if calm_us >= _DEAF_US:
+                state[at + _PHASE], state[at + _LAST] = _MUTED, now
+                self._capture.listen(index)
+        elif calm_us >= max(_LEAST_CALM_US, state[at + _QUIET_US]):
+            # When it came to this level is not known, so that makes no edge.
+            level = state[at + _LEVEL] = state[at + _RAW_LEVEL]
+            state[at + _PHASE], state[at + _DEBT_US] = _RESTING, 0
+            self._append(now, wire.KIND_UNMUTED | index << 8, level)
+            return
+        if ticks_diff(now, state[at + _FIRST]) >= _REPEAT_MUTE_US:
+            state[at + _FIRST] = now
+            self._append(now, wire.KIND_MUTED | index << 8, 1)
+
+    @micropython.viper
+    def _skip(self, words: int) -> object:
+        """The loop has stalled. Reports the oldest changes as missed, and goes on after them."""
+        state, ring, rows = ptr32(self._state), ptr32(self._ring), ptr32(self._rows)
+        state[_UNREAD] = (state[_UNREAD] - words) & _COUNTER_MASK
+        slot = (0 - state[_UNREAD] - 2) & (state[_RING_WORDS] - 1)  # of the last that is skipped
+        pins, ticks = ring[slot], (state[_ORIGIN] - ring[slot + 1]) & _TICKS_MASK
+        for index in range(int(self.count)):
+            if state[rows[index] + _PHASE] == _REPORTED:
+                self._end_burst(rows[index])
+        self._append(state[_KNOWN], int(wire.KIND_OVERRUN_BEGAN), 0)
+        self._append(ticks, int(wire.KIND_OVERRUN_ENDED), 0)
+        state[_KNOWN] = ticks
+        self._adopt(pins & state[_INPUT_BITS])
+
+    def _adopt(self, pins: int) -> None:
+        """Takes the levels from these bits, without making up a time for them."""
+        state = self._state
+        state[_PINS], state[_WAITING_BITS] = pins, 0
+        for index in range(self.count):
+            at = self._rows[index]
+            is_high = pins >> self._capture.bits[index] & 1
+            state[at + _RAW_LEVEL] = int(is_high == self._active_levels[index])
+            if state[at + _PHASE] < _DEAF:
+                state[at + _PHASE], state[at + _LEVEL] = _RESTING, state[at + _RAW_LEVEL]

@@ -1,0 +1,1 @@
+"""The conversation with the host: bytes, frames, streams and messages."""

@@ -1,0 +1,1 @@
+"""Pulses, and the commands that ask for them."""

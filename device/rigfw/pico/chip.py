@@ -1,0 +1,24 @@
+"""Where the chip's registers are. The addresses are those of the RP2040's and RP2350's datasheets."""
+
+import sys
+
+import uctypes
+
+if "RP2040" in sys.implementation._machine:
+    IO_BANK, ADC, TIMER, WATCHDOG = 0x40014000, 0x4004C000, 0x40054000, 0x40058000
+    DREQ_ADC = 36
+else:
+    IO_BANK, ADC, TIMER, WATCHDOG = 0x40028000, 0x400A0000, 0x400B0000, 0x400D8000
+    DREQ_ADC = 48
+USB_MEMORY, USB, PIO0, PIO1 = 0x50100000, 0x50110000, 0x50200000, 0x50300000
+DREQ_PIO0_RX0 = 4
+
+SET_BITS, CLEAR_BITS = 0x2000, 0x3000  # added to an address, these write only the bits that are 1
+
+
+def registers(address: int, size: int = 256) -> bytearray:
+    """For viper's ptr32. An address itself is too large for a small integer."""
+    return uctypes.bytearray_at(address, size)
+
+
+MICROSECONDS = registers(TIMER + 0x28)

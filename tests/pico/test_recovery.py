@@ -1,0 +1,100 @@
+"""The emulated Pico after an exception, a hang and a suspension, and with less memory.
+
+rp2040js cannot reset, so rp2040.mjs boots a new chip with the same flash when the watchdog fires.
+"""
+
+import json
+
+import numpy as np
+import pytest
+
+from looprig.boards.tools.profile import Profile
+from looprig.wire.news import PulseOutcome
+from tests.pico.host import PROFILE, VALVE, Host, install, write_files
+from tests.support.parts import released_firmware
+
+
+def works(host):
+    """A press, a pulse and half a second of samples."""
+    host.news, start_us = [], host.pico.now_us
+    host.pico.schedule([(start_us + 10_000, 3, 0), (start_us + 50_000, 3, 1)])
+    host.link.pulses.add(9, "sync", 1000, host.now_ns + 10**8)
+    press, release = host.run(0.5).edges("button1")
+    assert (press.device_us, release.device_us) == pytest.approx(
+        start_us + np.array([1e4, 5e4]), abs=3
+    )
+    assert ([it.outcome for it in host.of(PulseOutcome)], host.losses) == (["fired"], [])
+    assert len(host.sample_stamps_us) > 490
+
+
+@pytest.mark.parametrize(
+    ("fault", "said", "resets", "open_ms"),
+    [
+        ("1 / 0", "ZeroDivisionError", 0, 10),
+        ("exec('while 1: pass')", "it hung", 1, 2010),
+        ("machine.disable_irq(); exec('while 1: pass')", "it hung", 1, 2010),
+    ],
+)
+def test_it_restarts_with_its_valve_shut_as_a_gap(pico, tmp_path, fault, said, resets, open_ms):
+    is_open = "board.outputs.is_busy and not board.identity._extras.get('restarted')"
+    install(pico, tmp_path, each_step=f"if {is_open}: {fault}")
+    host = Host(pico)
+    assert host.link.description.restarted is None
+    pico.driven.clear()
+    host.link.pulses.add(0, "valve", 5_000_000, host.now_ns + 10**8)
+    (loss,) = host.run(2.5).run_until_open().losses
+    assert (loss.cause, pico.resets) == ("reboot", resets)
+    assert said in host.link.description.restarted
+    (opened_us, first), (shut_us, _), *_ = levels = [
+        (us, it) for us, pin, it in pico.driven if pin == VALVE
+    ]
+    assert (first, [level for _, level in levels].count(1)) == (1, 1)
+    assert shut_us - opened_us < 1000 * open_ms
+    print(f"after {fault}: a gap of {(loss.to_ns - loss.from_ns) / 1e9:.1f} s")
+    works(host)
+    pico.raw_repl()
+    pico.step(2_500_000)  # as a deployment takes
+    assert (pico.execute("print(1)"), pico.resets) == ("1\r\n", resets)
+
+
+def test_many_exceptions_use_nothing_up(pico, tmp_path):
+    install(pico, tmp_path, each_step="due += 1; 1 / (due > 15)")
+    works(Host(pico))
+
+
+@pytest.mark.parametrize("firmware", ["current", "released"])
+def test_suspension_of_usb_for_longer_than_the_watchdog(pico, tmp_path, firmware):
+    """Release 0.1.0 loses samples here, which shows that the emulated suspension bites."""
+    install(pico, tmp_path) if firmware == "current" else install_released(pico, tmp_path)
+    host = Host(pico).run(0.1)
+    pico.schedule([(pico.now_us + 2_000_000, 2, 0)])
+    pico.step(2_500_000, usb="suspended")
+    pico.step(1, usb="awake")
+    host.run(2)
+    assert len(host.edges("button0")) == 1
+    if firmware == "current":
+        assert (host.losses, pico.resets) == ([], 0)
+        assert set(np.diff(host.sample_stamps_us)) == {1000}
+        assert len(host.sample_stamps_us) > 4500
+    else:
+        assert [loss.cause for loss in host.losses] == ["missed"]
+
+
+def test_heap_as_small_as_a_pico_ws(pico, tmp_path):
+    install(pico, tmp_path, before="ballast = bytearray(gc.mem_free() - 170_000)")
+    host = Host(pico)
+    works(host)
+    print(f"with 170 kB of heap it holds {host.link.description.holds}; free: {host.heap()[2]}")
+
+
+def install_released(pico, folder):
+    (folder / "test.toml").write_text(PROFILE.format(capture="best"))
+    settings = json.dumps(Profile.find(str(folder / "test.toml")).for_firmware("0123456789ab"))
+    write_files(pico, released_firmware() | {"rigfw/profile.json": settings.encode()})
+
+
+def test_released_firmware_works_with_this_host(pico, tmp_path):
+    install_released(pico, tmp_path)
+    host = Host(pico)
+    works(host)
+    assert host.run(5).losses == []
