@@ -9,7 +9,7 @@ from micropython import const
 from rigfw import parts, wire
 from rigfw.clock import Clock
 from rigfw.identity import Identity
-from rigfw.inputs.debounce import EVENTS, MORE, Debouncer
+from rigfw.inputs.debounce import BEHIND, EVENTS, Debouncer
 from rigfw.link.protocol import Link
 from rigfw.link.stream import Stream
 from rigfw.memory import Buffers
@@ -22,8 +22,9 @@ if TYPE_CHECKING:
     from typing import Any
 
 _CHORE_INTERVAL_US = const(1000)
-_BLOCKS_PER_S = const(250)  # of samples
-_MOST_LOOKS = const(8)  # in a row: inputs that never rest must not starve the link
+_PATIENCE_US = const(2000)  # for so long, edges and the host's bytes may put the chores off
+_BLOCKS_PER_S = const(333)  # of samples: two, which await their ACK, leave room for eight edges
+_MOST_LOOKS = const(4)  # in a row
 _MOST_READS = const(32)  # in a row
 _TICKS_MASK = const(0x3FFFFFFF)
 _HALF_PERIOD = const(0x20000000)
@@ -52,11 +53,12 @@ class Board:
         self.link = Link(self, self._port, boot)
 
         self._block = 0  # samples in a frame, or 0 while the stick is not sampled
-        self._chores_due = ticks_us()
+        self._chore, self._chores_due = 0, ticks_us()
+        self._is_reading = self._is_collecting = False
         # These are bound once, since binding allocates and takes time.
         self._drain = self.debouncer.drain
         self._read = self.link.receiver.read
-        self._peek = self._port.peek
+        self._peek, self._has_bytes = self._port.peek, self._port.has_bytes
         self._send_records = self.link.sender.send_records
         self._look = self.look_for_edges
         gc.collect()
@@ -77,21 +79,22 @@ class Board:
 
     @micropython.viper
     def step(self) -> object:
-        """One pass of the main loop. Between its parts, which are short, edges go first."""
-        look, link = self._look, self.link
+        """One pass of the main loop: edges, a poll of the port, and then one short job."""
+        link = self.link
         now = int(ticks_us())
-        has_all_edges = look()
-        size = int(self._peek())
-        if size and link.take_command(self._port.peeked, size):
-            self.outputs.fire()  # it comes again with the port's bytes, and is then a repeat
-        size = int(self._read())
-        if size >= 0:
-            self._receive(size)
-            look()
+        has_all_edges = self._look()
+        has_bytes = self._poll()
+        late_us = (now - int(self._chores_due)) & _TICKS_MASK
+        if late_us >= _HALF_PERIOD:
+            late_us = -1
+        if late_us >= _PATIENCE_US:
+            self._do_chore(now, has_all_edges)
+        if has_bytes:
+            self._receive()
+        elif has_all_edges and late_us >= 0 and late_us < _PATIENCE_US:
+            self._do_chore(now, has_all_edges)
         if link.has_work:
             link.transmit()
-        if (now - int(self._chores_due)) & _TICKS_MASK < _HALF_PERIOD:
-            self._do_chores(now, has_all_edges)
 
     @micropython.viper
     def look_for_edges(self) -> bool:
@@ -99,21 +102,23 @@ class Board:
         drain = self._drain
         looks = _MOST_LOOKS
         while looks:
+            looks -= 1
             found = int(drain())
-            if not found:
-                return True
             if found & int(EVENTS):
                 self._send_records(self.events, 0)
                 self.link.has_work = True  # there may not have been room for all
-            if not found & int(MORE):
+                if found != int(EVENTS) or self.events.unsent():
+                    self._poll()
+            if found <= int(EVENTS):
                 return True
-            looks -= 1
+            if found == int(BEHIND):
+                break  # with bounces, which must not starve the link
         return False
 
     def slack_us(self) -> int:
         """How long the loop could rest if no edge and no byte came."""
         now = ticks_us()
-        if not self.look_for_edges() or self.link.receiver.has_unread():
+        if not self.look_for_edges() or self._is_reading or self._chore:
             return 0
         slack_us = self.link.slack_us(now)
         if self.debouncer.is_active or self.outputs.is_busy or self._block:
@@ -138,7 +143,8 @@ class Board:
     def _reset(self, is_open: bool) -> None:
         if self.stick:
             self.stick.stop()
-        self._block = 0
+        self._block = self._chore = 0
+        self._is_collecting = False
         self.outputs.reset()
         self.events.reset(is_open)
         self.samples.reset(is_open)
@@ -153,27 +159,64 @@ class Board:
                 rest(self.slack_us())
 
     @micropython.viper
-    def _receive(self, size: int) -> object:
-        """Reads on to the end of a frame. If it is a command, those right behind it fire with it."""
+    def _poll(self) -> bool:
+        """Lets MicroPython move USB packets both ways, and tells whether there is more to read.
+
+        It takes 400 µs to hand a frame over, so what is urgent is done from a peek beforehand.
+        It does no harm that the frame then comes again: a repeated command is ignored.
+        """
+        size = 0 if self._is_reading else int(self._peek())
+        if size:
+            link, body = self.link, self._port.peeked
+            if link.take_command(body, size):
+                self.outputs.fire()
+            else:
+                link.take_header(body)
+        return bool(self._has_bytes() or self._is_reading)
+
+    @micropython.viper
+    def _receive(self) -> object:
+        """Reads and obeys a few frames. Commands that follow each other fire together."""
         link, receiver = self.link, self.link.receiver
         has_command = False
+        self._is_reading = True
         reads = _MOST_READS
-        while True:
-            self._look()
-            if size > 0:
-                if not link.take(receiver.body, size):
-                    break
-                has_command = True
+        while reads:
             reads -= 1
-            if not reads or (size < 0 and not (has_command and receiver.is_in_frame())):
-                break
+            if not self.events.unsent():  # if any are, they wait for this frame to make room
+                self._look()
             size = int(self._read())
+            self._is_reading = size >= 0
+            if size > 0:
+                if link.take(receiver.body, size):
+                    has_command = True
+                elif has_command:
+                    break
+                else:
+                    reads >>= 2  # a command may be behind it, but the other jobs must not starve
+            elif size < 0 and not (has_command and receiver.is_in_frame()):
+                break
         self.outputs.fire()
 
     @micropython.native
-    def _do_chores(self, now: int, has_all_edges: bool) -> None:
+    def _do_chore(self, now: int, has_all_edges: bool) -> None:
+        """The chores take turns. When the last is done, they rest."""
+        chore, self._chore = self._chore, self._chore + 1
+        if chore == 0:
+            self._keep_time(now, has_all_edges)
+            return
+        if chore == 1 and self.stick and self._block:
+            self._is_collecting = self.stick.collect()
+            if self.samples.unsent() >= self._block:
+                return
+        elif chore == 2:
+            self.link.send_samples()
+        self._chore = 0
+        self._chores_due = now if self._is_collecting else ticks_add(now, _CHORE_INTERVAL_US)
+
+    @micropython.native
+    def _keep_time(self, now: int, has_all_edges: bool) -> None:
         link = self.link
-        self._chores_due = ticks_add(now, _CHORE_INTERVAL_US)
         self.clock.read()
         self._watchdog.feed()
         if has_all_edges:
@@ -184,10 +227,3 @@ class Board:
             self.outputs.watch(now)
             link.has_work = True
         link.watch(now)
-        if self.stick and self._block:
-            self._look()
-            if self.stick.collect():
-                self._chores_due = now  # more are waiting
-            if self.samples.unsent() >= self._block:
-                self._look()
-                link.send_samples()

@@ -50,7 +50,7 @@ class Clock:
 
     @micropython.viper
     def deadline(self, buffer: ptr8, at: int) -> int:
-        """The ticks of the stamp in a buffer, or nearer ones on the same side of now if it is far."""
+        """The ticks of the stamp in a buffer. A distant one is brought nearer, but not past now."""
         last = ptr32(self._last)
         ticks = buffer[at] | buffer[at + 1] << 8 | buffer[at + 2] << 16
         ticks |= (buffer[at + 3] & 0x3F) << 24

@@ -3,6 +3,7 @@
 Its stand-ins allocate nothing themselves. The ticks wrap in the course of it.
 """
 
+import gc
 import sys
 import time
 
@@ -88,8 +89,8 @@ class Port:
         self.at += 1
         return 1
 
-    def write(self, buffer, size=1):
-        self.written += size
+    def write(self, buffer, start, size=None):
+        self.written += size or start
 
     class poll:
         def register(self, stream, flags):
@@ -104,7 +105,17 @@ class Os:
         return (MASK - 1 - Time.now).to_bytes(4, "little")  # for the largest boot identity
 
 
+class Gc:
+    """The WebAssembly build's heap starts small, and grows."""
+
+    collect, threshold = gc.collect, abs
+
+    def mem_free():
+        return 480_000
+
+
 port = Port()
+sys.modules["gc"] = Gc
 sys.modules.update({"time": Time, "machine": Machine, "select": port, "sys": port, "os": Os})
 
 from rigfw import wire  # noqa: E402
@@ -192,7 +203,7 @@ def main():
     whole_loop(10, False)
     handlers_alone()
     whole_loop(5000, True)
-    whole_loop(80_000, False)  # until both rings overflow
+    whole_loop(110_000, False)  # until both rings overflow
     held = board.events.unsent()
     whole_loop(2000, True)
     micropython.heap_unlock()

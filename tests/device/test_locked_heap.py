@@ -17,10 +17,11 @@ FIRMWARE = parts.ROOT / "device"
 ON_WEBASSEMBLY = """
 const [module, files] = JSON.parse((await import("node:fs")).readFileSync(0));
 const python = await (await import(module)).loadMicroPython();
-for (const folder of ["", "/inputs", "/link", "/outputs", "/pico"]) python.FS.mkdir(`/rigfw${folder}`);
-for (const [name, text] of Object.entries(files)) python.FS.writeFile(name, text);
+for (const [name, text] of Object.entries(files)) {
+  python.FS.mkdirTree(name.slice(0, name.lastIndexOf("/")));
+  python.FS.writeFile(name, text);
+}
 python.runPython("import builtins; builtins.ptr8 = builtins.ptr32 = lambda buffer: buffer");
-python.runPython("import gc, sys; sys.modules['gc'] = type('gc', (), dict(collect=gc.collect, threshold=abs, mem_free=lambda: 480_000))");
 python.runPython("import locked_heap");
 """
 

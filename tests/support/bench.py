@@ -223,7 +223,7 @@ class Bench:
         return self._unread.popleft()
 
     def can_write(self):
-        return not self._is_connected or self._unsent_bytes < USB_BUFFER
+        return not self._is_connected or self._unsent_bytes + len(self._held) < USB_BUFFER
 
     def write(self, data):
         if not self.is_port_open:

@@ -31,8 +31,10 @@ if TYPE_CHECKING:
 
     ptr8 = bytearray
 
-EVENTS = const(1)
-MORE = const(2)
+# What `drain` tells, as bits.
+EVENTS = const(1)  # there are some that must be sent at once
+WAITING = const(2)  # a new level has yet to last its minimum width
+BEHIND = const(4)  # there are more changes
 
 _COUNTER_MASK = const(0x7FFFFFF)
 _GAVE_UP = const(0x20000000)  # beside the levels: the capture has stopped listening to that change
@@ -50,7 +52,10 @@ _WAITING_BITS = const(3)  # of the inputs whose new level has yet to last the mi
 _ORIGIN = const(4)
 _RING_WORDS = const(5)
 _KNOWN = const(6)  # the ticks up to which every change has been taken
-_ROWS = const(7)
+_LASTED_BITS = const(7)  # of the inputs whose new level has, and is yet to be reported
+_FOUND = const(8)  # EVENTS, once there is one that must not wait
+_QUEUE = const(9)  # of those inputs' rows, as they are sorted
+_ROWS = const(_QUEUE + 16)
 
 # A row for each bit of the capture, whether or not it is an input.
 _INDEX = const(0)
@@ -64,11 +69,13 @@ _RAW_LEVEL = const(7)  # 1 is active
 _LEVEL = const(8)  # as reported
 _BOUNCES = const(9)
 _DEBT_US = const(10)
-_FIELDS = const(11)
+_TURN = const(11)  # the counter at its first edge, which orders edges of one microsecond too
+_FIELDS = const(12)
 
 _BOUNCES_PER_EVENT = const(8)  # what they cost
 _MOST_DEBT_US = const(100_000)
-# Edges that come faster than they can be taken cost more, to be cut before the ring is full.
+_URGENT_DEBT_US = const(10_000)  # with more, its events wait for the chores, and share a frame
+# Edges that come faster than they can be taken or sent cost more, to be cut before they pile up.
 _TOO_FAST_US = const(8)
 _SURCHARGE = const(7)
 _LONGEST_BOUNCE_BACK_US = const(1000)  # a spike that lies further back is not part of the press
@@ -76,6 +83,7 @@ _DEAF_US = const(1000)
 _LEAST_CALM_US = const(10_000)  # that ends a flood
 _REPEAT_MUTE_US = const(1_000_000)
 _WORDS_PER_DRAIN = const(64)
+_RING_MARGIN = const(256)  # words
 _TICKS_MASK = const(0x3FFFFFFF)
 _HALF_PERIOD = const(0x20000000)
 
@@ -104,65 +112,23 @@ class Debouncer:
 
     @micropython.viper
     def drain(self) -> int:
-        """Takes some changes. Tells in two bits whether there are EVENTS, and whether MORE to do."""
+        """Takes some changes. Returns the bits EVENTS, WAITING and BEHIND."""
         state, counter = ptr32(self._state), ptr32(self._counter)
-        unread = state[_UNREAD]
-        words = (unread - counter[0]) & (_COUNTER_MASK - 1)  # only whole pairs
+        words = (state[_UNREAD] - counter[0]) & (_COUNTER_MASK - 1)  # only whole pairs
         if not words and not state[_WAITING_BITS]:
             return 0
-        ring, ring_words = ptr32(self._ring), state[_RING_WORDS]
-        needs_more = words > _WORDS_PER_DRAIN
-        if words > ring_words - 4 * _WORDS_PER_DRAIN:  # they might be overwritten as they are read
-            self._skip(words - ring_words // 2)
-            return EVENTS | MORE
-        is_piling_up = words > ring_words >> 2
-        words = _WORDS_PER_DRAIN if needs_more else words
-        has_reported = False
-        while words:
-            slot = (0 - unread) & (ring_words - 1)
-            unread = (unread - 2) & _COUNTER_MASK
-            words -= 2
-            pins = ring[slot]
-            changed = (pins ^ state[_PINS]) & state[_INPUT_BITS]
-            state[_PINS] = pins & state[_INPUT_BITS]
-            ticks = state[_KNOWN] = (state[_ORIGIN] - ring[slot + 1]) & _TICKS_MASK
-            at = _ROWS
-            bit = 1
-            while changed:
-                while not changed & bit:
-                    at += _FIELDS
-                    bit <<= 1
-                changed ^= bit
-                since_us = (ticks - state[at + _LAST]) & _TICKS_MASK
-                phase = state[at + _PHASE]
-                if phase == _REPORTED and since_us < state[at + _QUIET_US]:
-                    state[at + _BOUNCES] = (state[at + _BOUNCES] + 1) & 0xFFFF
-                elif phase == _RESTING:
-                    state[at + _PHASE] = _UNREPORTED
-                    state[at + _FIRST] = ticks
-                    state[_WAITING_BITS] = state[_WAITING_BITS] | bit
-                elif phase != _DEAF and self._interrupt_burst(at, bit, ticks):
-                    has_reported = True
-                state[at + _LAST] = ticks
-                state[at + _RAW_LEVEL] = state[at + _RAW_LEVEL] ^ 1
-                if phase < _DEAF:
-                    debt_us = state[at + _DEBT_US] - since_us
-                    debt_us = debt_us if debt_us > 0 else 0
-                    debt_us += state[at + _BOUNCE_COST_US]
-                    if is_piling_up and since_us < _TOO_FAST_US:
-                        debt_us += _SURCHARGE * state[at + _BOUNCE_COST_US]
-                    state[at + _DEBT_US] = debt_us
-                    if debt_us > _MOST_DEBT_US or pins & _GAVE_UP:
-                        self._mute(at, bit)
-                        has_reported = True
-        state[_UNREAD] = unread
-        if state[_WAITING_BITS]:
-            now = int(ticks_us())
-            has_more = (unread - counter[0]) & _COUNTER_MASK
-            if self._report_lasting(state[_KNOWN] if has_more else now):
-                has_reported = True
+        if words > state[_RING_WORDS] - _RING_MARGIN:  # they might be overwritten as they are read
+            self._skip(words - (state[_RING_WORDS] >> 1))
+            return EVENTS | BEHIND
+        self._take_changes(words)
+        now = int(ticks_us())
+        is_behind = state[_UNREAD] != counter[0] & _COUNTER_MASK
+        if state[_WAITING_BITS] | state[_LASTED_BITS]:
+            self._report_lasting(state[_KNOWN] if is_behind else now)
         self.is_active = True
-        return (EVENTS if has_reported else 0) | (MORE if needs_more or state[_WAITING_BITS] else 0)
+        found = state[_FOUND] | (WAITING if state[_WAITING_BITS] else 0)
+        state[_FOUND] = 0
+        return found | (BEHIND if is_behind else 0)
 
     @micropython.viper
     def settle(self, now: int) -> bool:
@@ -214,51 +180,99 @@ class Debouncer:
                 self._append(ticks_us(), wire.KIND_MUTED | index << 8, 0)
 
     @micropython.viper
-    def _interrupt_burst(self, at: int, bit: int, ticks: int) -> bool:
-        """Deals with an edge that is neither a plain bounce nor a first. Tells whether it reported."""
-        state = ptr32(self._state)
-        if state[at + _PHASE] == _MUTED:
-            self._deafen(at, state[at + _RAW_LEVEL] ^ 1)
-            return False
-        since_us = (ticks - state[at + _LAST]) & _TICKS_MASK
-        has_reported = is_first = False
-        if state[_WAITING_BITS] & bit:
-            state[_WAITING_BITS] = state[_WAITING_BITS] ^ bit
-            if since_us >= state[at + _MIN_WIDTH_US]:
-                self._report(at, state[at + _FIRST])
-                has_reported = True
-        elif state[at + _PHASE] == _UNREPORTED:  # after a spike
-            state[_WAITING_BITS] = state[_WAITING_BITS] | bit
-            age_us = (ticks - state[at + _FIRST]) & _TICKS_MASK
-            is_first = since_us > _LONGEST_BOUNCE_BACK_US or age_us > state[at + _QUIET_US]
-        if state[at + _PHASE] == _REPORTED and since_us >= state[at + _QUIET_US]:
-            self._end_burst(at)
-            has_reported = is_first = True
-        if is_first:
-            state[at + _PHASE] = _UNREPORTED
-            state[at + _FIRST] = ticks
-            state[_WAITING_BITS] = state[_WAITING_BITS] | bit
-        else:
-            state[at + _BOUNCES] = (state[at + _BOUNCES] + 1) & 0xFFFF
-        return has_reported
+    def _take_changes(self, words: int) -> object:
+        """It is long because a call takes as much time as three bounces do."""
+        state, ring = ptr32(self._state), ptr32(self._ring)
+        is_piling_up = words > state[_RING_WORDS] >> 2
+        if words > _WORDS_PER_DRAIN:
+            words = _RING_MARGIN if is_piling_up else _WORDS_PER_DRAIN
+        while words:
+            slot = (0 - state[_UNREAD]) & (state[_RING_WORDS] - 1)
+            state[_UNREAD] = (state[_UNREAD] - 2) & _COUNTER_MASK
+            words -= 2
+            pins = ring[slot]
+            changed = (pins ^ state[_PINS]) & state[_INPUT_BITS]
+            state[_PINS] = pins & state[_INPUT_BITS]
+            ticks = state[_KNOWN] = (state[_ORIGIN] - ring[slot + 1]) & _TICKS_MASK
+            at = _ROWS
+            bit = 1
+            while changed:
+                while not changed & bit:
+                    at += _FIELDS
+                    bit <<= 1
+                changed ^= bit
+                since_us = (ticks - state[at + _LAST]) & _TICKS_MASK
+
+                # What the time since the input's last edge has decided.
+                phase = state[at + _PHASE]
+                if phase == _UNREPORTED:
+                    state[_WAITING_BITS] = state[_WAITING_BITS] ^ bit
+                    if state[_WAITING_BITS] & bit:  # the last two edges were a spike
+                        age_us = (ticks - state[at + _FIRST]) & _TICKS_MASK
+                        if since_us > _LONGEST_BOUNCE_BACK_US or age_us > state[at + _QUIET_US]:
+                            phase = _RESTING
+                    elif since_us >= state[at + _MIN_WIDTH_US]:
+                        state[_LASTED_BITS] = state[_LASTED_BITS] | bit
+                        phase = state[at + _PHASE] = _REPORTED
+                if phase == _REPORTED and since_us >= state[at + _QUIET_US]:
+                    self._report_lasting(ticks)
+                    self._end_burst(at)
+                    phase = _RESTING
+
+                # The edge itself.
+                state[at + _LAST] = ticks
+                state[at + _RAW_LEVEL] = state[at + _RAW_LEVEL] ^ 1
+                if phase == _RESTING:
+                    state[at + _PHASE] = _UNREPORTED
+                    state[at + _FIRST] = ticks
+                    state[at + _TURN] = state[_UNREAD]
+                    state[_WAITING_BITS] = state[_WAITING_BITS] | bit
+                elif phase < _DEAF:
+                    state[at + _BOUNCES] = (state[at + _BOUNCES] + 1) & 0xFFFF
+                else:
+                    if phase == _MUTED:
+                        self._deafen(at)
+                    continue
+
+                # Its cost.
+                debt_us = state[at + _DEBT_US] - since_us
+                debt_us = (debt_us if debt_us > 0 else 0) + state[at + _BOUNCE_COST_US]
+                if is_piling_up and since_us < _TOO_FAST_US:
+                    debt_us += _SURCHARGE * state[at + _BOUNCE_COST_US]
+                state[at + _DEBT_US] = debt_us
+                if debt_us > _MOST_DEBT_US or pins & _GAVE_UP:
+                    self._mute(at, bit)
 
     @micropython.viper
-    def _report_lasting(self, now: int) -> bool:
-        """Reports each new level that has lasted its minimum width. Tells whether one had."""
+    def _report_lasting(self, now: int) -> object:
+        """Reports each new level that has lasted its minimum width by now, the oldest first."""
         state = ptr32(self._state)
-        before = waiting = state[_WAITING_BITS]
+        lasted, waiting = state[_LASTED_BITS], state[_WAITING_BITS]
+        count = 0
         at = _ROWS
         bit = 1
-        while bit <= before:
-            if before & bit:
+        while bit <= lasted | waiting:
+            if waiting & bit:
                 width_us = (now - state[at + _LAST]) & _TICKS_MASK
                 if width_us >= state[at + _MIN_WIDTH_US] and width_us < _HALF_PERIOD:
                     waiting ^= bit
-                    self._report(at, state[at + _FIRST])
+                    lasted |= bit
+            if lasted & bit:  # it is sorted into the queue
+                place = _QUEUE + count
+                while place > _QUEUE:
+                    earlier_by = state[at + _TURN] - state[state[place - 1] + _TURN]
+                    if (earlier_by - 1) & _COUNTER_MASK > _COUNTER_MASK >> 1:
+                        break
+                    state[place] = state[place - 1]
+                    place -= 1
+                state[place] = at
+                count += 1
             at += _FIELDS
             bit <<= 1
         state[_WAITING_BITS] = waiting
-        return waiting != before
+        state[_LASTED_BITS] = 0
+        for place in range(_QUEUE, _QUEUE + count):
+            self._report(state[place], state[state[place] + _FIRST])
 
     @micropython.viper
     def _report(self, at: int, ticks: int) -> object:
@@ -267,6 +281,10 @@ class Debouncer:
         level = state[at + _LEVEL] = state[at + _LEVEL] ^ 1
         state[at + _PHASE] = _REPORTED
         cost_us = (_BOUNCES_PER_EVENT - 1) * state[at + _BOUNCE_COST_US]
+        if state[at + _DEBT_US] < _URGENT_DEBT_US:
+            state[_FOUND] = EVENTS
+        else:
+            cost_us *= 1 + _SURCHARGE
         state[at + _DEBT_US] = state[at + _DEBT_US] + cost_us
         self._append(ticks, int(wire.KIND_EDGE) | state[at + _INDEX] << 8, level)
 
@@ -280,15 +298,16 @@ class Debouncer:
 
     def _mute(self, at: int, bit: int) -> None:
         state = self._state
+        self._report_lasting(state[at + _LAST])
         state[_WAITING_BITS] &= ~bit
         if state[at + _PHASE] == _UNREPORTED:
             self._report(at, state[at + _FIRST])
-        self._deafen(at, state[at + _RAW_LEVEL])
+        self._deafen(at)
         state[at + _FIRST] = state[at + _LAST]
         self._append(state[at + _LAST], wire.KIND_MUTED | state[at + _INDEX] << 8, 0)
 
-    def _deafen(self, at: int, raw_level: int) -> None:
-        index = self._state[at + _INDEX]
+    def _deafen(self, at: int) -> None:
+        index, raw_level = self._state[at + _INDEX], self._state[at + _RAW_LEVEL]
         self._state[at + _PHASE] = _DEAF
         self._capture.deafen(index, int(raw_level == self._active_levels[index]))
 

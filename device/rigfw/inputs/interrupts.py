@@ -12,6 +12,7 @@ from rigfw.ticks import ticks_us
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from typing import Any
 
 _RING_WORDS = const(2048)
 _HANDLER_US = const(45)
@@ -39,7 +40,7 @@ class InterruptCapture:
         self.ring = array("I", range(_RING_WORDS))
         self.first_pins = sum(pin.value() << index for index, pin in enumerate(pins))
         self.counter = self._state = array("I", [0, self.first_pins] + [0] * len(pins))
-        self._pins = pins
+        self._pins, self._count = pins, len(pins)
         self._handlers = [self._handler(index) for index in range(len(pins))]
         for index, pin in enumerate(pins):
             pin.irq(self._handlers[index], _BOTH_EDGES, hard=True)
@@ -60,9 +61,9 @@ class InterruptCapture:
 
     @micropython.viper
     def keep_up(self, flooding: int) -> object:
-        """The loop has seen all changes so far. The inputs with these bits stay on a short leash."""
+        """The loop has seen all changes so far. The inputs with these bits still flood."""
         state = ptr32(self._state)
-        for index in range(int(len(self._pins))):
+        for index in range(int(self._count)):
             if not (flooding >> index) & 1:
                 if state[_UNSEEN + index] >= _MOST_UNSEEN:  # its giving up was lost in an overrun
                     self.listen(index)
@@ -72,7 +73,7 @@ class InterruptCapture:
         for pin in self._pins:
             pin.irq(None)
 
-    def _handler(self, number: int) -> "Callable[[Pin], object]":
+    def _handler(self, number: int) -> "Callable[[Pin], Any]":
         state_words, ring_words = self._state, self.ring
 
         @micropython.viper

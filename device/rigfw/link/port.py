@@ -27,21 +27,22 @@ class Port:
         reading.register(sys.stdin, select.POLLIN)
         writing.register(sys.stdout, select.POLLOUT)
         self._poll_in, self._poll_out = reading.ipoll, writing.ipoll
-        self._frame_number = 0
         self._looked = self._awake_at = ticks_us()
-        self._is_usb = self._is_awake = False
-        self._frames_expected = 0  # in so many more looks
+        self._frame_number = self.usb_frame_number()
+        self._is_usb, self._is_awake = self._frame_number != 0, False
+        self._frames_expected = _LOOKS_PER_FRAME  # in so many more looks
+
+    @micropython.native
+    def has_bytes(self) -> bool:
+        for _ in self._poll_in(0):
+            return True
+        return False
 
     @micropython.native
     def read(self, size: int) -> int:
         """Puts up to so many waiting bytes into `chunk`, and returns their count."""
         count = 0
-        while count < size:
-            is_ready = False
-            for _ in self._poll_in(0):
-                is_ready = True
-            if not is_ready or not self._readinto(self._byte):
-                break
+        while count < size and self.has_bytes() and self._readinto(self._byte):
             self.chunk[count] = self._byte[0]
             count += 1
         return count

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from rigfw.board import Board
 
     ptr8 = bytearray
+    object = Any  # viper knows no other name for a Python object
 
 _HEARTBEAT_US = const(90_000)
 _NUDGE_US = const(20_000)  # unacknowledged events bring the heartbeat forward, to find a loss
@@ -93,7 +94,7 @@ class Link:
 
         The caller then has to let the outputs fire.
         """
-        body = ptr8(frame)  # pyright: ignore[reportArgumentType]
+        body = ptr8(frame)
         kind = body[int(wire.HEADER_TYPE)]
         self._heard = ticks_us()
         self.receiver.interruptible = False
@@ -102,24 +103,33 @@ class Link:
             return False
         if body[int(wire.HEADER_VERSION)] != int(wire.VERSION) or kind >= int(wire.IDENTITY):
             return False
-        at = int(wire.HEADER_BOOT)
-        boot = body[at] | body[at + 1] << 8 | body[at + 2] << 16 | (body[at + 3] & 0x3F) << 24
-        if boot != int(self._boot) or body[at + 3] > 0x3F:
-            self._owes_heartbeat = self.has_work = True
-            return False
-        at = int(wire.HEADER_FRAME)
-        heard_frame = body[at] | body[at + 1] << 8
-        self.sender.confirm(heard_frame)
         self.has_work = True  # there may be room now, an outcome to tell, or a record to repeat
+        if not self.take_header(frame):
+            self._owes_heartbeat = True
+            return False
         if kind == int(wire.PULSE):
             return bool(self.take_command(frame, size))
-        self._obey(frame, size, heard_frame)
+        self._board.look_for_edges()
+        self._obey(frame, size)
         return False
+
+    @micropython.viper
+    def take_header(self, frame: object) -> bool:
+        """If an intact frame is for this boot, uses the room that it makes. Tells whether."""
+        body, ours = ptr8(frame), ptr8(self._pulse_header)
+        at = int(wire.HEADER_FRAME)
+        for byte in range(int(wire.HEADER_BOOT), at):
+            if body[byte] != ours[byte]:
+                return False
+        self.sender.confirm(body[at] | body[at + 1] << 8)
+        if self._events.unsent():
+            self._send_records(self._events, 0)
+        return True
 
     @micropython.viper
     def take_command(self, frame: object, size: int) -> bool:
         """Hands the outputs an intact frame if it is a PULSE for this boot, and tells whether."""
-        body, wanted = ptr8(frame), ptr8(self._pulse_header)  # pyright: ignore[reportArgumentType]
+        body, wanted = ptr8(frame), ptr8(self._pulse_header)
         for at in range(int(wire.HEADER_FRAME)):
             if body[at] != wanted[at]:
                 return False
@@ -129,10 +139,10 @@ class Link:
         return True
 
     @micropython.native
-    def _obey(self, body: "Any", size: int, heard_frame: int) -> None:
+    def _obey(self, body: "Any", size: int) -> None:
         kind = body[wire.HEADER_TYPE]
         if kind == wire.ACK and size >= wire.ACK_SIZE:
-            self._acknowledge(body, heard_frame)
+            self._acknowledge(body)
         elif kind == wire.PROBE and size >= wire.PROBE_SIZE:
             self._hold_echo(get(body, wire.PROBE_PROBE, 2))
         elif kind == wire.START and size >= wire.START_SIZE:
@@ -172,9 +182,9 @@ class Link:
             self._send_heartbeat()
 
     @micropython.native
-    def _acknowledge(self, body: bytearray, heard_frame: int) -> None:
+    def _acknowledge(self, body: bytearray) -> None:
         self._acknowledged = self._heard
-        frame = self.sender.next_frame()
+        heard_frame, frame = get(body, wire.HEADER_FRAME, 2), self.sender.next_frame()
         self._events.acknowledge(get(body, wire.ACK_EVENTS, 4), heard_frame, frame)
         self._samples.acknowledge(get(body, wire.ACK_SAMPLES, 4), heard_frame, frame)
 
@@ -197,11 +207,11 @@ class Link:
         self._echo_due = ticks_add(ticks_us(), self._random % 1000)
 
     def _send_echo(self) -> None:
-        body, clock = self.sender.body, self._board.clock
+        body = self.sender.body
         put(body, wire.ECHO_PROBE, 2, self._probe)
         self._probe = -1
-        clock.stamp(body, wire.ECHO_RECEIVED_US, self._probe_received)
-        clock.stamp(body, wire.ECHO_REPLIED_US, ticks_us())
+        self._board.clock.stamp(body, wire.ECHO_RECEIVED_US, self._probe_received)
+        self._board.clock.stamp(body, wire.ECHO_REPLIED_US, ticks_us())
         self.sender.send(wire.ECHO, wire.ECHO_SIZE)
 
     def _send_identity(self) -> None:

@@ -46,9 +46,6 @@ class Receiver:
         """The ticks at which the first byte of the frame in `body` had been read."""
         return self._state[_BEGAN]
 
-    def has_unread(self) -> bool:
-        return self._state[_AT] < self._state[_COUNT]
-
     @micropython.viper
     def is_in_frame(self) -> bool:
         return ptr32(self._state)[_SIZE] > 0

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     object = Any  # viper knows no other name for a Python object
 
 _USB_BUFFER_SIZE = const(256)
-_FRAME_OVERHEAD = const(26)  # of a frame of records, with its usual few escapes
+_FRAME_OVERHEAD = const(22)  # of a frame of records, with its usual few escapes
 _REMEMBERED_FRAMES = const(32)  # more than fit in the USB buffer
 
 _FRAME = const(0)
@@ -41,12 +41,12 @@ class Sender:
         self._state = array("i", [0] * (_SIZES + _REMEMBERED_FRAMES))
         self._out = bytearray(2 * wire.MAX_FRAME_SIZE + 2)
         self._trickled = 0
-        self._byte = bytearray(1)
         self._port = port
         self._write = port.write
 
+    @micropython.viper
     def room(self) -> int:
-        return self._state[_ROOM]
+        return ptr32(self._state)[_ROOM]
 
     def next_frame(self) -> int:
         return self._state[_FRAME]
@@ -96,12 +96,17 @@ class Sender:
             for age in range(later):
                 room -= state[_SIZES + ((state[_FRAME] - 1 - age) & (_REMEMBERED_FRAMES - 1))]
             state[_ROOM] = room if room > 0 else 0
+            if state[_TRICKLING] and room >= 0:
+                self._write_on(state[_TRICKLING])  # now the whole of that frame fits
 
+    @micropython.native
     def trickle(self) -> None:
-        """Writes one more byte, which is all that POLLOUT promises room for."""
+        """Writes one more byte, which is all that a poll promises room for."""
         if self._port.can_write():
-            self._byte[0] = self._out[self._trickled]
-            self._write(self._byte)
-            self._trickled += 1
-            self._state[_TRICKLING] -= 1
-            self.is_trickling = self._state[_TRICKLING] > 0
+            self._write_on(1)
+
+    def _write_on(self, size: int) -> None:
+        self._write(self._out, self._trickled, size)
+        self._trickled += size
+        self._state[_TRICKLING] -= size
+        self.is_trickling = self._state[_TRICKLING] > 0

@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     ptr8 = bytearray
 
 _RECORD_SIZE = const(10)
-_LARGEST_PAYLOAD = const(80)  # the next edge waits while a frame is sealed
+_ON_WIRE = const(12)  # a record with its usual escapes
+_MOST_IN_FRAME = const(8)  # the next edge waits while a frame is sealed
 
 _CAPACITY = const(0)
 _HELD = const(1)
@@ -86,8 +87,8 @@ class Stream:
             body[at + i] = (number >> (8 * i)) & 0xFF
         body[at + 4] = 0 if sent else 1
         at += 5
-        room = room if room < _LARGEST_PAYLOAD else _LARGEST_PAYLOAD
-        while sent < state[_HELD] and room >= _RECORD_SIZE:
+        room = room if room < _MOST_IN_FRAME * _ON_WIRE else _MOST_IN_FRAME * _ON_WIRE
+        while sent < state[_HELD] and room >= _ON_WIRE:
             slot = state[_OLDEST_SLOT] + sent
             if slot >= state[_CAPACITY]:
                 slot -= state[_CAPACITY]
@@ -95,7 +96,7 @@ class Stream:
             for i in range(_RECORD_SIZE):
                 body[at + i] = ring[start + i]
             at += _RECORD_SIZE
-            room -= _RECORD_SIZE
+            room -= _ON_WIRE
             sent += 1
         if sent == state[_SENT]:
             return 0

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     ptr8 = bytearray
+    object = Any  # viper knows no other name for a Python object
 
 _FREE = const(0)
 _READY = const(1)
@@ -65,7 +66,7 @@ class Outputs:
     @micropython.viper
     def command(self, frame: object) -> object:
         """Takes a PULSE."""
-        state, body = ptr32(self._state), ptr8(frame)  # pyright: ignore[reportArgumentType]
+        state, body = ptr32(self._state), ptr8(frame)
         at = int(wire.PULSE_COMMAND)
         command, index = body[at] | body[at + 1] << 8, body[int(wire.PULSE_OUTPUT)]
         behind = (state[_NEWEST] - 1 - command) & 0xFFFF

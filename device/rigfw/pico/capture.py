@@ -65,7 +65,7 @@ class PioCapture:
 
     @micropython.viper
     def keep_up(self, flooding: int) -> object:
-        """PIO takes no time from the loop, so it needs no leash."""
+        """PIO takes no time from the loop, so it never has to give up."""
 
     def close(self) -> None:
         self._machine.active(0)
@@ -76,15 +76,14 @@ class PioCapture:
 
 
 @micropython.viper
-def _override(io_bank: object, number: int, value: int) -> object:
-    registers, control = ptr32(io_bank), 2 * number + 1
+def _override(registers: ptr32, number: int, value: int) -> object:
+    control = 2 * number + 1
     others = registers[control] ^ (registers[control] & (3 << _INOVER_SHIFT))
     registers[control] = others | value << _INOVER_SHIFT
 
 
 @micropython.viper
-def _release(enable: object, microseconds: object) -> int:
+def _release(control: ptr32, timer: ptr32) -> int:
     """Starts state machine 0 and reads the timer, a few cycles apart."""
-    control, timer = ptr32(enable), ptr32(microseconds)
     control[0] = 1
     return timer[0] & _TICKS_MASK

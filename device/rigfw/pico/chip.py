@@ -1,8 +1,12 @@
-"""Where the chip's registers are. The addresses are those of the RP2040's and RP2350's datasheets."""
+"""Where the chip's registers are, by the Pico SDK's maps of the RP2040 and the RP2350."""
 
 import sys
 
 import uctypes
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 if "RP2040" in sys.implementation._machine:
     IO_BANK, ADC, TIMER, WATCHDOG = 0x40014000, 0x4004C000, 0x40054000, 0x40058000
@@ -16,7 +20,7 @@ DREQ_PIO0_RX0 = 4
 SET_BITS, CLEAR_BITS = 0x2000, 0x3000  # added to an address, these write only the bits that are 1
 
 
-def registers(address: int, size: int = 256) -> bytearray:
+def registers(address: int, size: int = 256) -> "Any":
     """For viper's ptr32. An address itself is too large for a small integer."""
     return uctypes.bytearray_at(address, size)
 

@@ -1,4 +1,4 @@
-"""Times each output's pulses with a state machine: to the microsecond, whatever the processor does."""
+"""Times each output's pulses with a state machine, whatever the processor does."""
 
 import micropython
 import rp2
@@ -31,7 +31,7 @@ class PioPulsers:
             machine.active(1)
 
     @micropython.viper
-    def fire(self, widths_us: ptr32) -> int:  # pyright: ignore[reportInvalidTypeForm]
+    def fire(self, widths_us: ptr32) -> int:
         """Begins a pulse on each output whose width is not 0, and returns the ticks of that."""
         fifos, timer, count = ptr32(self._fifos), ptr32(self._timer), int(self._count)
         for index in range(count):
@@ -42,7 +42,10 @@ class PioPulsers:
 
     def end(self) -> None:
         for index in range(self._count):
-            self._machines[index].restart()
+            machine = self._machines[index]
+            machine.active(0)  # or it might reach its `pull` again in the middle of the restart
+            machine.restart()
+            machine.active(1)
 
     def close(self) -> None:
         """Takes the pins back from PIO, which a soft reset would freeze at any level."""

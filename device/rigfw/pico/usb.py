@@ -36,25 +36,28 @@ _UNKNOWN = const(1)
 
 class UsbPort(Port):
     def __init__(self) -> None:
-        super().__init__()
         self._padding = io.BytesIO(bytes([PADDING]) * CHUNK_SIZE)
-        self._rewind = self._padding.seek
+        self._rewind = self._padding.seek  # pyright: ignore[reportAttributeAccessIssue]
         self._attach = os.dupterm
         self._frame_register = chip.registers(chip.USB + _SOF_RD)
+        super().__init__()
         self._memory = chip.registers(chip.USB_MEMORY, 4096)
         self._state = array("i", [_UNKNOWN])
 
     @micropython.viper
+    def has_bytes(self) -> bool:
+        state = ptr32(self._state)
+        for _ in self._poll_in(0):
+            state[_NEXT_PACKET] = _UNKNOWN
+            return True
+        state[_NEXT_PACKET] = _FULL | (ptr32(self._memory)[_BUFFER] & _DATA1)
+        return False
+
+    @micropython.viper
     def read(self, size: int) -> int:
         """Fills so much of `chunk` with waiting bytes and then with padding, unless none waits."""
-        is_ready = False
-        for _ in self._poll_in(0):
-            is_ready = True
-        state = ptr32(self._state)
-        if not is_ready:
-            state[_NEXT_PACKET] = _FULL | (ptr32(self._memory)[_BUFFER] & _DATA1)
+        if not self.has_bytes():
             return 0
-        state[_NEXT_PACKET] = _UNKNOWN
         attach = self._attach
         attach(self._padding)
         self._readinto(self.chunk, size)

@@ -31,7 +31,7 @@ class HeldControls:
         self._heeds_releases = task.on_release is not Task.on_release
 
     def follow(self, step: Step) -> Sequence[Release]:
-        """Releases a press whose true release came too late or in a pause, or may have been lost."""
+        """Releases a press whose own release came too late or in a pause, or may be lost."""
         input = step.input
         if not isinstance(input, Edge | Samples):
             return self._release_lost(input) if isinstance(input, Gap) else ()

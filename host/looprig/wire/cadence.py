@@ -13,7 +13,7 @@ class Hole(NamedTuple):
 
     from_us: int
     to_us: int
-    count: int
+    missed: int
 
 
 class Cadence:
@@ -77,5 +77,5 @@ class Cadence:
             else Hole(from_us, to_us, min(count, missing))
         )
         is_certain = self._samples_since >= _GRACE
-        self.suspected = hole if hole.count > 0 and not is_certain else None
-        return [hole] if hole.count > 0 and is_certain else []
+        self.suspected = hole if hole.missed > 0 and not is_certain else None
+        return [hole] if hole.missed > 0 and is_certain else []

@@ -45,7 +45,7 @@ class Prober:
         probe = self._count & 0xFFFF
         self._sent_ns[probe] = now_ns
         self._sent_ns.pop((probe - _MOST_UNANSWERED) & 0xFFFF, None)
-        # The drift is known only as well as the probes so far span, so the interval grows with that.
+        # Probes that span a short time say little of the drift, so the first come sooner.
         interval_ns = min(_INTERVAL_NS, max(_LEAST_INTERVAL_NS, now_ns - self._since_ns))
         self.due_ns = now_ns + interval_ns + self._dither_ns()
         return probe

@@ -20,6 +20,7 @@ _RECORD_SIZE = Event.LAYOUT.size
 LONE_EDGE = Struct("<6xHIx" + Event.LAYOUT.format[1:])  # after the version, the type and the boot
 _EDGE = int(Kind.EDGE)  # members of an enum are slow to look up
 _STEP_US = 1_000_000  # a stamp that is out of order by so much shows that the clock has stepped
+_BLOCK_US = 50_000  # a device may keep the samples of so long, until a block is full
 
 
 class _Stream:
@@ -29,7 +30,7 @@ class _Stream:
         self._clock = clock
         self._disorder_us = disorder_us
         self._opened_ns = opened_ns
-        self._complete_us = self._last_us = self._last_ns = -1
+        self._complete_us = self._vouched_us = self._last_us = self._last_ns = -1
 
     @property
     def complete_ns(self) -> int:
@@ -40,12 +41,18 @@ class _Stream:
         return max(time_ns - error_ns, self._opened_ns)
 
     def vouch(self, device_us: int) -> None:
+        """The device has said that no record is still to come from before this time."""
+        self._vouched_us = max(device_us, self._vouched_us)
         self._complete_us = max(device_us, self._complete_us)
+
+    def vouch_for_placed(self) -> None:
+        """For a stream whose stamps are in order."""
+        self._vouched_us = self._complete_us
 
     def forget_stamps(self, complete_ns: int) -> None:
         """The clock has stepped, so that later stamps do not compare with those so far."""
         self._opened_ns = complete_ns
-        self._complete_us = self._last_us = -1
+        self._complete_us = self._vouched_us = self._last_us = -1
 
     def take(self, message: Events | Samples, losses: list[Loss]) -> bytes | None:
         """The records that are new, or None if the message is out of turn."""
@@ -70,7 +77,7 @@ class _Stream:
         if (
             time_ns - error_ns > now_ns
             or time_ns + error_ns < self._opened_ns - 1000 * self._disorder_us
-            or device_us < self._complete_us - self._disorder_us - _STEP_US
+            or device_us < self._vouched_us - self._disorder_us - _STEP_US
         ):
             return self._place_by_arrival(now_ns)
         if time_ns > now_ns:
@@ -113,15 +120,15 @@ class Streams:
     def vouch(self, heartbeat: Heartbeat, news: list[News]) -> None:
         if heartbeat.events == self.events.wanted:
             self.events.vouch(heartbeat.device_us)
-        if heartbeat.samples != self.samples.wanted:
-            return
+        unsent = (heartbeat.samples - self.samples.wanted) & SEQUENCE_MASK
         if not self._cadence:
-            self.samples.vouch(heartbeat.device_us)
-            return
-        # While the stick is sampled, only its samples or their absence can vouch for a time.
-        for hole in self._cadence.hear(heartbeat.device_us):
-            news.append(self._missed(hole))
-            self.samples.vouch(hole.to_us)
+            if not unsent:
+                self.samples.vouch(heartbeat.device_us)
+        elif unsent * self._cadence.period_us < _BLOCK_US:
+            # While the stick is sampled, only its samples or their absence vouch for a time.
+            for hole in self._cadence.hear(heartbeat.device_us):
+                news.append(self._missed(hole))
+                self.samples.vouch(hole.to_us)
 
     def follow_step(self, wrong_since_ns: int, complete_ns: int) -> None:
         """The clock has stepped. `complete_ns` is what that was by the mapping before."""
@@ -224,6 +231,7 @@ class Streams:
         offsets_us = tuple(stamp - first_us for stamp in stamps_us)
         error_ns = max(error_ns, last_error_ns + stray_ns)
         news.append(SampleBlock(first_us, time_ns, error_ns, offsets_us, x, y))
+        self.samples.vouch_for_placed()
         if self._cadence:
             losses = map(self._missed, self._cadence.take(stamps_us))
             news += (loss for loss in losses if loss.to_ns <= now_ns + 1000 * _STEP_US)
@@ -231,4 +239,4 @@ class Streams:
     def _missed(self, hole: Hole) -> Loss:
         from_ns, error_ns = self._clock.to_host(hole.from_us)
         to_ns = sum(self._clock.to_host(hole.to_us))
-        return Loss("samples", from_ns - error_ns, to_ns, hole.count, "missed")
+        return Loss("samples", from_ns - error_ns, to_ns, hole.missed, "missed")

@@ -17,7 +17,7 @@ class Edge(NamedTuple):
 
 
 class Jumper:
-    """An output that is active high presses an input that is so too, and releases one that is not."""
+    """A pulse presses an input that has the output's active level, and releases any other."""
 
     def __init__(self, it: Examiner, output: str, input: str) -> None:
         self._it = it

@@ -92,7 +92,7 @@ def no_sample_is_missed(it: Examiner) -> None:
     it.during(0.5 + 10 / hz)
     stamps_us, cadence = it.sample_stamps_us(), Cadence(min(hz, 0xFFFF))
     require(stamps_us, "no sample came")
-    missed = sum(hole.count for hole in cadence.take(stamps_us))
+    missed = sum(hole.missed for hole in cadence.take(stamps_us))
     require(missed <= _HICCUPS * len(stamps_us), f"it missed {missed} of {missed + len(stamps_us)}")
 
 

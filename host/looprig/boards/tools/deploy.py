@@ -141,9 +141,7 @@ def _choose_profile(
     if replace:
         tell(f"{port}: its profile {kept.name} is replaced by {given.name}")
         return given
-    tell(
-        f"{port}: keeps its profile {kept.name}; name its port or add --replace-profile to change it"
-    )
+    tell(f"{port}: keeps its profile {kept.name}; to change it, add --replace-profile")
     return kept
 
 

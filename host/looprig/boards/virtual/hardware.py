@@ -179,7 +179,8 @@ def _machine(hardware: Hardware) -> object:
 
             def init(self, mode: int, period: int, tick_hz: int, callback: "Any") -> None:
                 period_us = period * 1_000_000 // tick_hz
-                due_ns = hardware.after(hardware.now_ns(), period_us)
+                now_ns = hardware.now_ns()
+                due_ns = hardware.after(now_ns, period_us) if mode else now_ns + 1000 * period_us
                 hardware.timers[self] = due_ns, lambda: callback(self), period_us * mode
 
             def deinit(self) -> None:

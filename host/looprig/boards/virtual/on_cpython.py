@@ -87,8 +87,10 @@ def _interpreter_modules(serial: Serial) -> dict[str, object]:
         buffer[0] = serial.read_byte()
         return 1
 
-    def write(buffer: bytearray, size: int | None = None) -> None:
-        serial.write(bytes(buffer[:size]))
+    def write(buffer: bytearray, *place: int) -> None:
+        """As MicroPython's, it takes a size, or a start and a size."""
+        start, size = (0, *place, len(buffer))[:2] if len(place) < 2 else place
+        serial.write(bytes(buffer[start : start + size]))
 
     class Poll:
         def register(self, stream: object, flags: int) -> None:

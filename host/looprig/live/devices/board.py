@@ -40,7 +40,7 @@ _LOST_INPUTS = (
 _TROUBLES = {
     "muted": (
         "{} floods, and is muted",
-        "Check its wire. A photodiode needs a backlight that does not flicker: try full brightness.",
+        "Check its wire. If it is a photodiode, the backlight flickers: try full brightness.",
     ),
     "missed": ("it has just missed samples", "The trials are flagged. Lower stick_hz, or deploy."),
     "clock": ("its clock has stepped", "The trials are flagged. Run `looprig device conform`."),

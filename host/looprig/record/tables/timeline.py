@@ -30,7 +30,7 @@ class Timeline:
     ) -> int:
         """Returns the moment's index in the arrays that `place` gives.
 
-        Its bound also covers the times that are counted from it, by its own clock, up to `reach_us`.
+        Its bound also covers times up to `reach_us` later, if its own clock counts them.
         """
         probes = len(self._exchanges.get((stamp.clock, stamp.epoch), ())) if stamp else 0
         self._moments.append((time_ns, error_ns, stamp, probes, reach_us))
