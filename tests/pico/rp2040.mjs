@@ -51,7 +51,10 @@ class Board {
     chip.flash.set(flash);
     chip.core.PC = FLASH_START;
     this.watchdog = chip.peripherals[WATCHDOG];
-    this.watchdog.onWatchdogTrigger = () => (this.mustReset = true);
+    this.watchdog.onWatchdogTrigger = () => {
+      this.watchdog.alarm.enable = false; // or it would fire again and again at this instant
+      this.mustReset = true;
+    };
     this.mustReset = false;
     this.connectPins();
     this.connectUsb();

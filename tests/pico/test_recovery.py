@@ -8,7 +8,7 @@ import json
 import numpy as np
 import pytest
 
-from looprig.boards.tools.profile import Profile
+from looprig.boards.tools.profile import Profile, shipped_profiles
 from looprig.wire.news import PulseOutcome
 from tests.pico.host import PROFILE, VALVE, Host, install, write_files
 from tests.support.parts import released_firmware
@@ -85,6 +85,15 @@ def test_heap_as_small_as_a_pico_ws(pico, tmp_path):
     host = Host(pico)
     works(host)
     print(f"with 170 kB of heap it holds {host.link.description.holds}; free: {host.heap()[2]}")
+
+
+@pytest.mark.parametrize("name", ["hub", "reward"])
+def test_shipped_profile_leaves_room_on_a_pico(pico, tmp_path, name):
+    install(pico, tmp_path, profile=shipped_profiles()[name].read_text())
+    host = Host(pico)
+    holds, free = host.link.description.holds, host.heap()[2]
+    print(f"{name} holds {holds}; free: {free}")
+    assert free > 25_000
 
 
 def install_released(pico, folder):

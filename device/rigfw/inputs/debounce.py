@@ -76,7 +76,7 @@ _BOUNCES_PER_EVENT = const(8)  # what they cost
 _MOST_DEBT_US = const(100_000)
 _URGENT_DEBT_US = const(10_000)  # with more, its events wait for the chores, and share a frame
 # Edges that come faster than they can be taken or sent cost more, to be cut before they pile up.
-_TOO_FAST_US = const(8)
+_TOO_FAST_US = const(4)
 _SURCHARGE = const(7)
 _LONGEST_BOUNCE_BACK_US = const(1000)  # a spike that lies further back is not part of the press
 _DEAF_US = const(1000)
