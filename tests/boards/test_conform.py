@@ -36,7 +36,7 @@ CAUGHT = [
     ("never sends again", "until it is acknowledged", "link/stream", "            state[_SENT] = 0\n", ""),
     ("believes any ACK", "never sent", "link/stream", "if count and count <= state[_EVER_SENT]:", "count = min(count, state[_HELD])\n        if count:"),
     ("samples at half the rate", "rate asked for", "board", "1_000_000 // stick_hz", "2_000_000 // stick_hz"),
-    ("skips a sample in twenty", "every sample", "inputs/stick", "            self._append(", "            tail % 20 and self._append("),
+    ("skips a sample in 500", "every sample", "inputs/stick", "            self._append(", "            tail % 500 != 7 and self._append("),
     ("stick has 10 bits", "scaled", "inputs/stick", "self._x[tail], self._y[tail]", "self._x[tail] >> 6, self._y[tail] >> 6"),
     ("records wrap at 2**8", "past 255", "link/stream", "(number >> (8 * i)) & 0xFF", "0 if i else number & 0xFF"),
     ("commands wrap at 2**8", "past 255", "outputs/commands", "body[at] | body[at + 1] << 8, body", "body[at], body"),
@@ -46,6 +46,8 @@ CAUGHT = [
     ("swaps edges, by hand", "press and a release", "inputs/debounce", "<< 8, level)\n\n    @", "<< 8, 1 - level)\n\n    @"),
     ("swaps edges", "is pressed by a pulse", "inputs/debounce", "<< 8, level)\n\n    @", "<< 8, 1 - level)\n\n    @"),
     ("swaps levels", "is pressed by a pulse", "inputs/debounce", "levels |= state[at + _LEVEL] << index", "levels |= (1 - state[at + _LEVEL]) << index"),
+    ("levels are always 0", "that is held", "inputs/debounce", "levels |= state[at + _LEVEL] << index", "pass"),
+    ("needs no rest after a cut", "cut short", "outputs/commands", "_RESTING if state[at] >= _ACTIVE else _FREE", "_FREE"),
     ("stamps at sending", "that of its edge", "inputs/debounce", APPEND, APPEND.replace("(ticks,", "(ticks_us(),")),
     ("stamps after debouncing", "that of its edge", "inputs/debounce", APPEND, APPEND.replace("(ticks,", "(ticks + state[at + _QUIET_US],")),
     ("stamps 300 µs late", "that of its edge", "inputs/debounce", APPEND, APPEND.replace("(ticks,", "(ticks + 300,")),
@@ -159,9 +161,9 @@ def test_command_fires_nothing_unasked_and_ends_with_what_it_has_not_checked(lab
     rules, unchecked = "".join(lab.run("device", "conform", "board").out).split("\n\n")
     *lines, summary = rules.splitlines()
     assert {line[:4] for line in lines} == {"PASS", "SKIP"}
-    assert summary == f"Rules kept: {len(lines) - 17}, broken: 0, not tried: 17."
+    assert summary == f"Rules kept: {len(lines) - 19}, broken: 0, not tried: 19."
     assert unchecked.startswith("Not checked, and how you can check it:\n- ")
-    assert unchecked.count("\n- ") == 17
+    assert unchecked.count("\n- ") == 19
     assert lab.table("truth.csv").empty
 
 

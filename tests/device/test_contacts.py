@@ -58,6 +58,13 @@ def test_spike_is_no_press_and_in_a_press_no_release(width_us):
     assert of_input(bench, "button0") == [(1, true_us(bench, 2)[2])]
 
 
+def test_spikes_that_come_often_enough_to_flood_are_no_press():
+    times_s = [0.1 + n / 2000 + width_s for n in range(1400) for width_s in (0, 5e-6)]
+    bench = Bench(alternating(times_s, "button0")).run(1)
+    assert of_input(bench, "button0") == []
+    assert [loss.cause for loss in bench.losses] == ["muted"]
+
+
 def test_press_whose_first_contacts_are_too_short_keeps_the_stamp_of_the_first():
     bench = Bench(alternating([0.1, 0.100004, 0.1003, 0.100305, 0.1009], "button0")).run(0.2)
     assert of_input(bench, "button0") == [(1, true_us(bench, 2)[0])]
@@ -91,7 +98,7 @@ def test_input_that_floods_is_muted_and_named_and_the_others_lose_nothing(hz):
         assert [us for _, us in of_input(bench, f"button{n}")] == true_us(bench, 2 + n)
     times_ns = np.reshape([time_ns for time_ns, pin, _ in bench.truth if pin == 10], (2, -1))
     assert of_input(bench, "photodiode") == [(1, bench.crystal(ns)) for ns in times_ns[:, 0]]
-    assert bench.of(Muted) == [Muted("photodiode")] * 2
+    assert [it.input for it in bench.of(Muted)] == ["photodiode"] * 2
     for loss, (first_ns, *_, last_ns) in zip(bench.losses, times_ns, strict=True):
         assert (loss.stream, loss.cause, loss.lost) == ("photodiode", "muted", None)
         assert first_ns < loss.from_ns < last_ns < loss.to_ns < last_ns + 30 * MS
@@ -126,7 +133,7 @@ def test_endless_flood_is_told_as_it_goes_and_to_a_session_that_opens_in_it():
     bench.plug()
     opened_ns = bench.run_until_open().now_ns
     end_ns = bench.run(0.3).now_ns
-    assert bench.of(Muted) == [Muted("button3")]
+    assert [it.input for it in bench.of(Muted)] == ["button3"]
     loss = bench.link.close(end_ns)[1][0]
     assert (loss.stream, loss.from_ns <= opened_ns, loss.to_ns) == ("button3", True, end_ns)
 

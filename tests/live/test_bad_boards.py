@@ -15,7 +15,7 @@ TRIALS = {"batches": 1, "trials_per_batch": 6, "trial_limit_s": 0.6, "step_px": 
 
 def test_flood_is_a_gap_on_its_own_input_and_flags_trials_only_if_that_is_a_seats(lab):
     edges = alternating(flickering(0.3, 3, 5000), "photodiode")
-    edges += alternating(flickering(2, 0.2, 5000), "button1") + taps(np.arange(0.5, 3.5, 0.1))
+    edges += alternating(flickering(1.5, 1.2, 5000), "button1") + taps(np.arange(0.5, 3.5, 0.1))
     lab.board("left", edges, truth="truth.csv")
     session = lab.session(game(board_seats("left", 0, 1), agents=6, **TRIALS), "--headless")
     session.says("photodiode floods")
@@ -38,6 +38,7 @@ def test_flood_is_a_gap_on_its_own_input_and_flags_trials_only_if_that_is_a_seat
     assert not is_touched.all()
     assert list(s.inputs.query("seat == 0").value) == [1, 0] * 30
     assert list(s.inputs.query("seat == 1").value) == [1, 0]
+    assert s.inputs.query("seat == 1").error_s.max() < 0.9  # it is released when it is muted
     lab.run("replay", "s.mcap", "--verify")
 
 

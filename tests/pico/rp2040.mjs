@@ -21,6 +21,7 @@ const { ConsoleLogger, LogLevel, Simulator, USBCDC } = createRequire(import.meta
 const FLASH_START = 0x10000000;
 const FLASH_SIZE = 2 << 20;
 const WATCHDOG = 0x40058;
+const SIE_STATUS = 0x50;
 const SIE_SUSPENDED = 1 << 4;
 const SIE_RESUME = 1 << 11;
 const [uf2, rom] = process.argv.slice(2).map((path) => readFileSync(path));
@@ -94,6 +95,12 @@ class Board {
       if (bytes.length) answer.packets.push([this.nowUs, Buffer.from(bytes).toString("hex")]);
     };
     this.suspendedUs = null;
+    const write = controller.writeUint32.bind(controller);
+    controller.writeUint32 = (offset, value) => {
+      // As on the chip, writing the bit clears it.
+      if (offset === SIE_STATUS) controller.sieStatus &= ~(controller.rawWriteValue & SIE_SUSPENDED);
+      write(offset, value);
+    };
     Object.defineProperty(controller, "sofFrameNumber", {
       get: () => Math.floor((this.suspendedUs ?? this.nowUs) / 1000),
     });

@@ -77,7 +77,8 @@ def test_presses_beside_an_input_that_floods(pico, tmp_path, capture):
         if capture == "best" and hz in (10_000, 20_000):
             assert worst_us <= 1000
         (loss,), first = host.losses, host.edges(input)[0]
-        assert (host.of(Muted), loss.stream, loss.cause) == ([Muted(input)], input, "muted")
+        assert [it.input for it in host.of(Muted)] == [loss.stream] == [input]
+        assert loss.cause == "muted"
         assert loss.to_ns > 1000 * flood_us[-1]
         if capture == "best" or hz <= 20_000:
             assert first.value == 1

@@ -78,8 +78,9 @@ def test_edge_to_frame_for_a_minute_across_a_wrap_with_a_steady_heap(pico, tmp_p
 
 @pytest.mark.parametrize("hz", [1000, 300, 7])
 def test_samples_are_taken_when_their_stamps_say_through_stalls_of_the_loop(pico, tmp_path, hz):
-    stall = "if time.ticks_ms() >= due: time.sleep_ms(300); due = time.ticks_ms() + 400"
-    install(pico, tmp_path, each_step=f"if board.link.session: exec({stall!r})")
+    is_due = "board.link.session and time.ticks_ms() >= due"
+    stall = "time.sleep_ms(300); due = time.ticks_ms() + 400"
+    install(pico, tmp_path, each_step=f"if {is_due}: {stall}")
     pico.step(1, adc="clock")
     host = Host(pico, hz).run(2)
     rows = [

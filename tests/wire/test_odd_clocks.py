@@ -51,7 +51,9 @@ def test_clock_beyond_the_limit_gets_no_bound_that_its_probes_contradict(drift_p
     assert not in_a_gap(bench, true_ns[-150:]).any()
 
 
-@pytest.mark.parametrize("step_us", [-(2**32), -3_000_000, -20_000, 20_000, 60_000_000])
+@pytest.mark.parametrize(
+    "step_us", [-(2**32), -3_000_000, -20_000, 20_000, 500_000, 900_000, 60_000_000]
+)
 def test_clock_that_steps_is_a_gap_and_every_exported_time_keeps_a_true_and_narrow_bound(step_us):
     bench = Bench(EDGES, start_ticks=2**32 - 2_000_000, stick_hz=1000, **usb())
     step_ns, clock = bench.now_ns + 3 * SECOND + 30 * MS, bench.board.clock
@@ -64,11 +66,10 @@ def test_clock_that_steps_is_a_gap_and_every_exported_time_keeps_a_true_and_narr
 
     clock.stamp = bench.board.events._stamp = bench.board.samples._stamp = stepping_stamp
     bench.run(6.5)
-    (loss,) = [loss for loss in bench.losses if loss.cause == "clock"]
+    (loss,) = bench.losses
+    assert loss.cause == "clock"
+    assert max(block.offsets_us[-1] for block in bench.of(SampleBlock)) < 20_000  # none spans it
     assert step_ns - 110 * MS < loss.from_ns < step_ns < loss.to_ns < step_ns + 110 * MS
-    assert all(
-        loss.from_ns <= it.from_ns <= it.to_ns <= loss.to_ns + 30 * MS for it in bench.losses
-    )
     true_ns, live_ns, live_bound_ns, refitted_ns, bound_ns = live_and_refitted(bench)
     is_in_gap = in_a_gap(bench, true_ns)
     assert is_in_gap.any()

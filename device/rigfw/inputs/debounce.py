@@ -70,13 +70,14 @@ _LEVEL = const(8)  # as reported
 _BOUNCES = const(9)
 _DEBT_US = const(10)
 _TURN = const(11)  # the counter at its first edge, which orders edges of one microsecond too
-_FIELDS = const(12)
+_FIRST_DEBT_US = const(12)  # just after the burst's first edge
+_FIELDS = const(13)
 
 _BOUNCES_PER_EVENT = const(8)  # what they cost
 _MOST_DEBT_US = const(100_000)
 _URGENT_DEBT_US = const(10_000)  # with more, its events wait for the chores, and share a frame
 # Edges that come faster than they can be taken or sent cost more, to be cut before they pile up.
-_TOO_FAST_US = const(4)
+_TOO_FAST_US = const(2)
 _SURCHARGE = const(7)
 _LONGEST_BOUNCE_BACK_US = const(1000)  # a spike that lies further back is not part of the press
 _DEAF_US = const(1000)
@@ -240,6 +241,8 @@ class Debouncer:
                 if is_piling_up and since_us < _TOO_FAST_US:
                     debt_us += _SURCHARGE * state[at + _BOUNCE_COST_US]
                 state[at + _DEBT_US] = debt_us
+                if phase == _RESTING:
+                    state[at + _FIRST_DEBT_US] = debt_us
                 if debt_us > _MOST_DEBT_US or pins & _GAVE_UP:
                     self._mute(at, bit)
 
@@ -300,7 +303,9 @@ class Debouncer:
         state = self._state
         self._report_lasting(state[at + _LAST])
         state[_WAITING_BITS] &= ~bit
-        if state[at + _PHASE] == _UNREPORTED:
+        # A flood's first edge is reported, however short. A later one among spikes is no press.
+        began_the_flood = state[at + _FIRST_DEBT_US] < _MOST_DEBT_US // 2
+        if state[at + _PHASE] == _UNREPORTED and began_the_flood:
             self._report(at, state[at + _FIRST])
         self._deafen(at)
         state[at + _FIRST] = state[at + _LAST]

@@ -26,6 +26,7 @@ _LONGEST_INTERVAL_US = const(250)  # between conversions
 _RING_SLOTS = const(4096)
 _SAFE_SLOTS = const(_RING_SLOTS - 32)  # older conversions might be overwritten as they are read
 _SAMPLES_PER_COLLECTION = const(2)
+_CATCH_UP_SHIFT = const(6)  # a collection takes one more for each 64 conversions that wait
 _HALFWORDS = const(1)  # as the size of a transfer
 _COUNTER_MASK = const(0x7FFFFFF)
 _TICKS_MASK = const(0x3FFFFFFF)
@@ -82,16 +83,17 @@ class AdcStick:
     def collect(self) -> bool:
         """Adds a few samples to the stream. Tells whether more are waiting."""
         state, ring, counter = ptr32(self._state), ptr16(self._ring), ptr32(self._counter)
-        allowed = _SAMPLES_PER_COLLECTION
+        waiting = (state[_NEXT] - counter[0]) & _COUNTER_MASK
+        waiting = waiting if waiting < _RING_SLOTS else _RING_SLOTS
+        allowed = _SAMPLES_PER_COLLECTION + (waiting >> _CATCH_UP_SHIFT)
         while True:
             converted = (state[_NEXT] - counter[0]) & _COUNTER_MASK
             if converted < _AVERAGED or converted > _COUNTER_MASK >> 1:
                 return False
             if not allowed:
                 return True
-            if (
-                converted <= _SAFE_SLOTS
-            ):  # else it is missed, and the host sees that from the stamps
+            # An older sample is missed, and the host sees that from the stamps.
+            if converted <= _SAFE_SLOTS:
                 first = 0 - state[_NEXT]
                 x = y = 0
                 for pair in range(_AVERAGED // 2):

@@ -230,9 +230,11 @@ class Link:
         if exchange := self.prober.echo(echo.probe, echo.received_us, echo.replied_us, now_ns):
             news.append(exchange)
             if streams and (wrong_since_ns := self.prober.wrong_since_ns) is not None:
-                streams.follow_step(wrong_since_ns, complete_ns)
+                news += streams.follow_step(wrong_since_ns, complete_ns, now_ns)
                 if self._has_opened:
                     news.append(Loss("all", wrong_since_ns, now_ns, None, "clock"))
+            elif streams:
+                news += streams.confirm_clock()
         if self.phase is Phase.SYNCING and self.prober.is_ready:
             self._enter(Phase.STARTING, now_ns)
 

@@ -37,6 +37,7 @@ class Muted(Struct, frozen=True):
     """An input floods, and the board has stopped reporting it. Losses will tell for how long."""
 
     input: str
+    from_ns: int
 
 
 class SampleBlock(Struct, frozen=True):

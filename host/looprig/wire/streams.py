@@ -1,6 +1,9 @@
 """Takes each record of a board's session exactly once, and accounts for those that never come."""
 
+from itertools import pairwise
 from struct import Struct
+
+from msgspec.structs import replace
 
 from looprig.wire.cadence import Cadence, Hole
 from looprig.wire.clock import Clock
@@ -108,6 +111,9 @@ class Streams:
         self._cadence = Cadence(stick_hz) if stick_hz else None
         self._overrun_ns = self._unbroken_ns = opened_ns  # no event since the second was dropped
         self._muted_ns: dict[str, int] = {}  # from when on each muted input's loss is untold
+        # A clock that steps forwards looks like missed samples, until a probe tells them apart.
+        self._unconfirmed: list[Loss] = []
+        self._stepped_ns = 0  # when the last step was found
 
     @property
     def complete_ns(self) -> int:
@@ -115,7 +121,7 @@ class Streams:
         times_ns = [self.events.complete_ns, self.samples.complete_ns, *self._muted_ns.values()]
         if self._cadence and (hole := self._cadence.suspected):
             times_ns.append(self._missed(hole).from_ns)
-        return min(times_ns)
+        return min(*times_ns, *(loss.from_ns for loss in self._unconfirmed))
 
     def vouch(self, heartbeat: Heartbeat, news: list[News]) -> None:
         if heartbeat.events == self.events.wanted:
@@ -130,17 +136,33 @@ class Streams:
                 news.append(self._missed(hole))
                 self.samples.vouch(hole.to_us)
 
-    def follow_step(self, wrong_since_ns: int, complete_ns: int) -> None:
-        """The clock has stepped. `complete_ns` is what that was by the mapping before."""
+    def confirm_clock(self) -> list[Loss]:
+        """A probe has agreed with the mapping, so the samples that seem missed are."""
+        losses, self._unconfirmed = self._unconfirmed, []
+        return [loss for loss in losses if loss.to_ns > self._stepped_ns]
+
+    def follow_step(self, wrong_since_ns: int, complete_ns: int, now_ns: int) -> list[Loss]:
+        """The clock has stepped. `complete_ns` is what that was by the mapping before.
+
+        Of the samples that seem missed, only those from well before the step surely are.
+        """
         for stream in (self.events, self.samples):
             stream.forget_stamps(min(complete_ns, wrong_since_ns))
-        if self._cadence:
-            self._cadence.restart()
+        losses, self._unconfirmed, self._stepped_ns = self._unconfirmed, [], now_ns
+        if not self._cadence:
+            return []
+        self._cadence.restart()
+        before_ns = wrong_since_ns - 2000 * self._cadence.period_us
+        return [
+            loss if loss.to_ns <= wrong_since_ns else replace(loss, to_ns=wrong_since_ns, lost=None)
+            for loss in losses
+            if loss.from_ns < before_ns
+        ]
 
     def close(self, end_ns: int) -> list[Loss]:
         """The losses that have begun and have not been told."""
         holes = self._cadence.restart() if self._cadence else []
-        return [*self._end_mutes(end_ns), *map(self._missed, holes)]
+        return [*self._end_mutes(end_ns), *self.confirm_clock(), *map(self._missed, holes)]
 
     def take_lone_edge(self, body: bytes, now_ns: int, news: list[News]) -> int | None:
         """The short way for what a press waits on: a frame of the one edge that is next in turn.
@@ -204,7 +226,7 @@ class Streams:
         news: list[News] = []
         is_muted = kind == Kind.MUTED
         if is_muted and input not in self._muted_ns:
-            news.append(Muted(input))
+            news.append(Muted(input, earliest_ns))
         if is_repeat or not is_muted:
             from_ns = self._muted_ns.pop(input, self._unbroken_ns)
             news.append(Loss(input, from_ns, latest_ns, None, "muted"))
@@ -219,10 +241,13 @@ class Streams:
     def _tell_samples(self, records: bytes, now_ns: int, news: list[News]) -> None:
         lows, highs, x, y = zip(*Sample.LAYOUT.iter_unpack(records), strict=True)
         stamps_us = [low | high << 32 for low, high in zip(lows, highs, strict=True)]
-        if len(x) > 1 and not 0 <= stamps_us[-1] - stamps_us[0] < _STEP_US:
-            for at in range(0, len(records), _RECORD_SIZE):  # since they may not be of one clock
-                self._tell_samples(records[at : at + _RECORD_SIZE], now_ns, news)
-            return
+        # After a long interval the clock may have stepped, so what follows is placed by itself.
+        longest_us = 1.5 * self._cadence.period_us if self._cadence else _STEP_US
+        for at, (stamp_us, next_us) in enumerate(pairwise(stamps_us), start=1):
+            if not 0 <= next_us - stamp_us < longest_us:
+                self._tell_samples(records[: at * _RECORD_SIZE], now_ns, news)
+                self._tell_samples(records[at * _RECORD_SIZE :], now_ns, news)
+                return
         first_us = stamps_us[0]
         time_ns, error_ns = self.samples.place(first_us, now_ns)
         # The host spaces the others by the device's clock, so the bound must reach the last too.
@@ -233,8 +258,7 @@ class Streams:
         news.append(SampleBlock(first_us, time_ns, error_ns, offsets_us, x, y))
         self.samples.vouch_for_placed()
         if self._cadence:
-            losses = map(self._missed, self._cadence.take(stamps_us))
-            news += (loss for loss in losses if loss.to_ns <= now_ns + 1000 * _STEP_US)
+            self._unconfirmed += map(self._missed, self._cadence.take(stamps_us))
 
     def _missed(self, hole: Hole) -> Loss:
         from_ns, error_ns = self._clock.to_host(hole.from_us)

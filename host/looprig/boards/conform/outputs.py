@@ -97,10 +97,28 @@ def outputs_rest(it: Examiner) -> None:
     _require_kinds(second, Kind.REFUSED)
 
 
+def outputs_rest_after_a_cut(it: Examiner) -> None:
+    """3, 7: an output also rests after a pulse that START has cut short"""
+    index = _open_to_fire(it)
+    limits = it.description.outputs[index]
+    width_us = min(15 * _TEST_PULSE_US, limits.longest_us, round(2e6 * limits.duty))
+    first = _results(it, Pulse(0, index, width_us, NEVER_US), seconds=width_us / 2e6)
+    lasted_until_us = it.exchange().replied_us
+    it.open_session()
+    second = _results(it, Pulse(0, index, 1, NEVER_US), seconds=0.02)
+    await_rest(it, index, width_us)
+    require(first and second, "a command had no outcome")
+    lasted_us = min(lasted_until_us - first[0].device_us, width_us)
+    if second[0].device_us - first[0].device_us >= lasted_us / limits.duty - 100:
+        raise Unchecked("its rest was over before a command could come; try another with --fire")
+    _require_kinds(second, Kind.REFUSED)
+
+
 RULES: tuple[Rule, ...] = (
     stale_commands_expire,
     commands_count_once,
     limits_are_enforced,
     pulses_fire_once,
     outputs_rest,
+    outputs_rest_after_a_cut,
 )

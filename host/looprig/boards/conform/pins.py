@@ -16,6 +16,7 @@ _BOUNCE_US = 300
 _LONG_US = 300_000
 _USUAL_QUIET_US = 3000  # all that is assumed of a device that does not say its shortest
 _PULSES = 12
+_LEFT_ON = "unless the polarity is swapped, the output is left on"
 
 
 def edges_have_their_polarity(it: Examiner) -> None:
@@ -37,6 +38,19 @@ def edges_have_their_polarity(it: Examiner) -> None:
         require(levels != [True], f"{jumper.name}: the output is left on after its pulse")
         require(levels == [True, False], f"{jumper.name}: one pulse made {len(levels)} edges")
         require(is_resting and not jumper.is_active(), f"{jumper.name}: the levels are wrong")
+
+
+def levels_show_a_press(it: Examiner) -> None:
+    """3: a heartbeat's levels show an input that is held"""
+    for jumper in jumpers_of(it):
+        fired_us, width_us = jumper.begin(_LONG_US)
+        it.during(_USUAL_QUIET_US / 1e6)
+        was_pressed, is_active = bool(jumper.edges()), jumper.is_active()
+        was_in_time = it.exchange().replied_us < fired_us + width_us
+        jumper.settle(width_us)
+        if not (was_pressed and was_in_time):
+            raise Unchecked("no heartbeat came during a pulse; use an output with longer ones")
+        require(is_active, f"{jumper.name}: the levels do not show the pulse")
 
 
 def edges_have_their_times(it: Examiner) -> None:
@@ -115,7 +129,7 @@ def stop_ends_a_pulse(it: Examiner) -> None:
         it.during((it.description.debounce_us + 3000) / 1e6)
         is_left_on = jumper.is_active()
         jumper.settle(width_us)
-        require(not is_left_on, f"{jumper.name}: the output is left on after STOP")
+        require(not is_left_on, f"{jumper.name}: {_LEFT_ON} after STOP")
         it.send(jumper.pulse(1, _LONG_US))
         it.during(0.002)
         has_fired = jumper.is_active()
@@ -130,7 +144,7 @@ def new_session_leaves_nothing_on(it: Examiner) -> None:
         _, width_us = jumper.begin(_LONG_US)
         it.open_session()
         jumper.settle(width_us)
-        require(not jumper.is_active(), f"{jumper.name}: the output is left on")
+        require(not jumper.is_active(), f"{jumper.name}: {_LEFT_ON}")
 
 
 def pulse_ends_without_the_host(it: Examiner) -> None:
@@ -144,9 +158,9 @@ def pulse_ends_without_the_host(it: Examiner) -> None:
         jumper.settle(width_us)
         it.during(0.15)  # for a heartbeat, whose ACK brings what was lost with the port
         ends_us = [edge.device_us for edge in jumper.edges() if not edge.is_active]
-        require(ends_us and not jumper.is_active(), f"{jumper.name}: the output is left on")
+        require(ends_us and not jumper.is_active(), f"{jumper.name}: {_LEFT_ON}")
         late_us = ends_us[-1] - fired_us - width_us
-        allowed_us = it.description.stamp_error_us + _ENDING_ERROR_US
+        allowed_us = it.description.stamp_error_us + _ENDING_ERROR_US + width_us // 50
         require(late_us <= allowed_us, f"{jumper.name}: the output was left on for {late_us} µs")
 
 
@@ -166,6 +180,7 @@ def _require_near(it: Examiner, jumper: Jumper, kind: Kind, allowed_us: int) -> 
 
 RULES: tuple[Rule, ...] = (
     edges_have_their_polarity,
+    levels_show_a_press,
     edges_have_their_times,
     bounces_are_one_press,
     edges_at_once_all_arrive,

@@ -10,7 +10,7 @@ from looprig.wire.messages import Ack, Events, Heartbeat, Kind, Pulse, Sample, S
 _NO_OUTPUT = 255
 _PRESSING_S = 30
 _PAST_A_BYTE = 270
-_HICCUPS = 0.02  # the share of samples that a controller in a computer's process may miss
+_TRIES = 4  # since a controller in a computer's process can be held up
 
 
 def _a_record(it: Examiner) -> Events | Samples:
@@ -88,12 +88,14 @@ def no_sample_is_missed(it: Examiner) -> None:
     """4: at its highest rate, and while it answers probes, it takes every sample"""
     if not (hz := it.description.stick_hz):
         raise NotApplicable("it has no stick")
-    it.open_session(min(hz, 0xFFFF))
-    it.during(0.5 + 10 / hz)
-    stamps_us, cadence = it.sample_stamps_us(), Cadence(min(hz, 0xFFFF))
-    require(stamps_us, "no sample came")
-    missed = sum(hole.missed for hole in cadence.take(stamps_us))
-    require(missed <= _HICCUPS * len(stamps_us), f"it missed {missed} of {missed + len(stamps_us)}")
+    for tries_left in reversed(range(_TRIES)):
+        it.open_session(min(hz, 0xFFFF))
+        it.during(1.1 + 10 / hz)
+        stamps_us, cadence = it.sample_stamps_us(), Cadence(min(hz, 0xFFFF))
+        require(stamps_us, "no sample came")
+        if not (missed := sum(hole.missed for hole in cadence.take(stamps_us))):
+            return
+        require(tries_left, f"it missed {missed} of {missed + len(stamps_us)}")
 
 
 def stick_is_scaled(it: Examiner) -> None:

@@ -199,8 +199,8 @@ class Board(Component):
                 self._watch_round_trip()
             case Loss():
                 self._lose(news)
-            case Muted(input) if self._is_new_trouble("muted", input):
-                _log.warning("%s: %s floods, and is muted until it is calm.", source, input)
+            case Muted():
+                self._mute(news)
             case Identified():
                 self._attach(news)
             case Opened():
@@ -212,6 +212,14 @@ class Board(Component):
             case _:
                 pass
 
+    def _mute(self, muted: Muted) -> None:
+        """A seat's gap begins at once, since that releases its button."""
+        source, input, from_ns = self._source, muted.input, muted.from_ns
+        if self._is_new_trouble("muted", input):
+            _log.warning("%s: %s floods, and is muted until it is calm.", source, input)
+        if button := self._buttons.get(input):
+            self._inbox.apply(Gap(source, input, from_ns, from_ns, None, "muted", button))
+
     def _lose(self, loss: Loss) -> None:
         source, stream, lost, cause = self._source, loss.stream, loss.lost, loss.cause
         button = self._buttons.get(stream) if cause == "muted" else None
@@ -220,7 +228,7 @@ class Board(Component):
         if self._is_new_trouble(cause, stream) or cause not in _TROUBLES:
             count = "an unknown number of inputs" if lost is None else f"{lost} {stream}"
             seconds = (loss.to_ns - loss.from_ns) / 1e9
-            _log.warning("%s has a gap of %.1f s (%s): %s.", source, seconds, cause, count)
+            _log.warning("%s has a gap of %.3f s (%s): %s.", source, seconds, cause, count)
 
     def _is_new_trouble(self, cause: str, stream: str) -> bool:
         """Notes it, for the console."""
