@@ -188,6 +188,10 @@ class Debouncer:
         if words > _WORDS_PER_DRAIN:
             words = _RING_MARGIN if is_piling_up else _WORDS_PER_DRAIN
         while words:
+            if is_piling_up:
+                unread = (state[_UNREAD] - ptr32(self._counter)[0]) & _COUNTER_MASK
+                if unread > state[_RING_WORDS] - _RING_MARGIN:
+                    return  # the capture is about to overwrite it, and `drain` will skip it
             slot = (0 - state[_UNREAD]) & (state[_RING_WORDS] - 1)
             state[_UNREAD] = (state[_UNREAD] - 2) & _COUNTER_MASK
             words -= 2
