@@ -35,6 +35,7 @@ lint: .venv/built .venv/tools .tools/stubs .tools/typescript
 	$(BIN)/python scripts/generate_messages.py --check
 	$(BIN)/python scripts/generate_wire.py --check
 	$(BIN)/python scripts/generate_tables_page.py --check
+	$(BIN)/python scripts/generate_reference.py --check
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(CC) -std=c11 -O2 -Wall -Wextra -Wpedantic -Werror -fsyntax-only $(C_SOURCES)
@@ -67,6 +68,7 @@ generate: .venv/tools
 	$(BIN)/python scripts/generate_messages.py
 	$(BIN)/python scripts/generate_wire.py
 	$(BIN)/python scripts/generate_tables_page.py
+	$(BIN)/python scripts/generate_reference.py
 
 .venv/bin/pip:
 	$(PYTHON) -m venv .venv

@@ -1,6 +1,7 @@
 """Writes the types of the pages' messages for TypeScript's checker. With --check, only compares."""
 
 import sys
+from collections.abc import Sequence
 from dataclasses import fields
 from enum import StrEnum
 from pathlib import Path
@@ -20,7 +21,15 @@ UNIONS = {
     "ToConsole": console_messages.ToConsole,
     "Sent": messages.Report | console_messages.Request,
 }
-PLAIN = {int: "number", float: "number", str: "string", bool: "boolean", NoneType: "null"}
+# What a task may give as anything, a picture's source, reaches a page as its key.
+PLAIN = {
+    int: "number",
+    float: "number",
+    str: "string",
+    bool: "boolean",
+    NoneType: "null",
+    Any: "string",
+}
 
 
 class Declarations:
@@ -35,7 +44,7 @@ class Declarations:
             return " | ".join(dict.fromkeys(map(self.type_of, arguments)))
         if origin is Literal:
             return " | ".join(f'"{value}"' for value in arguments)
-        if origin is list or (origin is tuple and ... in arguments):
+        if origin in (list, Sequence) or (origin is tuple and ... in arguments):
             return f"Array<{self.type_of(arguments[0])}>"
         if origin is tuple:
             return f"[{', '.join(map(self.type_of, arguments))}]"

@@ -5,26 +5,61 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from looprig.agents.paced import Agent
+    from looprig.core.cursor import Cursor, Point
+    from looprig.core.random import Random
+    from looprig.engine.controls import Choice, Slider, TextBox
     from looprig.engine.declarations import About
-    from looprig.engine.scene import Circle, Rectangle, Scene, Text, Tone
-    from looprig.engine.task import Motion, Press, Settings, Task
+    from looprig.engine.scene import (
+        BACKDROP,
+        FAINT_INK,
+        INK,
+        Circle,
+        Image,
+        Line,
+        Paragraph,
+        Polygon,
+        Rectangle,
+        Scene,
+        Shape,
+        Sound,
+        Text,
+        Tone,
+    )
+    from looprig.engine.stage import BREAK, GRACE_NS, REWARD, Stage, Timer, to_ns
+    from looprig.engine.task import MAX_SEATS, ONE_OR_MORE, Answer, Motion, Press, Settings, Task
     from looprig.errors import InputError
+    from looprig.files import read_text
+    from looprig.offline.contract import check_contract
     from looprig.record.tables.session import Session, load
 
 __all__ = [
-    "About", "Agent", "Circle", "InputError", "Motion", "Press", "Rectangle", "Scene", "Session",
-    "Settings", "Task", "Text", "Tone", "load",
+    "BACKDROP", "BREAK", "FAINT_INK", "GRACE_NS", "INK", "MAX_SEATS", "ONE_OR_MORE", "REWARD",
+    "About", "Agent", "Answer", "Choice", "Circle", "Cursor", "Image", "InputError", "Line",
+    "Motion", "Paragraph", "Point", "Polygon", "Press", "Random", "Rectangle", "Scene", "Session",
+    "Settings", "Shape", "Slider", "Sound", "Stage", "Task", "Text", "TextBox", "Timer", "Tone",
+    "check_contract", "load", "read_text", "to_ns",
 ]  # fmt: skip
 
 # Imported on first use, so that a live session and the command line start without pandas.
 _HOMES = {
-    "agents.paced": ("Agent",),
+    "engine.task": (
+        "Task", "Settings", "Press", "Motion", "Answer", "MAX_SEATS", "ONE_OR_MORE",
+    ),
+    "engine.stage": ("Stage", "Timer", "to_ns", "BREAK", "REWARD", "GRACE_NS"),
     "engine.declarations": ("About",),
-    "engine.scene": ("Circle", "Rectangle", "Scene", "Text", "Tone"),
-    "engine.task": ("Motion", "Press", "Settings", "Task"),
+    "engine.scene": (
+        "Scene", "Circle", "Rectangle", "Text", "Line", "Polygon", "Image", "Paragraph", "Tone",
+        "Sound", "Shape", "BACKDROP", "INK", "FAINT_INK",
+    ),
+    "engine.controls": ("Choice", "Slider", "TextBox"),
+    "agents.paced": ("Agent",),
+    "core.random": ("Random",),
+    "core.cursor": ("Cursor", "Point"),
+    "record.tables.session": ("load", "Session"),
+    "offline.contract": ("check_contract",),
+    "files": ("read_text",),
     "errors": ("InputError",),
-    "record.tables.session": ("Session", "load"),
-}
+}  # fmt: skip
 
 
 def __getattr__(name: str) -> Any:

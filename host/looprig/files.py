@@ -1,5 +1,6 @@
 """Reads users' text files, and creates files and folders whole or not at all, never overwriting."""
 
+import io
 import os
 import shutil
 import tempfile
@@ -12,14 +13,29 @@ from typing import BinaryIO
 from looprig.errors import InputError
 
 
-def read_text(path: Path, limit_mb: int) -> str:
+def read_bytes(path: Path, limit_mb: int) -> bytes:
     try:
         if path.stat().st_size > limit_mb * 1_000_000:
             raise InputError(f"{path}: the file is over the limit of {limit_mb} MB")
-        with path.open(encoding="utf-8-sig") as file:
+        with path.open("rb") as file:
             return file.read(limit_mb * 1_000_000)  # a device has no size, and may have no end
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+
+
+def read_text(path: Path, limit_mb: int) -> str:
+    """Reads a UTF-8 file of up to so many megabytes, or raises InputError with the cause.
+
+    It is for a validator of `Settings`, whose context is the experiment's folder. A task reads
+    its files through `Stage.file`, so that they are archived.
+    """
+    return decoded(path, read_bytes(path, limit_mb))
+
+
+def decoded(path: Path, content: bytes) -> str:
+    """The text of a file, with plain line feeds."""
+    try:
+        return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig").read()
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}: line {line}: not UTF-8 text; save the file as UTF-8") from None

@@ -4,6 +4,7 @@ import random
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import looprig
@@ -77,11 +78,13 @@ def test_stray_file_that_is_named_is_blamed_wherever_it_stands(cli):
     assert "choose one with --task" in cli.refusal("analyze", *files[:2])
 
 
-def test_workbook_among_tables_is_named(cli):
+def test_workbook_counts_as_its_csv_does_and_excels_lock_file_not_at_all(cli):
     Path("d").mkdir()
-    Path("d/p1.csv").write_text("trial,rotation,response\n0,0,1\n1,30,-5\n")
-    Path("d/p2.XLSX").touch()
-    assert "p2.XLSX: left out: it is a workbook" in cli("analyze", "d", "--task", "rotation").err
+    Path("p.csv").write_text("trial,rotation,response\n0,0,1\n1,30,-5.5\n")
+    pd.read_csv("p.csv").to_excel("d/p.xlsx", index=False)
+    Path("d/~$p.xlsx").touch()
+    found, expected = (cli("analyze", it, "--task", "rotation") for it in ("d", "p.csv"))
+    assert (found.out, found.err) == (expected.out, "")
 
 
 @pytest.mark.parametrize(

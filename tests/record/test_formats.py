@@ -3,7 +3,8 @@
 Of format 1: `resumed` has a board that reboots, a spare button, a keyboard and agents. `study` has
 a sham, outputs, a note and a closing. `maze` has a stick and a valve. The other two are simulated.
 Of format 2: `study` has a sham, a stand-in and a closing. `own` has values that JSON lacks.
-`resumed` has what it recalls, a lost key, phases and numbered questions.
+`resumed` has what it recalls, a lost key, phases and numbered questions. `answers` has those, a
+file, pages and scores.
 """
 
 from pathlib import Path
@@ -37,6 +38,8 @@ def test_every_table_and_column_comes_out_as_it_did(cli, path, tmp_path):
         pd.testing.assert_frame_equal(now, then, rtol=0, atol=1e-6)
 
 
-@pytest.mark.parametrize("path", [it for it in FILES if it.stem != "own"], ids=lambda it: it.stem)
+@pytest.mark.parametrize(
+    "path", [it for it in FILES if it.stem not in ("own", "answers")], ids=lambda it: it.stem
+)
 def test_it_replays(path):
     assert replay(Record(path)).difference is None

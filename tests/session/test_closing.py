@@ -16,7 +16,7 @@ from looprig.session.events import Halted
 from looprig.session.facts import Presence
 from looprig.session.phases import End, Phase
 from tests.support.commands import column
-from tests.support.experiments import board_seats, experiment, game, phones
+from tests.support.experiments import board_seats, experiment, game, gamepads
 from tests.support.rehearsal import CLOSING, Rehearsal, holding
 from tests.support.staged import Staged
 
@@ -24,7 +24,7 @@ FORMAT_1 = Path(__file__).parents[1] / "record/formats/1"
 
 
 def playing(closing=CLOSING):
-    return Rehearsal(holding(phones("A", "B"), closing)).arrive().give("start").wait(1)
+    return Rehearsal(holding(gamepads("A", "B"), closing)).arrive().give("start").wait(1)
 
 
 def debriefing():
@@ -41,7 +41,7 @@ def test_tap_during_the_debriefing_changes_no_answer():
 
 
 def test_consent_is_asked_however_next_is_clicked_and_counts_only_after_the_debriefing():
-    lobby = Rehearsal(holding(phones("A"), CLOSING))
+    lobby = Rehearsal(holding(gamepads("A"), CLOSING))
     assert "cannot be done before the start" in lobby.refusal("answer", 0, "yes")
     session = debriefing().wait(2).give("next")
     assert "double click" in session.wait(0.2).refusal("next")
@@ -85,7 +85,7 @@ def test_after_a_failure_the_debriefing_is_the_operators_decision():
 
 
 def test_what_follows_a_debriefing_is_flagged_and_left_out_of_analyses(cli):
-    text = game(phones("A"), 3, more='[closing]\ndebriefing = "So it was."', trial_limit_s=1.0)
+    text = game(gamepads("A"), 3, more='[closing]\ndebriefing = "So it was."', trial_limit_s=1.0)
     first = Rehearsal(experiment(text)).arrive().give("start").wait(2).give("end").wait(2)
     again = first.give("next").wait(2).give("close").resumed()
     assert "will be flagged" in advice.next_step(again.arrive().session)
@@ -96,15 +96,15 @@ def test_what_follows_a_debriefing_is_flagged_and_left_out_of_analyses(cli):
 
 
 def test_withdrawal_is_a_refusal_whenever_it_comes(cli):
-    Staged(Path("s.mcap"), game(phones("A"), 3)).start().play().command("withdraw", 0).end()
+    Staged(Path("s.mcap"), game(gamepads("A"), 3)).start().play().command("withdraw", 0).end()
     assert "nobody who has agreed" in cli.refusal("export", "s.mcap", "--to", "t")
 
 
 def test_question_waits_for_the_screen_and_shows_who_is_away():
-    session = playing().give("end").until("Press now").leave("screen").leave("phone:1").wait(600)
+    session = playing().give("end").until("Press now").leave("screen").leave("gamepad:1").wait(600)
     assert (session.phase, session.words[:10]) == (Phase.QUESTIONS, "A question")
-    assert "phone:1 has dropped out: it is away." in session.told
-    session.give("excuse", text="phone:1").arrive("screen").until("Press now").tap(0)
+    assert "gamepad:1 has dropped out: it is away." in session.told
+    session.give("excuse", text="gamepad:1").arrive("screen").until("Press now").tap(0)
     assert session.until("There were").tables()["gaps"].cause.tolist() == [
         "crash"
     ]  # not yet closed
@@ -145,8 +145,8 @@ def test_crash_in_the_closing_goes_on_with_the_same_question():
 
 @pytest.mark.parametrize("has_screen", [False, True])
 def test_headless_session_ends_by_itself_whoever_stays_silent(has_screen):
-    session = Rehearsal(holding(phones("A"), CLOSING), is_headless=True).arrive(
-        "console", "phone:0"
+    session = Rehearsal(holding(gamepads("A"), CLOSING), is_headless=True).arrive(
+        "console", "gamepad:0"
     )
     if has_screen:
         session.arrive("screen").until("A question").leave("screen")

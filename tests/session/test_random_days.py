@@ -11,6 +11,7 @@ from functools import cache
 import pytest
 
 from looprig.engine.engine import Status, Step
+from looprig.engine.scene import controls_in
 from looprig.engine.stage import TRIAL_END, TRIAL_START
 from looprig.record.format.header import new_header
 from looprig.session import advice
@@ -44,7 +45,7 @@ def setting(policy, has_lobby, practice_trials, sham_seat):
     ]
     session = f'on_dropout = "{policy}"\nlobby = {has_lobby}\npractice_trials = {practice_trials}'
     more = f'seats = [{", ".join(seats)}, {{ agent = "idle" }}]\n[session]\n{session}\n{CLOSING}'
-    experiment = holding(BOARDS, more)
+    experiment = holding(BOARDS, more + '[[after]]\ntext = "Bye"' * practice_trials)
     return experiment, new_header(experiment, "live", 10**12)
 
 
@@ -126,6 +127,8 @@ class Day:
     def _edge(self, seat):
         source = self.now.session.memory.controllers[seat].source
         if source in self.present:
+            for control in controls_in(self.now.conductor.views.of_seat(seat)).values():
+                self.now.answer(seat, control.options[0])
             is_press = not self.down.pop(seat, None)
             self.down |= {seat: source} if is_press else {}
             self.now.edge(seat, int(is_press))
@@ -231,7 +234,9 @@ def test_what_participants_see_does_not_tell_which_seat_is_a_models():
             kind, *what = draw_move(chance)
             if what[:1] != [Command.HAND_OVER]:  # which only one of the two would allow
                 one.move(kind, *what), other.move(kind, *what)
-            assert one.now.conductor.scene() == other.now.conductor.scene(), seed
+            assert one.now.conductor.views.on_screen() == other.now.conductor.views.on_screen(), (
+                seed
+            )
             assert one.is_debriefed or "There were" not in one.now.words
 
 

@@ -74,3 +74,10 @@ def task_sets(code=None, more="", **settings):
 
 def phones(*codes):
     return "".join(f'[[seats]]\nphone = true\nparticipant = "{code}"\n' for code in codes)
+
+
+def gamepads(*codes):
+    """People who have no display of their own."""
+    return "".join(
+        f'[[seats]]\ngamepad = {n}\nparticipant = "{code}"\n' for n, code in enumerate(codes)
+    )

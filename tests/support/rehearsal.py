@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from looprig.agents.agent import AgentKind, Plan
 from looprig.agents.scheduler import Scheduler
 from looprig.engine.engine import Step
-from looprig.engine.inputs import Edge
-from looprig.engine.scene import Scene, Text
+from looprig.engine.inputs import Answered, Edge
+from looprig.engine.scene import Paragraph, Scene, Text, controls_in
 from looprig.engine.stage import BREAK, to_ns
 from looprig.engine.task import Settings, Task
 from looprig.errors import InputError
@@ -151,8 +151,8 @@ class Rehearsal:
     @property
     def words(self):
         """All that stands on the screen."""
-        shapes = self.conductor.scene().shapes
-        return " ".join(shape.text for shape in shapes if isinstance(shape, Text))
+        shapes = self.conductor.views.on_screen().shapes
+        return " ".join(shape.text for shape in shapes if isinstance(shape, Text | Paragraph))
 
     def tell(self, event):
         self.conductor.tell(self.now_ns, event)
@@ -189,6 +189,17 @@ class Rehearsal:
 
     def tap(self, seat):
         return self.edge(seat, 1).edge(seat, 0)
+
+    def view(self, seat):
+        """What the seat's own display shows, as text."""
+        return repr(self.conductor.views.of_seat(seat))
+
+    def answer(self, seat, value, name=None):
+        """By default, to the first control in its view."""
+        name = name or next(iter(controls_in(self.conductor.views.of_seat(seat))))
+        source = self.session.memory.controllers[seat].source
+        self.conductor.apply(self.now_ns, Answered(seat, name, value, source, self.now_ns))
+        return self
 
     def wait(self, seconds):
         until_ns = self.now_ns + to_ns(seconds)

@@ -1,33 +1,24 @@
 """What holds for every task: the published ones, and three tiny ones."""
 
-import dataclasses
-import json
 import math
 import tomllib
 from itertools import takewhile
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from msgspec import structs
-from msgspec.json import encode as to_json
 
 import looprig
 from looprig.agents.scheduler import Scheduler
 from looprig.engine.engine import Status
-from looprig.engine.inputs import Edge, Pause, Play, Samples, Takeover, Tick
+from looprig.engine.inputs import Play, Takeover
 from looprig.engine.stage import to_ns
 from looprig.errors import InputError
 from looprig.experiment.experiment import Experiment
 from looprig.experiment.paradigm import find_paradigm, installed_tasks
-from looprig.offline.replay import replay
-from looprig.offline.simulate import play, simulate
-from looprig.record.format.reader import Record
+from looprig.offline.contract import RULES, hold_to, steps_of
+from looprig.offline.simulate import simulate
 from tests.support import experiments, tiny_tasks
 from tests.support.bids import errors_in
-from tests.support.experiments import ByHand, alone, tiny
-
-TYPES = {"integer": {int}, "number": {int, float}, "truth": {bool}, "text": {str}}
+from tests.support.experiments import alone, tiny
 
 EXPERIMENTS = {
     "neurongame": experiments.experiment(experiments.game()),
@@ -39,12 +30,6 @@ EXPERIMENTS = {
     "60 Hz": tiny(tiny_tasks.DRIFTING),
 }
 every_task = pytest.mark.parametrize("experiment", EXPERIMENTS.values(), ids=EXPERIMENTS)
-
-
-def steps_of(experiment):
-    steps = []
-    assert play(experiment, steps.append).reason == "finished"
-    return steps
 
 
 def rows_of(steps):
@@ -77,57 +62,24 @@ def test_every_number_of_a_task_and_its_agents_refuses_nonsense_by_name(task, wr
 
 
 @every_task
-def test_seed_decides_the_session(experiment):
-    assert steps_of(experiment) == steps_of(experiment)
+@pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.__name__)
+def test_contract(experiment, rule):
+    hold_to(rule, experiment)
+
+
+@every_task
+def test_another_seed_gives_another_session(experiment):
     assert rows_of(steps_of(experiment)) != rows_of(steps_of(experiment.with_seed(99)))
 
 
 @every_task
-def test_record_replays_and_loads(experiment, tmp_path):
+def test_every_table_gets_rows_and_every_trial_is_completed(experiment, tmp_path):
     simulate(experiment, tmp_path / "s.mcap")
-    assert replay(Record(tmp_path / "s.mcap"), experiment.paradigm).difference is None
+    assert {table for table, *_ in rows_of(steps_of(experiment))} == set(experiment.paradigm.tables)
     trials = looprig.load(tmp_path / "s.mcap").trials
     assert len(trials) >= 3
     assert trials.completed.all()
     assert (trials.start_s < trials.end_s).all()
-
-
-@every_task
-def test_rows_have_their_declared_types(experiment):
-    rows = [row for step in steps_of(experiment) for row in step.rows]
-    declared = experiment.paradigm.tables
-    assert {row.table for row in rows} == set(declared)
-    for row in rows:
-        assert list(row.values) == declared[row.table].names
-        for column in declared[row.table].columns:
-            cells = row.values[column.name] if row.offsets_ns else [row.values[column.name]]
-            assert set(map(type, cells)) - {type(None)} <= TYPES[column.type]
-
-
-@every_task
-def test_looking_changes_nothing_and_all_that_is_shown_is_json(experiment):
-    engine = experiment.engine()
-    for step in steps_of(experiment):
-        assert engine.step(step.applied_ns, step.input) == step
-        assert dataclasses.is_dataclass(engine.task.state())
-        assert engine.task.observe(0) == engine.task.observe(0)
-        shown = to_json([engine.task.scene(), engine.task.state()])
-        json.loads(shown, parse_constant=pytest.fail)
-
-
-@every_task
-def test_pause_changes_nothing_but_the_clock(experiment):
-    steps, engine, pause_ns = steps_of(experiment), experiment.engine(), to_ns(100)
-    middle = next(n for n in range(len(steps) // 2, 0, -1) if isinstance(steps[n].input, Tick))
-    paused = [engine.step(step.applied_ns, step.input) for step in steps[: middle + 1]]
-    engine.step(steps[middle].applied_ns, Pause("test"))
-    engine.step(steps[middle].applied_ns + pause_ns, Play())
-    for step in steps[middle + 1 :]:
-        input = step.input
-        if hasattr(input, "time_ns"):
-            input = structs.replace(input, time_ns=input.time_ns + pause_ns)
-        paused.append(engine.step(step.applied_ns + pause_ns, input))
-    assert rows_of(paused) == rows_of(steps)
 
 
 @every_task
@@ -146,27 +98,6 @@ def test_takeover_begins_the_interrupted_trial_again_and_the_agents_play_on(expe
         scheduler.advance(now_ns := max(now_ns, due_ns))
     assert scheduler.engine.status is Status.ENDED
     assert (rows[2].values["trial"], rows[2].attempt) == (rows[1].values["trial"], 2)
-
-
-@every_task
-@settings(max_examples=25)
-@given(st.lists(st.tuples(st.floats(0, 0.4), st.floats(0, 0.3), st.integers(0, 65535))))
-def test_any_inputs_give_the_same_steps_with_or_without_ticks_between(experiment, moves):
-    task, seats = experiment.paradigm.task, len(experiment.seats)
-    sparse, ticking, now_s = ByHand(experiment), ByHand(experiment), 0
-    for wait_s, age_s, number in moves:
-        ticking.at(now_s + wait_s / 2)
-        now_s += wait_s
-        when = "hand", to_ns(now_s - age_s)
-        if number % 11 == 0:
-            input = Pause("test") if number % 2 else Play()
-        elif task.stick:
-            input = Samples(0, task.stick, (0,), (number,), (number * 7 % 65536,), *when)
-        else:
-            input = Edge(number % seats, task.buttons[0], number % 3 > 0, *when)
-        assert sparse.at(now_s, input).late == ticking.at(now_s, input).late
-    assert rows_of(sparse.steps) == rows_of(ticking.steps)
-    assert sparse.task.state() == ticking.task.state()
 
 
 def changed(experiment, **session):

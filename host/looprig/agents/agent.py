@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
 from looprig.core.cursor import Point
-from looprig.engine.task import Press, Settings
+from looprig.engine.task import Answer, Press, Settings
 
 V_contra = TypeVar("V_contra", contravariant=True)
 
@@ -21,11 +21,14 @@ class Reach:
     deflections: Sequence[Point]
 
 
+Move = Press | Reach | Answer
+
+
 @dataclass(frozen=True, slots=True)
 class Plan:
     """Actions, each with its own time, and when to ask for more; None waits for the screen."""
 
-    actions: Sequence[Press | Reach] = ()
+    actions: Sequence[Move] = ()
     wake_ns: int | None = None
 
 
@@ -37,8 +40,9 @@ class Actor(Protocol[V_contra]):
     ) -> int | None:
         """Sees the task after each change, and returns when it wants to act.
 
-        `pressed` lists those of its seats whose presses were part of the change. It should learn
-        from these and not from its plans: then it can learn along a record, or beside a person.
+        `pressed` lists those of its seats whose presses or answers were part of the change. It
+        should learn from these and not from its plans: then it can learn along a record, or beside
+        a person.
         """
         ...
 

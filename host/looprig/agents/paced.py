@@ -4,13 +4,15 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
-from looprig.agents.agent import Plan, Reach
+from looprig.agents.agent import Move, Plan, Reach
 from looprig.core.cursor import Point
 from looprig.core.random import Random
+from looprig.engine.controls import Value, is_value
+from looprig.engine.plain import to_plain
 from looprig.engine.stage import to_ns
-from looprig.engine.task import Press, Settings, Task
+from looprig.engine.task import Answer, Press, Settings, Task
 
-Decision = bool | str | Point | None
+Decision = bool | str | Point | Mapping[str, Value] | None
 _JITTER = 0.25
 
 
@@ -29,10 +31,13 @@ class Agent:
         self.random = random
 
     def see(self, view: Any, pressed: bool, /) -> None:
-        """Is shown each change of the task, and told whether its own press was part of it."""
+        """Is shown each change of the task, and told whether its own move was part of it."""
 
     def decide(self, view: Any, /) -> Decision:
-        """True presses the seat's first button, a name that one, and (x, y) moves its stick."""
+        """True presses the seat's first button, a name that one, and (x, y) moves its stick.
+
+        A dict answers controls by their names. None does nothing.
+        """
         raise NotImplementedError("an agent needs a method decide")
 
 
@@ -75,18 +80,27 @@ class Minds:
         for seat, agent in self._agents.items():
             agent.see(views[seat], seat in pressed)
 
-    def decide(self, seats: Sequence[int], now_ns: int) -> Iterator[Press | Reach]:
+    def decide(self, seats: Sequence[int], now_ns: int) -> Iterator[Move]:
         buttons, stick = self._task.buttons, self._task.stick
         for seat in seats:
             decision = self._agents[seat].decide(self._views[seat])
-            if isinstance(decision, tuple | list) and stick and all(map(math.isfinite, decision)):
+            if isinstance(decision, Mapping):
+                yield from _answers(seat, decision, now_ns)
+            elif isinstance(decision, tuple | list) and stick and all(map(math.isfinite, decision)):
                 x, y = decision
                 yield Reach(seat, stick, now_ns, 1000, [(float(x), float(y))])
             elif decision in buttons or (decision == True and buttons):  # noqa: E712 - NumPy's too
                 yield Press(seat, decision if isinstance(decision, str) else buttons[0], now_ns)
             elif decision:
-                allowed = [*map(repr, buttons), *["(x, y)"] * bool(stick), "None"]
+                allowed = [*map(repr, buttons), *(["(x, y)"] if stick else []), "a dict", "None"]
                 raise ValueError(f"decide gave {decision!r}, and not {' or '.join(allowed)}")
+
+
+def _answers(seat: int, values: Mapping[str, Value], now_ns: int) -> Iterator[Answer]:
+    for name, value in to_plain(dict(values)).items():
+        if not (isinstance(name, str) and is_value(value)):
+            raise ValueError(f"decide gave {name!r}: {value!r}, which no control can take")
+        yield Answer(seat, name, value, now_ns)
 
 
 class Paced:

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
 
-from looprig.agents.agent import Actor, Reach
+from looprig.agents.agent import Actor, Move, Reach
 from looprig.core.cursor import Calibration
+from looprig.engine.controls import fitted
 from looprig.engine.engine import RUNNING, Engine, Step, TaskError
-from looprig.engine.inputs import Chord, Edge, Input, Samples, Tick, edges_of
-from looprig.engine.task import Press
+from looprig.engine.inputs import Answered, Chord, Edge, Input, Samples, Tick, edges_of
+from looprig.engine.task import Answer, Press
 
 AGENT_CALIBRATION = Calibration(low=(0, 0), centre=(32767, 32767), high=(65534, 65534), dead_zone=0)
 _SAMPLES_PER_BLOCK = 4
@@ -31,13 +32,17 @@ class Player:
 
 
 class Scheduler:
-    """All inputs go through `apply`. Call `advance` at `due_ns`, which is on the host's clock."""
+    """All inputs go through `apply`. Call `advance` at `due_ns`, which is on the host's clock.
+
+    An answer that `holds_back` takes is not applied. Whoever has taken it applies it later.
+    """
 
     def __init__(self, engine: Engine, players: Sequence[Player]) -> None:
         self.engine = engine
         self.on_step: Callable[[Step], None] = lambda step: None
+        self.holds_back: Callable[[Answered], bool] = lambda answered: False
         self._players = players
-        self._planned: list[tuple[int, int, str, Press | Reach]] = []
+        self._planned: list[tuple[int, int, str, Move]] = []
         self._order = count()
         self._begin()
 
@@ -56,6 +61,8 @@ class Scheduler:
 
     def apply(self, applied_ns: int, input: Input) -> bool:
         """Tells whether the task has run, and so whether `due_ns` may have changed."""
+        if isinstance(input, Answered) and self.holds_back(input):
+            return False
         try:
             step = self.engine.step(applied_ns, input)
         except TaskError as failure:
@@ -114,20 +121,23 @@ class Scheduler:
             _, _, source, action = heapq.heappop(self._planned)
             if not self.engine.is_held_by(action.seat, source):
                 continue
-            if isinstance(action, Reach):
-                inputs.append(as_samples(action, source, offset_ns))
+            input = as_input(action, source, self.engine, offset_ns)
+            if isinstance(input, Edge):
+                edges.append(input)
             else:
-                edges.append(Edge(action.seat, action.control, 1, source, instant_ns + offset_ns))
+                inputs.append(input)
         return [*inputs, Chord(tuple(edges))] if len(edges) > 1 else [*inputs, *edges]
 
 
 def _pressed_seats(step: Step) -> list[int]:
+    if isinstance(step.input, Answered) and not step.late:
+        return [step.input.seat]
     return [] if step.late else [edge.seat for edge in edges_of(step.input) if edge.value]
 
 
-def _parts(action: Press | Reach) -> Iterator[tuple[int, Press | Reach]]:
+def _parts(action: Move) -> Iterator[tuple[int, Move]]:
     """A reach arrives as a stick's samples do: in blocks, each once its last sample is taken."""
-    if isinstance(action, Press):
+    if not isinstance(action, Reach):
         yield action.time_ns, action
         return
     interval_ns = action.interval_us * 1000
@@ -136,6 +146,21 @@ def _parts(action: Press | Reach) -> Iterator[tuple[int, Press | Reach]]:
         time_ns = action.time_ns + first * interval_ns
         part = Reach(action.seat, action.control, time_ns, action.interval_us, block)
         yield time_ns + (len(block) - 1) * interval_ns, part
+
+
+def as_input(
+    move: Move, source: str, engine: Engine, offset_ns: int, error_ns: int = 0
+) -> Edge | Samples | Answered:
+    """A number goes to its slider's nearest step, as a finger's place does."""
+    seat, time_ns = move.seat, move.time_ns + offset_ns
+    match move:
+        case Press():
+            return Edge(seat, move.control, 1, source, time_ns, error_ns)
+        case Reach():
+            return as_samples(move, source, offset_ns, error_ns)
+        case Answer():
+            value = fitted(engine.controls_of(seat).get(move.name), move.value)
+            return Answered(seat, move.name, value, source, time_ns, error_ns)
 
 
 def as_samples(reach: Reach, source: str, offset_ns: int, error_ns: int = 0) -> Samples:

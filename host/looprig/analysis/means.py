@@ -1,7 +1,9 @@
-"""The science of a task that has none of its own: the means of the numbers in its trials."""
+"""The science of a user's task: its own measures, and the means of the numbers in its trials."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from numbers import Real
+from typing import Any
 
 import pandas as pd
 from pandas.api.types import infer_dtype
@@ -11,7 +13,9 @@ from looprig.analysis.intervals import Bounds, as_facts, mean_across
 from looprig.analysis.science import Findings, Science
 from looprig.analysis.units import unit_means
 from looprig.analysis.workers import Workers
-from looprig.engine.task import Settings
+from looprig.engine.task import Settings, Task, defines
+from looprig.errors import InputError
+from looprig.experiment.own_code import blaming
 from looprig.tables.columns import free_name
 from looprig.tables.text import aligned
 
@@ -35,12 +39,58 @@ def bounds(data: Data) -> Bounds:
     return dict.fromkeys(_OF_EVERY_TASK, (0, math.inf)) | dict.fromkeys(shares, (0, 1))
 
 
-def analyze(sessions: Sequence[Data], options: Settings, workers: Workers) -> Findings:
-    units = unit_means(sessions, [summarize(data) for data in sessions])
-    means = mean_across(list(units.values()), SCIENCE.bounds_of(sessions))
-    table = [["Measure", "Mean [99%]"], *([name, format(it, ".4g")] for name, it in means.items())]
-    lead = "The means of the trials' numbers."
-    return Findings(as_facts(means), lead, aligned(table), lambda it: it.table(table[0], table[1:]))
+def science_with(task: type[Task[Any, Any]] | None) -> Science:
+    """The task's own measures come first, so that the first of them is a study's default."""
+    if task is None or not defines(task, "measures"):
+        return _science(summarize, "The means of the trials' numbers.")
+
+    def with_own(data: Data) -> dict[str, float]:
+        own = _own_measures(task, data)
+        return own | {name: value for name, value in summarize(data).items() if name not in own}
+
+    return _science(with_own, "The task's own measures, and the means of the trials' numbers.")
+
+
+def _science(measure: Callable[[Data], Mapping[str, float]], lead: str) -> Science:
+    def limits(data: Data) -> Bounds:
+        """One of the task's own may have taken the name of a mean, and has no known limits."""
+        own, means = measure(data), summarize(data)
+        return {
+            name: ends for name, ends in bounds(data).items() if own.get(name) == means.get(name)
+        }
+
+    def analyze(sessions: Sequence[Data], options: Settings, workers: Workers) -> Findings:
+        units = unit_means(sessions, [measure(data) for data in sessions])
+        means = mean_across(list(units.values()), science.bounds_of(sessions))
+        header = ["Measure", "Mean [99%]"]
+        rows = [[name, format(mean, ".4g")] for name, mean in means.items()]
+        text = aligned([header, *rows])
+        return Findings(as_facts(means), lead, text, lambda report: report.table(header, rows))
+
+    science = Science(measure, analyze, bounds if measure is summarize else limits)
+    return science
+
+
+def _own_measures(task: type[Task[Any, Any]], data: Data) -> dict[str, float]:
+    """The task gets copies, without the trials that do not count and their rows in other tables."""
+    left_out = set(range(int(data.trials["attempt"].max()) + 1 if len(data.trials) else 0))
+    left_out -= set(data.used_trials["attempt"])
+    tables = {
+        name: (table[~table["attempt"].isin(left_out)] if "attempt" in table else table).copy()
+        for name, table in data.tables.items()
+    }
+    name = f"{task.__module__}:{task.__name__}"
+    with blaming(name):
+        measures = dict(task.measures(tables))
+    for key, value in measures.items():
+        if not (isinstance(key, str) and (isinstance(value, Real) or pd.isna(value) is True)):
+            raise InputError(f"{name}: measures must give numbers by name, not {key!r}: {value!r}")
+    return {
+        free_name(key, _TAKEN[len(_OF_EVERY_TASK) :], "task_"): math.nan
+        if pd.isna(value)
+        else float(value)
+        for key, value in measures.items()
+    }
 
 
 def _numbers(data: Data) -> dict[str, pd.Series]:
@@ -59,6 +109,3 @@ def _mean(values: pd.Series) -> float:
         return sum(map(float, values)) / len(values) if len(values) else math.nan
     except OverflowError:  # an integer beyond any float
         return math.nan
-
-
-SCIENCE = Science(summarize, analyze, bounds)

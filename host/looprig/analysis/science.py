@@ -137,7 +137,9 @@ class Science:
 
 def science_of(paradigm: Paradigm | None) -> Science:
     """A task without one of its own, or that is not loaded, has the means of its trials."""
-    return pkgutil.resolve_name((paradigm and paradigm.science) or "looprig.analysis.means:SCIENCE")
+    if paradigm and paradigm.science:
+        return pkgutil.resolve_name(paradigm.science)
+    return pkgutil.resolve_name("looprig.analysis.means:science_with")(paradigm and paradigm.task)
 
 
 def options_of(function: Callable[..., object]) -> type[Settings]:

@@ -1,4 +1,4 @@
-"""The commands that take an experiment: demo, init, check, run and simulate."""
+"""The commands that take an experiment: demo, init, check, texts, run and simulate."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -47,10 +47,18 @@ def demo(
 def init(
     task: Annotated[str, typer.Argument(metavar="TASK")],
     file: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="TASK.toml")] = None,
+    is_new: Annotated[
+        bool, typer.Option("--new", help="Begin a task of your own; FILE is then its folder.")
+    ] = False,
 ) -> None:
-    """Write a commented experiment file."""
+    """Write a commented experiment file, or a new task with its file and a test."""
     from looprig.experiment.paradigm import find_paradigm
+    from looprig.experiment.skeleton import write_skeleton
 
+    if is_new:
+        code, experiment, test = write_skeleton(task, file or Path())
+        say(f"Wrote {code}, {experiment} and {test}. Try: looprig check {experiment} --contract")
+        return
     template, file = find_paradigm(task).template, file or Path(f"{task}.toml")
     with draft(file) as written:
         written.write(template.encode())
@@ -58,13 +66,20 @@ def init(
 
 
 @app.command()
-def check(file: File, as_json: Json = False) -> None:
+def check(
+    file: File,
+    contract: Annotated[
+        bool, typer.Option("--contract", help="Also hold the task to the rules for all tasks.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
     """Check an experiment file and the rig that it names, and play one trial in simulation."""
     from collections import Counter
 
     from looprig.boards.rig import check_rig
     from looprig.experiment.experiment import Experiment
     from looprig.experiment.study import Study, is_study
+    from looprig.offline.contract import check_contract
     from looprig.offline.dry_run import LIMIT_S, dry_run
     from looprig.offline.measures import check_measures
 
@@ -76,6 +91,14 @@ def check(file: File, as_json: Json = False) -> None:
     check_measures(examples[0], file)
     cure = "the task must take time and chance from its stage alone"
     warn(f"a replay differs, at {it.difference}; {cure}" for it in runs if it.difference)
+    warn(
+        f"{answer.source} has answered {answer.name!r} with {answer.value!r}, "
+        "which no control in its view took"
+        for answer in runs[0].unheard
+    )
+    _warn_of_english(experiment)
+    if contract:
+        check_contract(file)
 
     sources = Counter(seat.source for seat in experiment.seats)
     seats = ", ".join(f"{count} {source}" for source, count in sources.items())
@@ -86,9 +109,28 @@ def check(file: File, as_json: Json = False) -> None:
         "One trial was simulated" if is_whole else f"No simulated trial ended within {LIMIT_S} s"
     )
     lines.append(f"{played}. The scenes were drawn, and the record was read back.")
+    lines += ["The task keeps its contract."] if contract else []
     described = {name: board.model_dump(mode="json") for name, board in boards.items()}
     facts = {"task": experiment.file.task, "seats": len(experiment.seats), "boards": described}
     report(as_json, facts | {"simulated_a_whole_trial": is_whole}, "\n".join(lines))
+
+
+@app.command()
+def texts(file: File) -> None:
+    """Print all that participants read, as a table [texts] to put into the file and change."""
+    import json
+
+    from looprig.experiment.experiment import Experiment
+    from looprig.experiment.study import Study, is_study
+    from looprig.experiment.texts import texts_of
+
+    experiment = Study.read(file).base if is_study(file) else Experiment.read(file)
+    pairs = (
+        (it, experiment.words.text(it))
+        for it in texts_of(experiment.paradigm, experiment.file.task)
+    )
+    lines = (" = ".join(json.dumps(text, ensure_ascii=False) for text in pair) for pair in pairs)
+    print("\n".join(["[texts]", *lines]))
 
 
 @app.command()
@@ -132,6 +174,7 @@ def run(
     experiment, out = choose_session(file, group, out, again, resume)
     if experiment.file.exclusions.measures and not resume:
         check_measures(experiment, file)
+    _warn_of_english(experiment)
     hosting = Hosting(web_port, listen, certificate, key, public_url)
     _run(experiment, Options(out, headless, address, hosting, resume), as_json)
 
@@ -166,6 +209,14 @@ def simulate(
     if ending.reason != "finished":
         warn([f"the session ended early: {ending.reason}"])
         raise typer.Exit(1)
+
+
+def _warn_of_english(experiment: "Experiment") -> None:
+    from looprig.experiment.texts import untranslated
+
+    if missing := untranslated(experiment.file):
+        cure = "`looprig texts` lists all"
+        warn([f"texts that stay in English: {len(missing)}, such as {missing[0]!r}; {cure}"])
 
 
 def _run(experiment: "Experiment", options: "Options", as_json: bool) -> None:

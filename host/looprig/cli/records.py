@@ -103,6 +103,43 @@ def redact(
 
 
 @app.command()
+def pay(
+    session: SessionFile,
+    out: Annotated[
+        Path | None, typer.Option(metavar="PAY.csv", help="The table to create.")
+    ] = None,
+) -> None:
+    """List what each person has earned, also if they have refused the use of their data."""
+    from looprig.record.format.reader import Record
+    from looprig.record.tables.session import load
+    from looprig.record.takes import sequels_of
+    from looprig.tables.text import aligned
+    from looprig.tables.writer import rows_of, write_table
+
+    for sequel in sequels_of([session.parent], Record(session).header):
+        raise InputError(f"{session}: has been resumed, so the totals are in {sequel}")
+    loaded = load(session, every_sample=False)
+    warn(loaded.warnings)
+    payments = loaded.tables["seat_payments"].drop(columns="kind")
+    if payments.empty:
+        cause = "is redacted" if loaded.header.redacted else "has no score and no [payment]"
+        raise InputError(f"{session}: {cause}, so it does not tell what anyone has earned")
+    rows = [list(row) for row in rows_of(payments)]
+    if out:
+        write_table(out, list(payments.columns), rows)
+    lines = (
+        [
+            str(seat),
+            str(code or ""),
+            "" if score is None else f"{score:g}",
+            "" if amount is None else f"{amount:.2f} {currency}",
+        ]
+        for seat, code, score, amount, currency in rows
+    )
+    say(aligned([["Seat", "Participant", "Score", "Amount"], *lines]))
+
+
+@app.command()
 def export(
     source: Annotated[Path, typer.Argument(metavar="S.mcap|FOLDER")],
     to: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write into.")],

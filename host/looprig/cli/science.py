@@ -70,6 +70,9 @@ def analyze(
     from looprig.cohort.choices import Choices
     from looprig.cohort.presentation import with_cohort
 
+    sources = (code for header in files.sessions.values() for code in header.sources.values())
+    if context.params["task"] is None and any("def measures(" in code for code in sources):
+        warn([f"for the task's own measures, add --task {task} in the folder of its code"])
     chosen = Choices.parse(task, may_differ, keep, codes)
     with _presenting(task, html, as_json) as present, _workers(cores, scheduler) as workers:
         data, account = _gather(files, chosen, science, options, workers)

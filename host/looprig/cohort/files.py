@@ -11,10 +11,11 @@ from looprig.cohort.members import LeftOut
 from looprig.errors import InputError
 from looprig.record.format.entries import Header
 from looprig.record.format.reader import Record
+from looprig.tables.grid import WORKBOOKS
 
-_TABLES = (".csv", ".tsv", ".txt")
-_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers")
-_A_WORKBOOK = 'is a workbook; save it as "CSV UTF-8"'
+_TABLES = (".csv", ".tsv", ".txt", *WORKBOOKS)
+_HIDDEN = (".", "~$")  # Excel has a file of the second kind while a workbook is open
+_NUMBERS = "is a file of Apple's Numbers; export it for Excel, or as CSV"
 
 
 @dataclass
@@ -33,8 +34,8 @@ class Files:
         for path in {os.path.realpath(path): path for path in paths}.values():
             if path.is_dir():
                 files._add_folder(path)
-            elif path.suffix.lower() in _WORKBOOKS:
-                raise InputError(f"{path}: {_A_WORKBOOK}")
+            elif path.suffix.lower() == ".numbers":
+                raise InputError(f"{path}: {_NUMBERS}")
             elif path.suffix.lower() in _TABLES:
                 files.tables.append(path)
             else:
@@ -65,7 +66,7 @@ class Files:
 
     def _add_folder(self, folder: Path) -> None:
         try:
-            inside = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+            inside = sorted(path for path in folder.iterdir() if not path.name.startswith(_HIDDEN))
         except OSError as error:
             raise InputError(f"{folder}: cannot be read: {error.strerror}") from None
         has_sessions = any(path.suffix.lower() == ".mcap" for path in inside)
@@ -81,7 +82,7 @@ class Files:
             elif suffix in _TABLES:
                 self.tables.append(path)
             else:
-                why = _A_WORKBOOK if suffix in _WORKBOOKS else "is not a CSV table"
+                why = _NUMBERS if suffix == ".numbers" else "is not a table"
                 self.left_out.append(LeftOut(path, "other_file", why))
         if count == len(self.sessions) + len(self.tables):
             reasons = "".join(f"; {it.path.name} {it.why}" for it in self.left_out[others:][:3])

@@ -62,7 +62,9 @@ def gather_exports(
         zip(members, differences(members), strict=True), 1
     ):
         task = member.experiment.task
-        science = science_of(find_paradigm(task) if task in installed_tasks() else None)
+        needs_own_code = task == choices.task and member.experiment.exclusions.measures
+        is_loaded = needs_own_code or task in installed_tasks()
+        science = science_of(find_paradigm(task, Path()) if is_loaded else None)
         session = load_member(member, every_sample=True)
         screening = screen(member, session, science, choices.keep)
         label = number if is_shared else member.name

@@ -67,6 +67,9 @@ def facts_of(member: Member) -> Facts:
         "session.on_dropout": experiment.session.on_dropout,
         "session.break_s": experiment.session.break_s,
         "screen.instructions": experiment.screen.instructions,
+        "language": experiment.language,
+        "texts": experiment.texts,
+        "before": [page.model_dump(exclude_defaults=True) for page in experiment.before],
         "screen.noise": experiment.screen.noise,
         "reward.drop_ml": experiment.reward and experiment.reward.drop_ml,
         "exclusions": experiment.exclusions.model_dump(exclude_defaults=True),
@@ -76,6 +79,8 @@ def facts_of(member: Member) -> Facts:
         facts["session.stand_in"] = _model(stand_in, experiment.session.stand_in_parameters)
     for file, text in member.header.sources.items():
         facts[f"code.{file}"] = hashlib.sha256(text.encode()).hexdigest()[:12]
+    for part in member.parts:
+        facts |= {f"file.{name}": sha256[:12] for name, sha256 in part.file_hashes.items()}
     return facts
 
 

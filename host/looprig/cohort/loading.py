@@ -15,6 +15,7 @@ from looprig.record.format.reader import Record
 from looprig.record.tables.frames import column_of, values_of
 from looprig.record.tables.join import join
 from looprig.record.tables.session import Session, load, session_of
+from looprig.tables.catalogue import CODE
 
 
 @dataclass(frozen=True)
@@ -43,11 +44,11 @@ def load_member(member: Member, every_sample: bool = False) -> Session:
     else:
         parts = [load(path, every_sample) for path in paths]
     session = join(paths, parts)
-    people = session.tables["participants"]
-    codes = column_of([member.codes.get(seat) for seat in values_of(people["seat"])], "text")
-    return replace(
-        session, tables=session.tables | {"participants": people.assign(participant=codes)}
-    )
+    tables = dict(session.tables)
+    for name in (name for name, table in session.declarations.items() if CODE in table.columns):
+        codes = [member.codes.get(seat) for seat in values_of(tables[name]["seat"])]
+        tables[name] = tables[name].assign(participant=column_of(codes, "text"))
+    return replace(session, tables=tables)
 
 
 def screen(member: Member, session: Session, science: Science, keep: Collection[str]) -> Screening:

@@ -6,18 +6,23 @@ from dataclasses import dataclass
 from looprig.core._native import ffi, lib
 
 Point = tuple[float, float]
+"""An x and a y."""
 
 
 class Cursor:
+    """A point that stays within the rectangle from `low` to `high`."""
+
     def __init__(self, low: Point, high: Point) -> None:
         self._cursor = ffi.new("lr_cursor *", {"low": low, "high": high})
         self._at = self._cursor.at
 
     @property
     def position(self) -> Point:
+        """Where it is."""
         return self._at.x, self._at.y
 
     def place(self, position: Point) -> None:
+        """Puts it there."""
         lib.lr_cursor_place(self._cursor, *position)
 
     def step(self, angle_rad: float, length: float, simultaneous: bool = False) -> None:

@@ -6,8 +6,10 @@ from typing import Any
 from msgspec import json
 
 from looprig.core.cursor import Calibration
+from looprig.engine.controls import Control, TextBox, accepted
 from looprig.engine.four_way import DIRECTIONS, FourWay
 from looprig.engine.inputs import (
+    Answered,
     Chord,
     Edge,
     Input,
@@ -22,8 +24,9 @@ from looprig.engine.inputs import (
     Takeover,
 )
 from looprig.engine.plain import to_json
+from looprig.engine.scene import Scene, controls_in
 from looprig.engine.stage import Event, Row, Stage
-from looprig.engine.task import Motion, Press, Settings, Task
+from looprig.engine.task import Answer, Motion, Press, Settings, Task, defines
 
 
 class Status(StrEnum):
@@ -67,6 +70,8 @@ class Engine:
         self.holders: dict[int, Seating] = {}
         self.can_skip = task.on_skip is not Task.on_skip
         self._heeds_releases = task.on_release is not Task.on_release or task.is_four_way
+        self._has_own_views, self._has_scores = defines(task, "scene_for"), defines(task, "score")
+        self.takes_answers = defines(task, "on_answer")
         self._four_way = FourWay() if task.is_four_way else None
         self._down: set[tuple[int, str, str]] = set()  # as the task sees it: seat, control, source
         self._releases: list[Release] = []  # which wait until the task can take them
@@ -88,6 +93,27 @@ class Engine:
             return json.decode(to_json(self.task.state()))
         except Exception:
             return None
+
+    def view_of(self, seat: int) -> Scene | None:
+        """What its own display shows: its own scene, or the shared one if that has controls."""
+        if self._has_own_views and (own := self.task.scene_for(seat)) is not None:
+            if not isinstance(own, Scene):
+                raise TypeError(f"scene_for() must give a Scene or None, not {type(own).__name__}")
+            return own
+        shared = self.task.scene() if self.takes_answers else None
+        return shared if controls_in(shared) else None
+
+    def controls_of(self, seat: int) -> dict[str, Control]:
+        """Those that the seat can answer now, by their names."""
+        is_open = self.takes_answers and self.status is RUNNING
+        return controls_in(self.view_of(seat)) if is_open else {}
+
+    def score_of(self, seat: int) -> float | None:
+        """None in practice, and if the task keeps none."""
+        if not self._has_scores or self.stage.is_practice:
+            return None
+        score = type(self.task).score(self.task, seat)  # it may have an attribute of that name too
+        return None if score is None else float(score)
 
     def is_held_by(self, seat: int, source: str) -> bool:
         return seat in self.holders and self.holders[seat].source == source
@@ -131,6 +157,9 @@ class Engine:
             changed = changed or (not late and (input.value != 0 or self._heeds_releases))
         elif isinstance(input, (Chord, Samples)):
             late = not (self._chord(input) if isinstance(input, Chord) else self._move(input))
+            changed = changed or not late
+        elif isinstance(input, Answered):
+            late = not self._answer(input)
             changed = changed or not late
         else:
             stage.input_ns = stage.now_ns
@@ -237,6 +266,23 @@ class Engine:
         calibration = self.holders[samples.seat].calibration or Calibration()
         deflections = calibration.deflections(samples.x, samples.y)
         self.task.on_motion(Motion(samples.seat, samples.control, times_ns, deflections))
+        return True
+
+    def _answer(self, answered: Answered) -> bool:
+        """However long it was on its way, it counts while its control is there.
+
+        A choice made in an earlier trial does not count for this one. Text does, as in a chat.
+        """
+        seat, name = answered.seat, answered.name
+        if not self.is_held_by(seat, answered.source):
+            return False
+        control = self.controls_of(seat).get(name)
+        time_ns = self.stage.input_ns = answered.time_ns - self.stage.host_offset_ns
+        is_timely = answered.time_ns >= self._playing_since_ns and self.stage.admits_press(time_ns)
+        value = accepted(control, answered.value)
+        if value is None or not (is_timely or isinstance(control, TextBox)):
+            return False
+        self.task.on_answer(Answer(seat, name, value, time_ns))
         return True
 
     def _admit(self, edge: Edge) -> Press | None:

@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from looprig.core.cursor import Calibration
+from looprig.engine.controls import Value
 
 Kind = Literal["human", "agent"]
 
@@ -47,6 +48,18 @@ class Samples(Tagged, frozen=True):
     offsets_us: tuple[int, ...]
     x: tuple[int, ...]
     y: tuple[int, ...]
+    source: str
+    time_ns: int
+    error_ns: int = 0
+    stamp: Stamp | None = None
+
+
+class Answered(Tagged, frozen=True):
+    """A seat has given a value to the control with this name."""
+
+    seat: int
+    name: str
+    value: Value
     source: str
     time_ns: int
     error_ns: int = 0
@@ -142,7 +155,19 @@ class Stop(Tagged, frozen=True):
 
 Action = Edge | Chord | Samples
 Input = (
-    Action | Release | Signal | Frame | Gap | Seating | Tick | Play | Pause | Skip | Takeover | Stop
+    Action
+    | Answered
+    | Release
+    | Signal
+    | Frame
+    | Gap
+    | Seating
+    | Tick
+    | Play
+    | Pause
+    | Skip
+    | Takeover
+    | Stop
 )
 
 

@@ -4,23 +4,38 @@ import heapq
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from itertools import count
-from typing import Any
+from typing import Any, Protocol
 
 from msgspec import Struct
 
 from looprig.core.random import NO_SEAT, Random
 from looprig.engine.values import UnstorableError, is_text, to_stored
+from looprig.languages.words import Words
 
 TRIAL_START, TRIAL_END = "trial_start", "trial_end"
-BREAK = "break"  # an event at which people may rest
+BREAK = "break"
+"""An event at which the session pauses, so that people may rest."""
 TIME_UP = "time_up"  # the session has reached its limit
 _PRACTICE_SEED = 0x5EED0FF1CE
-REWARD = "drop"  # an event for which a valve gives one drop
-GRACE_NS = 50_000_000  # a deadline waits this long for presses that are still on their way
+REWARD = "drop"
+"""An event for which a valve gives one drop."""
+GRACE_NS = 50_000_000
+"""A deadline waits this long for presses that are still on their way."""
 
 
 def to_ns(seconds: float) -> int:
+    """Whole nanoseconds, which task time is counted in."""
     return round(seconds * 1e9)
+
+
+class Files(Protocol):
+    """Where a task's files come from: a folder, or a record."""
+
+    def content(self, name: str) -> bytes: ...
+
+    def table(
+        self, name: str, columns: Sequence[str], sheet: str | None
+    ) -> list[dict[str, Any]]: ...
 
 
 class Row(Struct, frozen=True, omit_defaults=True):
@@ -51,17 +66,21 @@ class Event(Struct, frozen=True):
 
 @dataclass(order=True, slots=True)
 class Timer:
+    """An action that is due at a task time."""
+
     due_ns: int
     order: int
     action: Callable[[], None] | None = field(compare=False)
 
     def cancel(self) -> None:
+        """It does no harm if the action has been done."""
         self.action = None
 
 
 class Stage:
-    """Times here are task time: nanoseconds of play since the start, without the pauses.
+    """All that a task may take from the world. It has `seats`, `now_ns`, `seed` and `is_practice`.
 
+    Times here are task time: nanoseconds of play since the start, without the pauses.
     Practice is the first trials of a task with a seed of its own. Then a new task begins.
     """
 
@@ -70,6 +89,8 @@ class Stage:
         seats: int,
         seed: int,
         tables: Mapping[str, type],
+        files: Files,
+        words: Words,
         practice_trials: int = 0,
         limit_s: float | None = None,
     ) -> None:
@@ -80,7 +101,7 @@ class Stage:
         self.is_practice = practice_trials > 0
         self.seed = seed ^ _PRACTICE_SEED if self.is_practice else seed
         self._practice_left = practice_trials
-        self._tables = tables
+        self._tables, self._words = tables, words
         self._columns = {
             name: [column.name for column in fields(row)] for name, row in tables.items()
         }
@@ -92,6 +113,7 @@ class Stage:
         self._deadline = Timer(0, 0, None)
         self.boundary_ns = 0
         # The engine's side of the stage.
+        self.files = files
         self.rows: list[Row] = []
         self.events: list[Event] = []
         self.host_offset_ns = 0
@@ -106,12 +128,32 @@ class Stage:
             self._streams[purpose, seat] = Random(self.seed, purpose, seat)
         return self._streams[purpose, seat]
 
+    def file(self, name: str) -> bytes:
+        """A file beside the experiment file. The record keeps it, and a replay reads it there."""
+        return self.files.content(name)
+
+    def table(
+        self, name: str, columns: Sequence[str] = (), sheet: str | None = None
+    ) -> list[dict[str, Any]]:
+        """The rows of such a file, which is CSV or a workbook. Raises InputError if it is wrong.
+
+        Keys are in lower case, with `_` for spaces. A column of numbers gives numbers, and None
+        where one lacks. The file is refused unless it has the `columns`.
+        """
+        return self.files.table(name, columns, sheet)
+
+    def text(self, english: str, /, **values: object) -> str:
+        """A text in the session's language, with each value in place of its `{name}`."""
+        return self._words.text(english, **values)
+
     def at(self, time_ns: float, action: Callable[[], None]) -> Timer:
+        """Acts at a task time, or at once if that has passed."""
         timer = Timer(max(round(time_ns), self.now_ns), next(self._timer_order), action)
         heapq.heappush(self._timers, timer)
         return timer
 
     def after(self, seconds: float, action: Callable[[], None]) -> Timer:
+        """Acts so long from now. The end of a trial cancels every timer."""
         return self.at(self.now_ns + to_ns(seconds), action)
 
     def every(self, rate_hz: float, action: Callable[[], None]) -> None:
@@ -169,7 +211,7 @@ class Stage:
         self.mark(TRIAL_START)
 
     def end_trial(self, outcome: object) -> None:
-        """Also cancels every timer."""
+        """Ends the trial that is under way, and cancels every timer."""
         if self._is_muted:
             return
         if self.attempt is None:
@@ -180,6 +222,7 @@ class Stage:
         self.leave_trial()
 
     def finish(self) -> None:
+        """Ends the task."""
         if self.is_practice:
             self._close_practice()
         else:

@@ -1,5 +1,6 @@
 """The interface of a task: its rules, written once for live play, simulation and replay."""
 
+import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Generic, TypeVar
@@ -8,11 +9,14 @@ from msgspec import Struct
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from looprig.core.cursor import Point
+from looprig.engine.controls import Value
 from looprig.engine.four_way import DIRECTIONS
 from looprig.engine.scene import Scene
 from looprig.engine.stage import Stage
 
 MAX_SEATS = 256
+"""The most seats that a session can have."""
+ANSWER_BUTTONS = tuple(f"answer_{number}" for number in range(1, 10))
 ONE_OR_MORE = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
 """Annotates a list for which a single value may stand."""
 
@@ -40,6 +44,15 @@ class Motion(Struct, frozen=True):
     deflections: Sequence[Point]
 
 
+class Answer(Struct, frozen=True):
+    """What a seat has given to the control with this `name`, and the task time at which it did."""
+
+    seat: int
+    name: str
+    value: Value
+    time_ns: int
+
+
 S = TypeVar("S", bound=Settings)
 V = TypeVar("V")
 
@@ -51,7 +64,9 @@ class Task(ABC, Generic[S, V]):
     """
 
     settings_type: ClassVar[type[Settings]] = Settings
+    """The class of `self.settings`, which the experiment file's [settings] fill in."""
     seat_counts: ClassVar[range] = range(1, MAX_SEATS + 1)
+    """How many seats there may be."""
     buttons: ClassVar[tuple[str, ...]] = ()
     """The names of each seat's buttons."""
     stick: ClassVar[str | None] = None
@@ -75,7 +90,9 @@ class Task(ABC, Generic[S, V]):
 
     @classmethod
     def controls(cls) -> tuple[str, ...]:
-        """What the buttons or keys of a seat stand for."""
+        """What the buttons or keys of a seat stand for. With only answers, there are nine."""
+        if takes_only_answers(cls):
+            return ANSWER_BUTTONS
         return tuple(DIRECTIONS) if cls.is_four_way else cls.buttons
 
     @abstractmethod
@@ -86,6 +103,7 @@ class Task(ABC, Generic[S, V]):
         """
 
     def on_press(self, press: Press) -> None:
+        """Takes a button that has gone down."""
         return
 
     def on_chord(self, presses: Sequence[Press]) -> None:
@@ -94,9 +112,15 @@ class Task(ABC, Generic[S, V]):
             self.on_press(press)
 
     def on_release(self, release: Press) -> None:
+        """Takes a button that has come up."""
         return
 
     def on_motion(self, motion: Motion) -> None:
+        """Takes readings of a stick."""
+        return
+
+    def on_answer(self, answer: Answer) -> None:
+        """Takes only what a control in that seat's present view could have given."""
         return
 
     def on_skip(self) -> None:
@@ -116,4 +140,47 @@ class Task(ABC, Generic[S, V]):
         """A dataclass of what everyone can see. It is published."""
 
     @abstractmethod
-    def scene(self) -> Scene: ...
+    def scene(self) -> Scene:
+        """What everyone sees, on the main screen."""
+
+    def scene_for(self, seat: int) -> Scene | None:
+        """What only this seat sees, on its own display. With None, it has no view of its own."""
+        return None
+
+    def score(self, seat: int) -> float | None:
+        """The seat's total so far, such as its points. It is recorded, and pay follows from it."""
+        return None
+
+    def media(self) -> Sequence[Any]:
+        """The pictures and sounds that pages load before the start: names, or Image and Sound.
+
+        Without this method, they are those that the task's code, settings and tables name.
+        """
+        return ()
+
+    @staticmethod
+    def measures(tables: Mapping[str, Any]) -> Mapping[str, float]:
+        """A session's own measures, from its data frames. Trials that do not count are left out."""
+        return {}
+
+
+def defines(task: type[Task[Any, Any]], method: str) -> bool:
+    """Whether it has its own version of a method. An attribute such as `score = 0` is none."""
+    own, plain = getattr(task, method), getattr(Task, method)
+    if own is plain or not inspect.isroutine(own):
+        return False
+    try:
+        inspect.signature(own).bind(*inspect.signature(plain).parameters)
+    except TypeError:
+        return False
+    return True
+
+
+def takes_only_answers(task: type[Task[Any, Any]]) -> bool:
+    """Then a seat's buttons serve only to work the controls."""
+    return not (task.buttons or task.stick) and defines(task, "on_answer")
+
+
+def has_seat_views(task: type[Task[Any, Any]]) -> bool:
+    """Whether a seat's own display has anything to show of it."""
+    return defines(task, "scene_for") or defines(task, "on_answer")

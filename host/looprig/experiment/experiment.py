@@ -13,9 +13,11 @@ from looprig.agents.scheduler import AGENT_CALIBRATION, Player
 from looprig.core.cursor import Calibration
 from looprig.engine.engine import Engine
 from looprig.engine.inputs import Seating
-from looprig.engine.stage import Stage, to_ns
+from looprig.engine.stage import Files, Stage, to_ns
 from looprig.engine.task import Settings
 from looprig.errors import InputError
+from looprig.experiment.archive import Archive
+from looprig.experiment.displays import check_displays
 from looprig.experiment.exclusions import check_exclusions
 from looprig.experiment.fitted import with_fits
 from looprig.experiment.own_code import is_own, use_folder
@@ -23,9 +25,11 @@ from looprig.experiment.paradigm import Paradigm, find_paradigm
 from looprig.experiment.schema import ExperimentFile
 from looprig.experiment.seating import agent_seat, resolve_seats
 from looprig.experiment.seats import AgentSeat, BoardSeat, GamepadSeat, HumanSeat, RemoteSeat, Seat
+from looprig.experiment.texts import check_texts, words_of
 from looprig.experiment.toml import read_toml
 from looprig.experiment.validation import PlaceError, validate
 from looprig.experiment.wiring import check_wiring
+from looprig.languages.words import Words
 
 
 @dataclass(frozen=True)
@@ -69,6 +73,9 @@ class Experiment:
             check_exclusions(file.exclusions, paradigm)
             seats = resolve_seats(file, paradigm, folder)
             stand_in = _stand_in(file, paradigm, folder)
+            check_displays(file, paradigm.task, _people_in(seats))
+            if folder:  # a record's texts were right when it was made
+                check_texts(file, paradigm)
         except PlaceError as error:
             raise InputError(f"{origin}: {error}") from None
         seed = secrets.randbits(32) if file.seed is None else file.seed
@@ -88,8 +95,12 @@ class Experiment:
     @cached_property
     def people(self) -> dict[int, HumanSeat]:
         """Each person's controller by seat, the sham ones too."""
-        held = (it.sham if isinstance(it, AgentSeat) else it for it in self.seats)
-        return {number: it for number, it in enumerate(held) if isinstance(it, HumanSeat)}
+        return _people_in(self.seats)
+
+    @cached_property
+    def words(self) -> Words:
+        """What participants read, in their language."""
+        return words_of(self.file)
 
     @property
     def sources(self) -> dict[str, str]:
@@ -110,11 +121,21 @@ class Experiment:
     def with_seed(self, seed: int) -> Self:
         return replace(self, seed=seed)
 
-    def engine(self) -> Engine:
+    def engine(self, files: Files | None = None) -> Engine:
+        """By default, the task's `files` are those of the folder."""
         if self.folder and self.own_code:
             use_folder(self.folder)  # its functions may import more as they run
         table, task = self.file.session, self.paradigm.task
-        stage = Stage(len(self.seats), self.seed, task.tables, table.practice_trials, table.limit_s)
+        files = files or Archive(self.folder)
+        stage = Stage(
+            len(self.seats),
+            self.seed,
+            task.tables,
+            files,
+            self.words,
+            table.practice_trials,
+            table.limit_s,
+        )
         return Engine(task, self.settings, stage, to_ns(table.late_after_s))
 
     def models(self) -> dict[str, dict[int, AgentSeat]]:
@@ -151,6 +172,11 @@ class Experiment:
         return Seating(
             number, player, seat.source, calibration if self.paradigm.task.stick else None
         )
+
+
+def _people_in(seats: tuple[Seat, ...]) -> dict[int, HumanSeat]:
+    held = (seat.sham if isinstance(seat, AgentSeat) else seat for seat in seats)
+    return {number: seat for number, seat in enumerate(held) if isinstance(seat, HumanSeat)}
 
 
 def _find_paradigm(task: str, folder: Path | None) -> Paradigm:

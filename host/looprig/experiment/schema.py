@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from looprig.engine.controls import LONGEST_TEXT, MOST_OPTIONS
 from looprig.engine.task import MAX_SEATS, ONE_OR_MORE, Settings
 
 MAX_SEED = 2**63 - 1
@@ -38,6 +39,22 @@ class BoardTable(Settings):
     stick_hz: int = Field(default=1000, ge=1, le=1000)
 
 
+_Centimetres = Annotated[float, Field(ge=1, le=10_000)]
+
+
+class DisplayTable(Settings):
+    """How wide a display's picture is, and how far from the eyes."""
+
+    width_cm: _Centimetres | None = None
+    distance_cm: _Centimetres | None = None
+
+    @model_validator(mode="after")
+    def _has_both_or_none(self) -> Self:
+        if (self.width_cm is None) != (self.distance_cm is None):
+            raise ValueError("give both width_cm and distance_cm")
+        return self
+
+
 class SeatTable(Settings):
     board: str | None = None
     button: Annotated[list[_Index], ONE_OR_MORE] = Field(default=[])
@@ -49,6 +66,7 @@ class SeatTable(Settings):
     channels: _Channels = Field(default=[0, 1], max_length=2)
     centre_cm: list[_Coordinate] = Field(default=[0, 0], min_length=2, max_length=2)
     remote: bool = False
+    display: bool | DisplayTable = False
     agent: str | None = None
     parameters: dict[str, Any] = Field(default={})
     fit: str | None = None
@@ -60,6 +78,14 @@ class SeatTable(Settings):
     def has_person(self) -> bool:
         """Somebody sits there, if only at a sham controller."""
         return self.sham is not None or not (self.agent or self.remote)
+
+    @property
+    def own_display(self) -> DisplayTable | None:
+        """That of the person: their phone, or a page beside their controller."""
+        display = self.display or (self.sham and self.sham.display)
+        if isinstance(display, DisplayTable):
+            return display
+        return DisplayTable() if display or (self.sham or self).phone else None
 
     def source(self, seat: int) -> str:
         """That of the person's controller."""
@@ -89,7 +115,7 @@ class SessionTable(Settings):
     break_s: Annotated[float, Field(ge=0, le=3600)] | None = None
 
 
-class ScreenTable(Settings):
+class ScreenTable(DisplayTable):
     instructions: str = Field(default="", max_length=4000)
     noise: float = Field(default=0, ge=0, le=1)
 
@@ -99,6 +125,56 @@ class QuestionTable(Settings):
     options: list[Annotated[str, Field(min_length=1, max_length=20)]] = Field(
         min_length=2, max_length=20
     )
+
+
+class PageTable(Settings):
+    """A page of instructions, or a question if it has `options`, a `scale` or is `typed`."""
+
+    text: Annotated[str, Field(min_length=1, max_length=4000)]
+    picture: _Text | None = None
+    name: Name | None = None
+    options: list[
+        Annotated[str, Field(min_length=1, max_length=200)]
+        | Annotated[int, Field(ge=-(10**9), le=10**9)]
+    ] = Field(default=[], max_length=MOST_OPTIONS)
+    scale: Annotated[list[int | float], Field(min_length=2, max_length=2)] | None = None
+    step: Annotated[int | float, Field(gt=0)] | None = None
+    ends: Annotated[list[_Text], Field(min_length=2, max_length=2)] | None = None
+    typed: bool = False
+    longest: int = Field(default=500, ge=1, le=LONGEST_TEXT)
+    optional: bool = False
+
+    @model_validator(mode="after")
+    def _asks_in_one_way(self) -> Self:
+        if bool(self.options) + bool(self.scale) + self.typed > 1:
+            raise ValueError("a page has only one of options, scale and typed")
+        if (self.step or self.ends) and not self.scale:
+            raise ValueError("step and ends belong to a scale, such as scale = [1, 7]")
+        if self.scale and not -1e9 <= self.scale[0] < self.scale[1] <= 1e9:
+            raise ValueError("scale has the lowest value and then the highest, within a billion")
+        if len(set(self.options)) < len(self.options):
+            raise ValueError("two of its options are the same")
+        return self
+
+    @property
+    def is_question(self) -> bool:
+        return bool(self.options or self.scale or self.typed)
+
+
+class PaymentTable(Settings):
+    """A person gets `base`, and `per_point` times their score, but from `least` to `most`."""
+
+    currency: str = Field(default="", max_length=16)
+    base: float = Field(default=0, ge=0, le=1e9)
+    per_point: float = Field(default=0, ge=0, le=1e9)
+    least: float = Field(default=0, ge=0, le=1e9)
+    most: Annotated[float, Field(ge=0, le=1e9)] | None = None
+
+    @model_validator(mode="after")
+    def _has_room(self) -> Self:
+        if self.most is not None and self.most < self.least:
+            raise ValueError("most is below least")
+        return self
 
 
 class ClosingTable(Settings):
@@ -214,6 +290,11 @@ class ExperimentFile(Settings):
     task: str
     rig: Name = "rig"
     seed: Annotated[int, Field(ge=0, le=MAX_SEED)] | None = None
+    language: str = "en"
+    texts: dict[str, Annotated[str, Field(max_length=4000)]] = Field(default={}, max_length=2000)
+    before: list[PageTable] = Field(default=[], max_length=300)
+    after: list[PageTable] = Field(default=[], max_length=300)
+    payment: PaymentTable | None = None
     settings: dict[str, Any] = Field(default={})
     session: SessionTable = SessionTable()
     screen: ScreenTable = ScreenTable()
@@ -241,6 +322,12 @@ class ExperimentFile(Settings):
     @property
     def people(self) -> dict[int, SeatTable]:
         return {seat: table for seat, table in enumerate(self.seat_tables) if table.has_person}
+
+    @property
+    def displays(self) -> dict[int, DisplayTable]:
+        """Those that people have to themselves, by seat."""
+        own = {seat: table.own_display for seat, table in self.people.items()}
+        return {seat: display for seat, display in own.items() if display}
 
     @property
     def human_players(self) -> set[int]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from looprig.agents.agent import AgentKind
 from looprig.agents.paced import Agent, Paced
-from looprig.engine.task import Settings, Task
+from looprig.engine.task import Settings, Task, takes_only_answers
 from looprig.errors import InputError, choices
 from looprig.experiment.own_code import is_own, load_own
 from looprig.experiment.paradigm import Paradigm
@@ -140,6 +140,8 @@ def _kind_of(table: SeatTable, place: str) -> str:
             raise PlaceError(f"{place}.{key}", f"is only for seats with {' or '.join(allowed)}")
     if table.participant and kinds[0] in ("agent", "remote") and not table.sham:
         raise PlaceError(f"{place}.participant", "is for a person's seat, or goes with a fit")
+    if table.display and not table.has_person:
+        raise PlaceError(f"{place}.display", "is for a person's seat")
     return kinds[0]
 
 
@@ -164,7 +166,7 @@ def _human_seat(
     if kind == "phone":
         return PhoneSeat(number)
     if kind in ("mouse", "lsl"):
-        if not task.stick:
+        if not (task.stick or (kind == "mouse" and takes_only_answers(task))):
             raise PlaceError(f"{place}.{kind}", f"{file.task} needs buttons; use a board or keys")
         return (
             StreamSeat(table.lsl, tuple(table.channels), tuple(table.centre_cm))
@@ -174,9 +176,12 @@ def _human_seat(
 
     controls, buttons = task.controls(), table.button
     if kind == "gamepad" and not buttons:
-        buttons = list(range(len(task.buttons)))
+        buttons = list(range(4 if takes_only_answers(task) else len(task.buttons)))
     field, given = ("key", table.key) if table.key else ("button", buttons)
-    if len(given) != len(controls) and (given or not task.stick):
+    if takes_only_answers(task):
+        if not 0 < len(given) <= len(controls):
+            raise PlaceError(f"{place}.{field}", f"give 1 to {len(controls)}, to work the controls")
+    elif len(given) != len(controls) and (given or not task.stick):
         wanted = f"{len(controls)} ({', '.join(controls)})" if controls else "a stick or the mouse"
         raise PlaceError(f"{place}.{field}", f"{len(given)} given, but {file.task} needs {wanted}")
     if table.gamepad is not None:

@@ -74,6 +74,15 @@ class RemoteSeat:
 HumanSeat = BoardSeat | KeySeat | MouseSeat | GamepadSeat | PhoneSeat | StreamSeat
 
 
+def button_count(seat: HumanSeat) -> int:
+    """Of its buttons or keys. A stick, a mouse and a phone have none."""
+    match seat:
+        case BoardSeat(inputs=buttons) | KeySeat(keys=buttons) | GamepadSeat(buttons=buttons):
+            return len(buttons)
+        case _:
+            return 0
+
+
 @dataclass(frozen=True)
 class AgentSeat:
     """`kind` is None for a user's own agent in a record, which is never loaded.

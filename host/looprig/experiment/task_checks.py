@@ -1,5 +1,6 @@
 """Checks what a user's task declares, so that no session is run whose record could not be read."""
 
+import inspect
 from collections.abc import Collection, Mapping
 from dataclasses import is_dataclass
 from typing import Any
@@ -26,6 +27,9 @@ def check_task(name: str, task: type[Task[Any, Any]]) -> None:
             raise InputError(f"{name}: {attribute} is {found!r}; write it like {example}")
     if task.is_four_way and not task.stick:
         raise InputError(f'{name}: is_four_way needs a stick; add stick = "stick"')
+    measures = inspect.getattr_static(task, "measures")
+    if inspect.isfunction(measures) and len(inspect.signature(measures).parameters) == 2:
+        raise InputError(f"{name}: measures takes no self; write @staticmethod above it")
     known = task.settings_type.model_fields
     for setting in task.varying_settings:
         if setting not in known:

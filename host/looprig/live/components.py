@@ -19,9 +19,11 @@ from looprig.live.mqtt.remote_seats import RemoteSeats
 from looprig.live.mqtt.states import States
 from looprig.live.recorder import Recorder
 from looprig.live.web.console import Console
+from looprig.live.web.page_words import page_words
 from looprig.live.web.screens import Screens
 from looprig.live.web.server import Server
 from looprig.live.web.site import Site
+from looprig.media.store import MediaStore
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Resources:
     broker: Broker
     budget: Budget | None
     agent_processes: Sequence[AgentProcess]
+    media: MediaStore
 
 
 def build_components(dispatcher: Dispatcher, resources: Resources) -> list[Component]:
@@ -60,7 +63,7 @@ def build_components(dispatcher: Dispatcher, resources: Resources) -> list[Compo
     if file.lsl.markers:
         parts.append(Markers(file.rig, file.lsl.presses))
 
-    server = Server(resources.site)
+    server = Server(resources.site, resources.media, page_words(experiment))
     parts.append(screens := Screens(conductor, server, dispatcher))
     links = screens.links, remote_tokens
     console = Console(conductor, server, dispatcher, resources.recorder, tuple(parts), *links)

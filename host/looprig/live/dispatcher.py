@@ -17,7 +17,7 @@ from looprig.record.format.entries import Entry
 from looprig.session.conductor import Conductor
 from looprig.session.effects import Effect, Tell
 from looprig.session.events import Halted, SessionEvent
-from looprig.session.facts import Fact, Presence
+from looprig.session.facts import Fact, Presence, Scored
 from looprig.session.machine import Session
 from looprig.session.phases import End
 from looprig.system.clock import now_ns, precise_alarm
@@ -139,7 +139,7 @@ class Dispatcher:
             self._recorder.write(message, message.applied_ns)
         elif isinstance(message, Tell):
             _log.log(logging.WARNING if message.is_warning else logging.INFO, "%s", message.text)
-        elif isinstance(message, Fact | Presence):
+        elif isinstance(message, Fact | Presence | Scored):
             self.record(message)
         else:
             self.announce(message)

@@ -1,7 +1,7 @@
 """Takes up an interrupted session, by running it, its task and its agents along the old record."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 from typing import Self
@@ -9,6 +9,7 @@ from typing import Self
 from looprig.engine.engine import Step
 from looprig.engine.inputs import Gap, Takeover
 from looprig.errors import InputError
+from looprig.experiment.archive import Archive
 from looprig.experiment.experiment import Experiment
 from looprig.experiment.schema import GROUND_RULES
 from looprig.live.devices.valves import NOT_GIVEN
@@ -21,7 +22,7 @@ from looprig.record.format.upgrade import upgraded
 from looprig.record.outline import Outline
 from looprig.record.takes import sequels_of
 from looprig.session.conductor import Conductor
-from looprig.session.facts import Answer, CommandGiven, Fact, PhaseChange
+from looprig.session.facts import CommandGiven, Fact
 from looprig.session.memory import Memory
 from looprig.session.phases import Command
 from looprig.session.rewards import FLUSH
@@ -40,6 +41,7 @@ class Resumption:
     experiment: Experiment
     facts: list[Fact]
     is_task_finished: bool
+    file_hashes: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def prepare(cls, experiment: Experiment, path: Path, out: Path) -> Self:
@@ -77,11 +79,15 @@ class Resumption:
             _log.warning("%s: the task's rules have changed since, but it replays the same", path)
         closing = experiment.file.closing
         if result.is_task_finished and not (
-            closing.questions or closing.consent or closing.debriefing
+            closing.questions or closing.consent or closing.debriefing or experiment.file.after
         ):
             raise InputError(f"{path}: its task was finished, so there is nothing to resume")
         facts = facts_that_hold(record, old, experiment)
-        return cls(record, experiment, facts, result.is_task_finished)
+        return cls(record, experiment, facts, result.is_task_finished, outline.file_hashes)
+
+    def archive(self) -> Archive:
+        """The task reads what it read before, and its pictures and sounds must be the same."""
+        return Archive(self.experiment.folder, self.record.files, self.file_hashes)
 
     def given_today_ml(self) -> float:
         """All that the old record says its subject may have had, if it reaches into today."""
@@ -129,7 +135,7 @@ def facts_that_hold(record: Record, old: Experiment, new: Experiment) -> list[Fa
     for entry in upgraded(record.header, record):
         if isinstance(entry, Recalled):
             facts.append(entry.fact)
-        elif isinstance(entry, CommandGiven | Answer | PhaseChange):
+        elif isinstance(entry, Fact):
             facts.append(entry)
     memory, holding = Memory.of(new), list[Fact]()
     for fact in facts:

@@ -11,6 +11,7 @@ from pathlib import Path
 from looprig.agents.scheduler import Scheduler
 from looprig.boards.rig import check_ports
 from looprig.errors import InputError
+from looprig.experiment.archive import Archive
 from looprig.experiment.experiment import Experiment
 from looprig.experiment.own_code import blaming
 from looprig.experiment.seats import AgentSeat
@@ -24,6 +25,7 @@ from looprig.live.mqtt.broker import Address, Broker, EmbeddedBroker, OutsideBro
 from looprig.live.recorder import Recorder
 from looprig.live.resume import Resumption
 from looprig.live.web.site import Hosting, Site, listen
+from looprig.media.survey import survey
 from looprig.record.format.entries import Ending, Header
 from looprig.record.format.header import new_header
 from looprig.record.takes import check_alone
@@ -101,6 +103,9 @@ class _Run:
     ) -> None:
         self._session, self._options, self._resumption = session, options, resumption
         self._budget, self._site = budget, site
+        experiment = session.experiment
+        self._archive = resumption.archive() if resumption else Archive(experiment.folder)
+        self._media = survey(experiment, self._archive)
         self._halts: asyncio.Queue[End] = asyncio.Queue()  # they can come before the session can
 
     async def to_its_end(self) -> Outcome:
@@ -123,6 +128,7 @@ class _Run:
 
     async def _run_recorded(self, recorder: Recorder, stack: AsyncExitStack) -> InputError | None:
         header = self._write_header(recorder)
+        self._archive.record_with(lambda file: recorder.write(file, now_ns()))
         scheduler, processes = self._schedule_agents(stack)
         dispatcher = Dispatcher(self._session, scheduler, recorder, self._options.tap)
         stack.push_async_callback(dispatcher.close)
@@ -135,7 +141,7 @@ class _Run:
             return None
         check_alone(recorder.path, header)
 
-        resources = Resources(recorder, self._site, broker, self._budget, processes)
+        resources = Resources(recorder, self._site, broker, self._budget, processes, self._media)
         components = build_components(dispatcher, resources)
         dispatcher.connect(components)
         _log.info("Record:  %s", self._options.out)
@@ -177,7 +183,9 @@ class _Run:
             stack.push_async_callback(process.close)
             return process.afresh
 
-        return Scheduler(experiment.engine(), experiment.players(in_own_process)), processes
+        return Scheduler(
+            experiment.engine(self._archive), experiment.players(in_own_process)
+        ), processes
 
     async def _open_broker(self, dispatcher: Dispatcher, stack: AsyncExitStack) -> Broker:
         broker: Broker

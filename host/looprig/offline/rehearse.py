@@ -19,7 +19,7 @@ def rehearse(document: dict[str, Any], folder: Path | None = None) -> Data:
     header = new_header(experiment, "simulated", started_ns=0)
     tabulator = Tabulator(header)
     with uncollected():
-        ending = play(experiment, tabulator.take)
+        ending = play(experiment, tabulator.take, tabulator.take)
     if ending.reason != "finished":
         raise InputError(f"the simulation of seed {experiment.seed} stopped: {ending.reason}")
     tabulator.take(ending)

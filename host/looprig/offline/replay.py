@@ -13,6 +13,7 @@ from looprig.engine.plain import to_json
 from looprig.engine.stage import Row
 from looprig.engine.values import from_stored
 from looprig.errors import InputError
+from looprig.experiment.archive import Archive
 from looprig.experiment.experiment import Experiment
 from looprig.experiment.own_code import blaming
 from looprig.experiment.paradigm import Paradigm
@@ -44,7 +45,7 @@ def replay(record: Record, paradigm: Paradigm | None = None) -> Replay:
         raise InputError(f"{record.path}: is redacted, and cannot be replayed without its inputs")
     experiment = recorded_experiment(record, paradigm)
     with blaming(*experiment.own_code):
-        engine = experiment.engine()
+        engine = experiment.engine(Archive(None, record.files))
     steps, difference, has_hole = 0, None, False
     for entry in record:
         if isinstance(entry, Damage) and entry.lost != 0:

@@ -6,68 +6,79 @@ from pathlib import Path
 from looprig.agents.scheduler import Scheduler
 from looprig.engine.engine import Engine, Status, Step
 from looprig.engine.inputs import Play
-from looprig.engine.plain import to_json, to_plain
-from looprig.engine.scene import Scene
 from looprig.errors import InputError
+from looprig.experiment.archive import Archive
 from looprig.experiment.experiment import Experiment
 from looprig.experiment.own_code import OwnCodeError, blaming, is_own
 from looprig.experiment.seats import AgentSeat
 from looprig.experiment.study import Group, Study
 from looprig.files import as_text
-from looprig.record.format.entries import Ending
+from looprig.media.survey import survey
+from looprig.offline.pages import try_the_pages
+from looprig.record.format.entries import Ending, Entry
 from looprig.record.format.header import new_header
 from looprig.record.format.writer import writing
+from looprig.session.scores import Scores
 
 _LONGEST_TRIAL_NS = 2 * 86_400 * 10**9
 
 
-def play(experiment: Experiment, on_step: Callable[[Step], None]) -> Ending:
+def play(
+    experiment: Experiment,
+    on_step: Callable[[Step], None],
+    on_other: Callable[[Entry], None] = lambda entry: None,
+) -> Ending:
+    """`on_other` gets the files that the task uses, and the people's scores at the end."""
     if not (experiment.stand_in or all(isinstance(it, AgentSeat) for it in experiment.seats)):
         raise InputError(
             f"{experiment.origin}: {experiment.file.task} has no agents of its own; "
             'give every seat one, like agent = "my_module:MyAgent"'
         )
     with blaming(*experiment.own_code):
-        engine, tries_pages = experiment.engine(), is_own(experiment.file.task)
+        archive = Archive(experiment.folder)
+        archive.record_with(on_other)
+        media = survey(experiment, archive)
+        engine, tries_pages = experiment.engine(archive), is_own(experiment.file.task)
 
         def follow(step: Step) -> None:
             on_step(step)
             if step.events and step.changed:
-                try_the_pages(engine)
+                try_the_pages(experiment, engine, media)
 
-        scheduler, now_ns = start(experiment, engine, follow if tries_pages else on_step), 0
-        while (due_ns := scheduler.due_ns) is not None:
-            if due_ns > engine.stage.boundary_ns + _LONGEST_TRIAL_NS:
-                reason = "no trial began or ended for two days"
-                return Ending(now_ns, reason, engine.recordable_state())
-            now_ns = max(now_ns, due_ns)
-            scheduler.advance(now_ns)
-    reason = "finished" if engine.status is Status.ENDED else "the task waits, and no agent acts"
+        now_ns, reason = run_out(start(experiment, engine, follow if tries_pages else on_step))
+        for scored in Scores(experiment.people, engine.score_of).changes(now_ns):
+            on_other(scored)
     return Ending(now_ns, reason, engine.recordable_state())
 
 
 def start(experiment: Experiment, engine: Engine, on_step: Callable[[Step], None]) -> Scheduler:
-    """Begins play at time 0. Without a stand-in, a person's seat stays silent."""
+    """Begins play at time 0."""
     scheduler = Scheduler(engine, experiment.players())
     scheduler.on_step = on_step
+    seat_the_agents(experiment, scheduler)
+    return scheduler
+
+
+def seat_the_agents(experiment: Experiment, scheduler: Scheduler) -> None:
+    """And lets them play. Without a stand-in, a person's seat stays silent."""
     for number, seat in enumerate(experiment.seats):
         holder = seat if isinstance(seat, AgentSeat) else experiment.stand_in or seat
         scheduler.apply(0, experiment.seating(number, holder))
     scheduler.apply(0, Play())
-    return scheduler
 
 
-def try_the_pages(engine: Engine) -> None:
-    """Asks the task for all that a live session would, so that a fault shows before people come."""
-    state = engine.task.state()
-    if not isinstance(to_plain(state), dict):
-        raise TypeError(f"state() must give a dataclass, not {type(state).__name__}")
-    to_json((state, engine.task.progress()))
-    if engine.status is Status.RUNNING:
-        scene = engine.task.scene()
-        if not isinstance(scene, Scene):
-            raise TypeError(f"scene() must give a looprig.Scene, not {type(scene).__name__}")
-        to_json(scene)
+def run_out(scheduler: Scheduler) -> tuple[int, str]:
+    """Returns the time at which nothing more was to be done, and why."""
+    engine, now_ns = scheduler.engine, 0
+    while (due_ns := scheduler.due_ns) is not None:
+        if due_ns > engine.stage.boundary_ns + _LONGEST_TRIAL_NS:
+            return now_ns, "no trial began or ended for two days"
+        now_ns = max(now_ns, due_ns)
+        scheduler.advance(now_ns)
+    return (
+        now_ns,
+        "finished" if engine.status is Status.ENDED else "the task waits, and no agent acts",
+    )
 
 
 def simulate(experiment: Experiment, out: Path) -> Ending:
@@ -75,17 +86,18 @@ def simulate(experiment: Experiment, out: Path) -> Ending:
     failure, last_ns, has_rows = None, 0, False
     with writing(out) as writer:
 
-        def write(step: Step) -> None:
+        def write(entry: Entry) -> None:
             nonlocal last_ns, has_rows
-            last_ns, has_rows = step.applied_ns, has_rows or bool(step.rows)
+            if isinstance(entry, Step):
+                last_ns, has_rows = entry.applied_ns, has_rows or bool(entry.rows)
             try:
-                writer.write(step, last_ns)
+                writer.write(entry, last_ns)
             except OSError as error:  # or the task would be blamed
                 raise InputError(f"{out}: cannot be written: {error.strerror}") from None
 
         writer.write(new_header(experiment, "simulated", started_ns=0))
         try:
-            ending = play(experiment, write)
+            ending = play(experiment, write, write)
         except OwnCodeError as error:
             if not has_rows:
                 raise

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Self
 
 from looprig.errors import InputError
+from looprig.experiment.archive import FileUsed
 from looprig.record.format.chunks import Message
 from looprig.record.format.entries import Header, Recalled, time_of
-from looprig.record.format.reader import Damage, Record, parse
+from looprig.record.format.reader import FILE_START, Damage, Record, parse
 from looprig.session.facts import Answer, CommandGiven
 from looprig.session.phases import Command
 
@@ -38,6 +39,7 @@ class Outline:
     withdrawn: set[int] = field(default_factory=set)
     typed_codes: list[tuple[int, str]] = field(default_factory=list)
     consents: dict[int, str] = field(default_factory=dict)
+    file_hashes: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -55,7 +57,7 @@ class Outline:
                 last_step = message
                 if not outline.has_played:
                     outline.has_played = any(sign in message.data for sign in _SIGNS_OF_PLAY)
-            elif message.data.startswith(_OF_PEOPLE):
+            elif message.data.startswith((*_OF_PEOPLE, FILE_START)):
                 outline._take(message)
         if last_step:
             outline.has_taken_over = True
@@ -75,6 +77,8 @@ class Outline:
                 self.typed_codes.append((seat, code))
             case CommandGiven(command=Command.WITHDRAW, seat=int(seat)):
                 self.withdrawn.add(seat)
+            case FileUsed(name, sha256):
+                self.file_hashes[name] = sha256
             case Answer() as answer if answer.is_consent:
                 self.consents[answer.seat] = answer.answer
             case _:

@@ -9,6 +9,7 @@ _ON_THE_SCREEN = "Open the participants' screen, and click on it."
 _CURES = {
     SourceKind.AGENT: "Hand its seats to the stand-in. Or end the session, mend it, and resume.",
     SourceKind.BOARD: "Check its cable, and plug it in again. With a spare board, seats can move.",
+    SourceKind.DISPLAY: "Open that seat's link or QR code on its display, and keep it in view.",
     SourceKind.GAMEPAD: "Plug it in, click on the screen, and press one of its buttons.",
     SourceKind.KEYBOARD: _ON_THE_SCREEN,
     SourceKind.LSL: "Start the program that sends this stream.",
@@ -40,6 +41,10 @@ def headline(session: Session) -> str:
             return "Running."
         case Phase.PAUSE | Phase.BREAK:
             return f"Paused for {session.hold}.{waiting}" if session.hold else f"Paused.{waiting}"
+        case Phase.QUESTIONNAIRE:
+            count = len(session.experiment.people)
+            done = count - len(session.closing.form.unfinished())
+            return f"Questionnaire: {done} of {count} are done."
         case Phase.QUESTIONS:
             count = len(session.experiment.file.closing.questions)
             return f"Question {session.memory.question} of {count}."
@@ -71,6 +76,9 @@ def next_step(session: Session) -> str:
             return "The break ends by itself. Resume ends it sooner."
         case Phase.PAUSE | Phase.BREAK:
             return "Click Resume when everyone is ready."
+        case Phase.QUESTIONNAIRE:
+            seats = _seats(session.closing.form.unfinished())
+            return f"Waiting for {seats}. Next goes on without the rest."
         case Phase.QUESTIONS | Phase.CONSENT:
             return _at_a_question(session)
         case Phase.DEBRIEFING if not session.closing.has_been_seen:
@@ -91,6 +99,8 @@ def _in_the_lobby(session: Session) -> str:
             "This group has been debriefed, so any further trial will be flagged. Click Start to "
             "play on, or End task for what is left of the closing."
         )
+    if reading := session.opening.unfinished():
+        return f"Wait until the pages are done in {_seats(reading)}. Start would skip the rest."
     memory = session.memory
     unready = [
         seat

@@ -5,13 +5,15 @@ from collections.abc import Callable
 
 from looprig.agents.scheduler import Scheduler
 from looprig.engine.engine import Step
-from looprig.engine.inputs import Input, Pause, Play, Tick
-from looprig.engine.scene import Scene
-from looprig.session.effects import Effect, Tell
-from looprig.session.events import Halted, SessionEvent, Stepped, Woken
+from looprig.engine.inputs import Answered, Edge, Frame, Input, Pause, Play, Samples, Tick
+from looprig.engine.task import defines
+from looprig.session.effects import Effect, Redraw, Tell
+from looprig.session.events import Halted, Responded, SessionEvent, Stepped, Woken
+from looprig.session.forms import OURS
 from looprig.session.machine import Session
-from looprig.session.notices import marked_as_practice, notice_of
-from looprig.session.phases import RUNNING, End, Phase
+from looprig.session.phases import RUNNING, End
+from looprig.session.scores import Scores
+from looprig.session.views.views import Views
 
 
 class Conductor:
@@ -31,22 +33,20 @@ class Conductor:
         self._scheduler, self._emit, self._explain = scheduler, emit, explain
         self._waiting: deque[Input | SessionEvent] = deque()
         self._is_busy = self._is_recalling = False
-        scheduler.on_step = self._follow
+        self.views = views = Views(session, self.engine)
+        self._shams, experiment = views.shams, session.experiment
+        self._scores: Scores | None = None
+        if defines(experiment.paradigm.task, "score"):
+            self._scores = Scores(experiment.people, lambda n: views.shams.engine_of(n).score_of(n))
+        scheduler.on_step, scheduler.holds_back = self._follow, self._holds_back
 
     @property
     def due_ns(self) -> int | None:
         """When to call `advance`."""
-        task_ns, session_ns = self._scheduler.due_ns, self.session.due_ns
-        if task_ns is None or session_ns is None:
-            return session_ns if task_ns is None else task_ns
-        return min(task_ns, session_ns)
-
-    def scene(self) -> Scene:
-        """What the participants should see."""
-        if self.session.phase not in RUNNING:
-            return notice_of(self.session)
-        scene = self.engine.task.scene()
-        return marked_as_practice(scene) if self.session.phase is Phase.PRACTICE else scene
+        due_ns = _earlier(self._scheduler.due_ns, self.session.due_ns)
+        if self.views.is_needed:
+            return _earlier(due_ns, _earlier(self.views.picker.due_ns, self._shams.due_ns))
+        return due_ns
 
     def apply(self, time_ns: int, input: Input) -> None:
         """Gives the engine an input."""
@@ -73,6 +73,9 @@ class Conductor:
         self._is_busy = True
         try:
             self._scheduler.advance(time_ns)
+            self._waiting += self.views.picker.rested(time_ns)
+            if self._shams.advance(time_ns):
+                self._show_copies(time_ns)
         except Exception as error:
             self._fail(error)
         if self.session.due_ns is not None and self.session.due_ns <= time_ns:
@@ -97,10 +100,43 @@ class Conductor:
         self._work_off(applied_ns)
 
     def _step_engine(self, time_ns: int, input: Input) -> None:
+        if isinstance(input, Answered) and input.name.startswith(OURS):
+            self._waiting.append(Responded(input.seat, input.name, input.value))
+            return
         try:
+            if self.views.is_needed:
+                self._pick(input)
             self._scheduler.apply(time_ns, input)
         except Exception as error:
             self._fail(error)
+
+    def _pick(self, input: Input) -> None:
+        if answered := self.views.pick(input):
+            self._waiting.append(answered)
+        if isinstance(input, Edge):
+            self._emit(Redraw())  # its mark may have moved
+
+    def _holds_back(self, answered: Answered) -> bool:
+        return not self._is_recalling and self._shams.holds_back(answered)
+
+    def _show_copies(self, time_ns: int) -> None:
+        """The copy of the task for a sham seat has run."""
+        if not self._is_recalling:
+            self._emit(Redraw())
+            self._note_scores(time_ns)
+
+    def _note_scores(self, time_ns: int) -> None:
+        if self._scores and self.session.end is not End.FAILED and not self._is_recalling:
+            for scored in self._scores.changes(time_ns):
+                self._emit(scored)
+
+    def _release_answers(self, time_ns: int) -> bool:
+        """Those that waited for a person in a sham seat. Tells whether there were any."""
+        try:
+            self._waiting += self._shams.released(time_ns) if self.session.phase in RUNNING else ()
+        except Exception as error:
+            self._fail(error)
+        return bool(self._waiting)
 
     def _fail(self, error: Exception) -> None:
         self._waiting.append(Halted(End.FAILED, self._explain(error)))
@@ -111,11 +147,15 @@ class Conductor:
         stage = self.engine.stage
         can_skip = self.engine.can_skip and stage.attempt is not None
         self._waiting.append(Stepped(step, stage.is_practice, can_skip, stage.is_finished))
+        if self._shams.copies and self._shams.follow(step):
+            self._show_copies(step.applied_ns)
+        if self._scores and (step.rows or not isinstance(step.input, Samples | Frame)):
+            self._note_scores(step.applied_ns)
 
     def _work_off(self, time_ns: int) -> None:
         self._is_busy = True
         try:
-            while self._waiting:
+            while self._waiting or (self._shams.copies and self._release_answers(time_ns)):
                 item = self._waiting.popleft()
                 if not isinstance(item, Stepped) and isinstance(item, Input):
                     self._step_engine(time_ns, item)
@@ -127,3 +167,9 @@ class Conductor:
                         self._emit(effect)
         finally:
             self._is_busy = False
+
+
+def _earlier(one_ns: int | None, other_ns: int | None) -> int | None:
+    if one_ns is None or other_ns is None:
+        return other_ns if one_ns is None else one_ns
+    return min(one_ns, other_ns)

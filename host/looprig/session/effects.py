@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from looprig.engine.inputs import Input
 from looprig.experiment.seats import HumanSeat
-from looprig.session.facts import Fact, Presence
+from looprig.session.facts import Fact, Presence, Scored
 
 
 class Tell(Struct, frozen=True):
@@ -44,5 +44,5 @@ class StopOutputs(Struct, frozen=True):
     """Withdraw the pulses that still wait, and open no valve again."""
 
 
-Effect = Fact | Presence | Input | Tell | Redraw | Rebind | Recode | Pour | StopOutputs
-"""Facts and presence are for the record, and inputs are for the engine."""
+Effect = Fact | Presence | Scored | Input | Tell | Redraw | Rebind | Recode | Pour | StopOutputs
+"""Facts, presence and scores are for the record, and inputs are for the engine."""

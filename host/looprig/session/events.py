@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from looprig.core.cursor import Calibration
+from looprig.engine.controls import Value
 from looprig.engine.engine import Step
 from looprig.session.facts import CommandGiven
 from looprig.session.phases import End
@@ -47,6 +48,14 @@ class Left(Struct, frozen=True):
     said_goodbye: bool = False
 
 
+class Responded(Struct, frozen=True):
+    """A person has used one of the session's own controls, and not one of the task's."""
+
+    seat: int
+    name: str
+    value: Value
+
+
 class Halted(Struct, frozen=True):
     """Something other than the task or the operator ends the task. A failure has a `reason`."""
 
@@ -66,4 +75,6 @@ class Counted(Struct, frozen=True):
     given_ml: float
 
 
-SessionEvent = Opened | Woken | Stepped | CommandGiven | Arrived | Left | Halted | Poured | Counted
+SessionEvent = (
+    Opened | Woken | Stepped | CommandGiven | Arrived | Left | Responded | Halted | Poured | Counted
+)

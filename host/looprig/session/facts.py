@@ -1,9 +1,14 @@
 """What a session writes into its record, beside the engine's steps."""
 
+from typing import Literal
+
+from looprig.engine.controls import Value
 from looprig.engine.inputs import Tagged
 from looprig.session.phases import Command, Phase
 
 CONSENT = "consent"
+
+Part = Literal["before", "after"]
 
 
 class CommandGiven(Tagged, frozen=True, tag="order"):
@@ -33,6 +38,26 @@ class Answer(Tagged, frozen=True):
         return self.number is None and self.question == CONSENT
 
 
+class PageDone(Tagged, frozen=True, tag="page"):
+    """A person has read a page, or answered it. `page` counts those of its part from 1."""
+
+    time_ns: int
+    seat: int
+    part: Part
+    page: int
+    name: str | None
+    text: str
+    answer: Value | None
+
+
+class Scored(Tagged, frozen=True, tag="score"):
+    """A person's total so far. In a sham seat, it is the one that they have been shown."""
+
+    time_ns: int
+    seat: int
+    score: float | None
+
+
 class PhaseChange(Tagged, frozen=True, tag="phase"):
     """`question` is the number of a closing question. `reason` is that of a pause or the end."""
 
@@ -50,5 +75,5 @@ class Presence(Tagged, frozen=True):
     present: bool
 
 
-Fact = CommandGiven | Answer | PhaseChange
+Fact = CommandGiven | Answer | PageDone | PhaseChange
 """What a resumption takes over. Who is present, it has to find out anew."""

@@ -14,6 +14,7 @@ from looprig.experiment.experiment import Experiment
 from looprig.session.attendance import Attendance
 from looprig.session.closing import Closing, Item
 from looprig.session.commands import question_for_the_operator, refusal
+from looprig.session.displays import Displays
 from looprig.session.effects import Effect, Rebind, Recode, Redraw, StopOutputs, Tell
 from looprig.session.events import (
     Arrived,
@@ -22,11 +23,13 @@ from looprig.session.events import (
     Left,
     Opened,
     Poured,
+    Responded,
     SessionEvent,
     Stepped,
     Woken,
 )
 from looprig.session.facts import CommandGiven, Fact, PhaseChange, Presence
+from looprig.session.forms import READY, Form
 from looprig.session.held import HeldControls, persons_press
 from looprig.session.lobby import Lobby
 from looprig.session.memory import Memory
@@ -58,12 +61,14 @@ class Session:
         self.memory, self.attendance = Memory.of(experiment), Attendance()
         for fact in past or ():
             self.memory.take(fact)
+        self.displays = Displays(experiment, self.memory)
+        self.opening = Form("before", experiment, self.memory, self.displays)
         self.seating = Seating(
-            experiment, self.memory, self.attendance, is_headless, self.is_attended
+            experiment, self.memory, self.attendance, self.displays, is_headless, self.is_attended
         )
         self.held = HeldControls(experiment.paradigm.task)
         self.lobby = Lobby(len(experiment.seats), experiment.people, seed)
-        self.closing = Closing(experiment, self.memory, self.is_attended)
+        self.closing = Closing(experiment, self.memory, self.displays, self.is_attended)
         self.rewards = Rewards(experiment.file.reward)
 
         self.phase, self.phase_since_ns = Phase.LOBBY, 0
@@ -93,6 +98,11 @@ class Session:
     @property
     def _has_played(self) -> bool:
         return self.has_started or self.is_resumed
+
+    @property
+    def form(self) -> Form | None:
+        """The pages that this phase shows."""
+        return {Phase.LOBBY: self.opening, Phase.QUESTIONNAIRE: self.closing.form}.get(self.phase)
 
     def needed(self) -> list[Source]:
         """The sources that this phase needs."""
@@ -125,6 +135,8 @@ class Session:
                 self._welcome(event)
             case Left() if event.source not in self.attendance.troubles:
                 self._lose(event)
+            case Responded():
+                self._take_response(event)
             case Halted():
                 self._halt(event.end, event.reason)
             case Poured():
@@ -176,9 +188,25 @@ class Session:
 
     def _take_press(self, press: inputs.Edge | inputs.Samples) -> None:
         if self.phase is Phase.LOBBY:
-            self.lobby.check_in(press.seat, self._now_ns)
+            self._check_in(press.seat)
         elif answer := self.closing.take_press(self._now_ns, press.seat, press.time_ns):
             self._remember(answer)
+
+    def _take_response(self, responded: Responded) -> None:
+        seat, name, now_ns = responded.seat, responded.name, self._now_ns
+        if self.form and (done := self.form.take(now_ns, responded)):
+            self._remember(done)
+        elif answer := self.closing.take_choice(now_ns, seat, name, responded.value):
+            self._remember(answer)
+        elif name != READY:
+            return
+        if self.phase is Phase.LOBBY:
+            self._check_in(seat)
+
+    def _check_in(self, seat: int) -> None:
+        """A person is ready only once they have been through the pages."""
+        if self.opening.next_page(seat) is None:
+            self.lobby.check_in(seat, self._now_ns)
 
     def _begin_break(self) -> None:
         seconds = self.experiment.file.session.break_s
@@ -328,7 +356,8 @@ class Session:
     def _settle_lobby(self) -> None:
         self.lobby.advance(self._now_ns)
         missing = self.seating.missing()
-        if not (self.hold or missing):
+        is_being_read = not self.is_attended and self._is_filled_in_just_now(self.opening)
+        if not (self.hold or missing or is_being_read):
             self.has_started = True
             self._fill_seats()
             self._play("has started")
@@ -380,8 +409,15 @@ class Session:
 
     def _is_on_show(self) -> bool:
         """A headless session has to end by itself, so it waits for no screen that has gone."""
+        if self.phase is Phase.QUESTIONNAIRE:
+            return self._is_filled_in_just_now(self.closing.form)
         is_given_up = SCREEN in self.memory.excused or (self.is_headless and self._has_had_a_screen)
         return SCREEN in self.attendance.present or is_given_up
+
+    def _is_filled_in_just_now(self, form: Form) -> bool:
+        """Whether one of those who have not finished it can see it."""
+        displays = map(self.displays.source_of, form.unfinished())
+        return any(display in self.attendance.present for display in displays)
 
     def _settle_rewards(self) -> None:
         rewards = self.rewards

@@ -9,7 +9,7 @@ from typing import Self
 
 from looprig.experiment.experiment import Experiment
 from looprig.experiment.seats import BoardSeat, HumanSeat
-from looprig.session.facts import Answer, CommandGiven, Fact, PhaseChange
+from looprig.session.facts import Answer, CommandGiven, Fact, PageDone, Part, PhaseChange
 from looprig.session.phases import CLOSING, Command, End, Hold, Phase
 from looprig.session.sources import Source, source_named
 
@@ -40,6 +40,7 @@ class Memory:
     notes: list[str] = field(default_factory=list)
     answers: dict[tuple[QuestionKey, int], str] = field(default_factory=dict)
     final: set[tuple[QuestionKey, int]] = field(default_factory=set)
+    pages_done: set[tuple[Part, int, int]] = field(default_factory=set)  # with page and seat
     phase: Phase = Phase.LOBBY
     question: int | None = None
     reason: str = ""
@@ -63,6 +64,15 @@ class Memory:
         is_in_review = self.phase is Phase.REVIEW and not self.is_closed
         return self.phase in CLOSING or (is_in_review and self.reason != End.FAILED)
 
+    @property
+    def answerers(self) -> list[int]:
+        """The seats of the people whose answers are waited for."""
+        return [
+            seat
+            for seat, controller in self.controllers.items()
+            if seat not in self.withdrawn and source_named(controller.source) not in self.excused
+        ]
+
     def take(self, fact: Fact) -> None:
         """The one way by which it changes."""
         match fact:
@@ -70,6 +80,8 @@ class Memory:
                 self._take_command(fact)
             case Answer():
                 self.answers[(fact.number, fact.question), fact.seat] = fact.answer
+            case PageDone():
+                self.pages_done.add((fact.part, fact.page, fact.seat))
             case PhaseChange(phase=Phase.CLOSED):
                 self.is_closed = True
             case PhaseChange():
@@ -83,6 +95,9 @@ class Memory:
         """Whether a resumption takes a fact over. For a seat that it changes, its file decides."""
         if isinstance(fact, PhaseChange) or fact.seat is None:
             return True
+        if isinstance(fact, PageDone):
+            same_place = getattr(new.file, fact.part)[fact.page - 1 : fact.page]
+            return fact.seat in new.people and [page.text for page in same_place] == [fact.text]
         if isinstance(fact, Answer) or fact.command in _OF_A_PERSON:
             return fact.seat in new.people
         if fact.command not in _OF_SEATING:

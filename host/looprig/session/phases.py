@@ -1,9 +1,9 @@
 """The phases of a session, the order in which they can come, and the commands that each allows.
 
 A session opens in the lobby. Its task then runs, first as practice if there is any, and is held up
-by pauses and breaks. When the task is over, the closing follows: the questions, the debriefing and
-the question of consent, each only if the experiment has it. In the review the participants are
-done, and the operator can still add notes and codes.
+by pauses and breaks. When the task is over, the closing follows: the questionnaire, the questions,
+the debriefing and the question of consent, each only if the experiment has it. In the review the
+participants are done, and the operator can still add notes and codes.
 
 Two rules protect a covert study. Only the closing, or the operator's own command, leads to the
 debriefing, so that Ctrl-C or a failure tells the participants nothing. And no phase leads from the
@@ -24,6 +24,7 @@ class Phase(StrEnum):
     PLAY = "play"
     PAUSE = "pause"
     BREAK = "break"
+    QUESTIONNAIRE = "questionnaire"
     QUESTIONS = "questions"
     DEBRIEFING = "debriefing"
     CONSENT = "consent"
@@ -77,7 +78,7 @@ class End(StrEnum):
 
 RUNNING = frozenset({Phase.PRACTICE, Phase.PLAY})
 UNDER_WAY = RUNNING | {Phase.PAUSE, Phase.BREAK}
-CLOSING = frozenset({Phase.QUESTIONS, Phase.DEBRIEFING, Phase.CONSENT})
+CLOSING = frozenset({Phase.QUESTIONNAIRE, Phase.QUESTIONS, Phase.DEBRIEFING, Phase.CONSENT})
 _OVER = frozenset({Phase.REVIEW, Phase.CLOSED})
 
 _OF_PEOPLE = frozenset({Command.NOTE, Command.CODE, Command.WITHDRAW})
@@ -116,6 +117,7 @@ RULES = {
     ),
     Phase.PAUSE: Rules("in a pause", UNDER_WAY | CLOSING | _OVER, _WHILE_HELD | {Command.SKIP}),
     Phase.BREAK: Rules("in a break", UNDER_WAY | CLOSING | _OVER, _WHILE_HELD | {Command.SKIP}),
+    Phase.QUESTIONNAIRE: Rules("during the questionnaire", CLOSING | _OVER, _OF_THE_CLOSING),
     Phase.QUESTIONS: Rules(
         "during the questions", CLOSING | _OVER, _OF_THE_CLOSING | {Command.ANSWER}
     ),

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 
 from looprig.engine import inputs
+from looprig.engine.task import takes_only_answers
 from looprig.experiment.experiment import Experiment
-from looprig.experiment.seats import AgentSeat, BoardSeat, HumanSeat, Seat
+from looprig.experiment.seats import AgentSeat, BoardSeat, HumanSeat, Seat, button_count
 from looprig.session.attendance import Attendance
+from looprig.session.displays import Displays
 from looprig.session.memory import Memory, name_of_spare
 from looprig.session.sources import ON_THE_SCREEN, SCREEN, Source, SourceKind, source_named
 
@@ -23,11 +25,12 @@ class Seating:
         experiment: Experiment,
         memory: Memory,
         attendance: Attendance,
+        displays: Displays,
         is_headless: bool,
         is_attended: bool,
     ) -> None:
         self._experiment, self._memory, self._attendance = experiment, memory, attendance
-        self._is_headless, self._is_attended = is_headless, is_attended
+        self._displays, self._is_headless, self._is_attended = displays, is_headless, is_attended
         self._fixtures = _boards_without_seats(experiment) | (set() if is_headless else {SCREEN})
 
     def player(self, number: int) -> Seat:
@@ -40,7 +43,7 @@ class Seating:
         player, controller = self.player(number), self._memory.controllers.get(number)
         seats = [] if isinstance(player, AgentSeat) and not player.is_own else [player]
         seats += [controller] if controller and controller != player else []
-        return [source_named(seat.source) for seat in seats]
+        return [*(source_named(seat.source) for seat in seats), *self._booth_of(number)]
 
     def can_hand_over(self, number: int) -> bool:
         """Whether there is a stand-in, and the seat has a player whom it could replace."""
@@ -57,7 +60,8 @@ class Seating:
     def needed_to_answer(self) -> list[Source]:
         """All that the closing needs."""
         controllers = self._memory.controllers.values()
-        return sorted({SCREEN, *(source_named(seat.source) for seat in controllers)})
+        displays = map(self._displays.source_of, self._memory.controllers)
+        return sorted({SCREEN, *displays, *(source_named(seat.source) for seat in controllers)})
 
     def in_use(self) -> set[Source]:
         """All whose loss is news: also the stand-in, and the controllers that it has replaced."""
@@ -102,7 +106,10 @@ class Seating:
 
     def spares(self) -> dict[str, BoardSeat]:
         """The controllers that no seat uses, by their names."""
-        size, spares = len(self._experiment.paradigm.task.controls()), list[BoardSeat]()
+        task, spares = self._experiment.paradigm.task, list[BoardSeat]()
+        size = len(task.controls())
+        if takes_only_answers(task):
+            size = max([1, *map(button_count, self._memory.planned.values())])
         for source, arrived in sorted(self._attendance.present.items()):
             if size:
                 single = (BoardSeat(source.name, (button,)) for button in arrived.buttons)
@@ -113,10 +120,17 @@ class Seating:
                 spares.append(stick)
         return {name_of_spare(spare): spare for spare in spares}
 
+    def _booth_of(self, number: int) -> list[Source]:
+        return [self._displays.source_of(number)] if number in self._displays.booths else []
+
     def _needs_stand_in(self, number: int) -> bool:
-        source = source_named(self.player(number).source)
-        if number in self._memory.handed:
-            return True
+        player = self.player(number)
+        booth = self._booth_of(number) if isinstance(player, HumanSeat) else []
+        sources = source_named(player.source), *booth
+        return number in self._memory.handed or any(self._is_lost(it, number) for it in sources)
+
+    def _is_lost(self, source: Source, number: int) -> bool:
+        """Whether its absence hands the seat to the stand-in."""
         if source in self._attendance.present or source not in self.sources_of(number):
             return False
         match self._experiment.file.session.on_dropout:

@@ -11,6 +11,7 @@ class SourceKind(StrEnum):
     AGENT = "agent"
     BOARD = "board"
     CONSOLE = "console"
+    DISPLAY = "display"
     GAMEPAD = "gamepad"
     KEYBOARD = "keyboard"
     LSL = "lsl"

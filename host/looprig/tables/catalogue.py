@@ -28,6 +28,7 @@ _INPUT = Column("input", "text", "The name of the control or input")
 _VALUE = Column("value", "integer", "1 for down, and 0 for up")
 _LATE = Column("late", "truth", "It has had no effect")
 _SHAM = Column("sham", "truth", "The person's controller moved nothing, as a model played the seat")
+CODE = Column("participant", "text", "Their code")
 _SCREEN = Column("screen", "integer", "The number of the page", role=Role.PAGE)
 
 DEBRIEFED = Column("debriefed", "truth", "It was played after the group had been debriefed")
@@ -60,7 +61,7 @@ TABLES = {
         "A person's seat",
         (
             _SEAT,
-            Column("participant", "text", "Their code"),
+            CODE,
             _SHAM,
             Column("consent", "text", "Their answer to the question of consent: `yes` or `no`"),
             KIND,
@@ -82,6 +83,17 @@ TABLES = {
             Column("x_counts", "integer", "The raw reading to the right, from 0 to 65,535"),
             Column("y_counts", "integer", "The raw reading upwards, from 0 to 65,535"),
             *(_LATE, _SHAM, KIND),
+        ),
+    ),
+    "seat_answers": Table(
+        "An answer to one of the task's controls",
+        (
+            *(TIME, _ERROR, _SEAT),
+            Column("name", "text", "The control's name"),
+            Column("value", "any", "The option, the number or the text"),
+            *(_LATE, _SHAM, _SOURCE),
+            _time("applied_s", "When it reached the task"),
+            *(ATTEMPT, KIND),
         ),
     ),
     "signals": Table("An edge on an input without a seat", (TIME, _ERROR, _SOURCE, _INPUT, _VALUE)),
@@ -162,6 +174,40 @@ TABLES = {
         ),
         key=("seat", "number", "question"),
     ),
+    "questionnaire_answers": Table(
+        "A page before or after the task that a person has read or answered",
+        (
+            *(TIME, _SEAT),
+            Column("part", "text", "`before` or `after`"),
+            Column("page", "integer", "Its number in that part, from 1"),
+            Column("name", "text", "Its name in the experiment file"),
+            Column("question", "text", "Its words"),
+            Column("answer", "any", "Empty for a page of instructions, and if it was skipped"),
+            KIND,
+        ),
+        key=("seat", "part", "page", "question"),
+    ),
+    "seat_payments": Table(
+        "What a person has earned, if the task keeps a score or the experiment has `[payment]`",
+        (
+            *(_SEAT, CODE),
+            Column("score", "number", "The task's last; in a sham seat, the one that was shown"),
+            Column("amount", "number", "What `[payment]` makes of it, to a hundredth"),
+            Column("currency", "text", "As `[payment]` names it"),
+            KIND,
+        ),
+        key=("seat",),
+    ),
+    "task_files": Table(
+        "A file that the task has read, or a picture or a sound",
+        (
+            Column("name", "text", "From the experiment file's folder", role=Role.PRIVATE),
+            Column("sha256", "text", "The hash of its content"),
+            Column("size", "integer", "Its size", "bytes"),
+            Column("archived", "truth", "The record holds its content"),
+        ),
+        key=("name", "sha256"),
+    ),
     "session_phases": Table(
         "The beginning of one of a live session's phases; format 1 has none",
         (
@@ -202,7 +248,7 @@ TABLES = {
             Column("window_width_px", "integer", "The window's width", "px"),
             Column("window_height_px", "integer", "The window's height", "px"),
             Column("has_sound", "truth", "The browser allows it sound"),
-            Column("role", "text", "`screen`, `copy` or `phone`"),
+            Column("role", "text", "`screen`, `copy`, `phone` or `display`"),
         ),
     ),
     "gaze": Table(

@@ -110,8 +110,8 @@ def test_assistant_runs_a_covert_session_through_every_phase(lab, browser):
     health(console, "phone:1").get_by_text("Wait for it").click()
 
     console.click("#end")
-    sees(screen, heard, "Press now for: none")
-    ann.tap("main div")
+    sees(screen, heard, "Please answer on your own screen.")
+    ann.get_by_role("button", name="none").tap()
     sham.goto("about:blank")
     expect(console.locator("#seats .state").nth(1)).to_contain_text("its page is closed")
     look("questions", "Question 1 of 1.")
@@ -122,13 +122,13 @@ def test_assistant_runs_a_covert_session_through_every_phase(lab, browser):
     console.locator("[value=answer]").nth(1).click()
     look("debriefing", "Debriefing.")
     expect(console.locator("#next-step")).to_contain_text("It waits for you")
-    ann.tap("main div")
+    ann.get_by_text("were models").tap()
     tapped_s = picture(session)["now_s"]
     picture(session, lambda it: it["now_s"] > tapped_s + 1)
     console.dblclick("#next")
     look("consent", "Consent.")
-    sees(screen, heard, "Press now for: yes")
-    ann.tap("main div")
+    ann.get_by_role("button", name="yes").tap()
+    expect(ann.get_by_role("button", name="yes")).to_have_attribute("aria-pressed", "true")
     go_on(console, "#next")
 
     expect(console.locator("#quality")).to_contain_text("Trials with a pause1")

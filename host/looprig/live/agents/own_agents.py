@@ -9,12 +9,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NoReturn, Self
 
-from looprig.agents.agent import Plan, Reach
+from looprig.agents.agent import Move, Plan
 from looprig.agents.paced import Pace
-from looprig.agents.scheduler import as_samples
+from looprig.agents.scheduler import as_input
 from looprig.engine.engine import Engine
-from looprig.engine.inputs import Edge
-from looprig.engine.task import Press
 from looprig.experiment.experiment import Experiment
 from looprig.experiment.seats import AgentSeat
 from looprig.live.component import Component, Inbox
@@ -28,7 +26,7 @@ _LOOK_S, _SILENT_LOOKS, _STARTING_LOOKS = 0.25, 4, 240
 
 _MOST_LAG_NS = 5_000_000_000
 
-Answer = Sequence[Press | Reach] | str
+Answer = Sequence[Move] | str
 """The actions that were decided on, or why the agents have failed."""
 
 
@@ -145,11 +143,10 @@ class OwnAgents(Component):
         if not (process.asked_ns or self._is_present):
             process.is_lagging, self._is_present = False, True
             self._inbox.tell(Arrived(source_named(source)))
-        for action in answer:
-            if not self._engine.is_held_by(action.seat, source):
-                continue
-            # Timed from the question, so that a slow answer counts as late.
-            if isinstance(action, Reach):
-                self._inbox.apply(as_samples(action, source, asked_ns, error_ns))
-            else:
-                self._inbox.apply(Edge(action.seat, action.control, 1, source, asked_ns, error_ns))
+        try:
+            for action in answer:
+                if self._engine.is_held_by(action.seat, source):
+                    # Timed from the question, so that a slow answer counts as late.
+                    self._inbox.apply(as_input(action, source, self._engine, asked_ns, error_ns))
+        except Exception as error:  # the task's, when it is asked for its controls
+            self._inbox.fail(error)

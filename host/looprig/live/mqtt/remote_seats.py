@@ -12,7 +12,8 @@ from msgspec import DecodeError, Meta, Struct, json
 
 from looprig.agents.agent import Reach
 from looprig.agents.scheduler import as_samples
-from looprig.engine.inputs import Edge
+from looprig.engine.controls import Value, is_value
+from looprig.engine.inputs import Answered, Edge
 from looprig.engine.stage import to_ns
 from looprig.experiment.experiment import Experiment
 from looprig.experiment.seats import RemoteSeat
@@ -37,6 +38,7 @@ class _Message(Struct, forbid_unknown_fields=True):
     token: str = ""
     state: int | None = None
     input: str | None = None
+    answer: Value | None = None
     value: Literal[0, 1] = 1
     x: _Deflection = 0
     y: _Deflection = 0
@@ -143,7 +145,11 @@ class RemoteSeats(Component):
 
     def _act(self, seat: RemoteSeat, message: _Message) -> str | None:
         task, time_ns, state = self._experiment.paradigm.task, now_ns(), message.state or 0
-        if message.input not in (*task.buttons, task.stick) or not 0 < state <= self._newest_seq:
+        is_answer = message.answer is not None
+        is_known = (
+            is_value(message.answer) if is_answer else message.input in (*task.buttons, task.stick)
+        )
+        if not (is_known and 0 < state <= self._newest_seq):
             return "malformed"
         # We only know that the input was made after the state that it answers. It is late if that
         # state was replaced too long ago.
@@ -153,7 +159,11 @@ class RemoteSeats(Component):
         if time_ns - outdated_ns > to_ns(self._experiment.file.session.late_after_s):
             return "late"
         error_ns, control = time_ns - self._published_ns[state], message.input or ""
-        if control == task.stick:
+        if message.answer is not None:
+            self._inbox.apply(
+                Answered(seat.number, control, message.answer, seat.source, time_ns, error_ns)
+            )
+        elif control == task.stick:
             reach = Reach(seat.number, control, time_ns, 0, [(message.x, message.y)])
             self._inbox.apply(as_samples(reach, seat.source, 0, error_ns))
         else:

@@ -11,7 +11,7 @@ from looprig.live.component import Inbox
 from looprig.live.web.messages import Code, Codes, Connected
 from looprig.live.web.server import Link
 from looprig.session.machine import Session
-from looprig.session.sources import Source, SourceKind
+from looprig.session.sources import SourceKind
 
 _INTERVAL_S = 0.25
 
@@ -35,7 +35,8 @@ class CodesPage:
         await link.send(await asyncio.to_thread(lambda: self._codes))
         while True:
             present = self._session.attendance.present
-            seats = [seat for seat in self._urls if Source(SourceKind.PHONE, str(seat)) in present]
+            kinds = SourceKind.PHONE, SourceKind.DISPLAY
+            seats = [int(source.name) for source in present if source.kind in kinds]
             await link.send(Connected(seats))
             await asyncio.sleep(_INTERVAL_S)
 

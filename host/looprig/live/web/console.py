@@ -13,7 +13,7 @@ from msgspec import DecodeError
 from msgspec.structs import replace
 
 from looprig.engine.engine import Step
-from looprig.engine.inputs import edges_of, kind_of
+from looprig.engine.inputs import Answered, edges_of, kind_of
 from looprig.engine.plain import to_json
 from looprig.engine.scene import Scene
 from looprig.errors import InputError
@@ -21,8 +21,8 @@ from looprig.live.component import Component, Health, Inbox
 from looprig.live.recorder import Recorder
 from looprig.live.web import console_view
 from looprig.live.web.console_messages import (
-    Line,
     Links,
+    LogLine,
     Picture,
     PressMark,
     Reply,
@@ -74,12 +74,13 @@ class Console(Component):
         self._conductor, self._session, self._inbox = conductor, conductor.session, inbox
         self._recorder, self._others, self._pages = recorder, others, pages
         self._remote_tokens, self._is_site_open = remote_tokens, server.site.is_open
+        self._media = server.media
         self._url = server.door("console", self._serve, is_local=True)
         self._links: set[Link] = set()
         self._began_ns = now_ns()
         self._presses: deque[Step] = deque(maxlen=_MOST_PRESSES)
         self._log_lines = _LogLines()
-        self._earlier_notes = [Line(None, "note", text) for text in self._session.memory.notes]
+        self._earlier_notes = [LogLine(None, "note", text) for text in self._session.memory.notes]
         self._notes: list[tuple[int, str]] = []
         self._coded_ns: dict[int | None, int] = {}
         self._quality: list[tuple[str, str]] | None = None
@@ -102,7 +103,7 @@ class Console(Component):
     def take(self, message: Step | CommandGiven | PhaseChange) -> None:
         match message:
             case Step():
-                if edges_of(message.input):
+                if edges_of(message.input) or isinstance(message.input, Answered):
                     self._presses.append(message)
             case CommandGiven(command=Command.NOTE):
                 self._notes.append((now_ns(), message.text))
@@ -196,6 +197,7 @@ class Console(Component):
             next_step=advice.next_step(session),
             commands=console_view.main_buttons(session),
             missing=[] if session.end else [str(source) for source in session.seating.missing()],
+            is_being_read=bool(session.form and session.form.unfinished()),
             can_skip=session.can_skip,
             progress=progress,
             reward=f"{rewards.given_ml:.2f} of {rewards.table.cap_ml:g} ml"
@@ -215,7 +217,8 @@ class Console(Component):
         try:
             has_failed = self._session.end is End.FAILED
             progress = {} if has_failed else dict(self._conductor.engine.task.progress())
-            to_json(answers := (progress, self._conductor.scene()))
+            scene = self._media.with_keys(self._conductor.views.on_screen())
+            to_json(answers := (progress, scene))
         except Exception as error:
             self._inbox.fail(error)
             return {}, None
@@ -225,20 +228,20 @@ class Console(Component):
         for step in reversed(self._presses):
             if step.applied_ns < since_ns:
                 return
-            for edge in edges_of(step.input):
-                if edge.value:
-                    kind = "late" if step.late else kind_of(edge.source)
-                    yield PressMark(self._seconds(edge.time_ns), edge.seat, kind)
+            presses = [edge for edge in edges_of(step.input) if edge.value]
+            for made in [step.input] if isinstance(step.input, Answered) else presses:
+                kind = "late" if step.late else kind_of(made.source)
+                yield PressMark(self._seconds(made.time_ns), made.seat, kind)
 
-    def _lines(self) -> list[Line]:
+    def _lines(self) -> list[LogLine]:
         """The newest first. However much news there is, every note stays."""
         lines = [
-            Line(self._seconds(time_ns), "note" if self._is_saved(time_ns) else "unsaved", text)
+            LogLine(self._seconds(time_ns), "note" if self._is_saved(time_ns) else "unsaved", text)
             for time_ns, text in self._notes
         ]
         for time_ns, record in self._log_lines.newest.copy():
             kind = "warning" if record.levelno >= logging.WARNING else "news"
-            lines.append(Line(self._seconds(time_ns), kind, record.getMessage()))
+            lines.append(LogLine(self._seconds(time_ns), kind, record.getMessage()))
         lines.sort(key=lambda line: line.time_s or 0)
         return [*self._earlier_notes, *lines][::-1]
 

@@ -85,7 +85,7 @@ class PressMark(Struct, frozen=True):
     kind: Literal["human", "agent", "late"]
 
 
-class Line(Struct, frozen=True):
+class LogLine(Struct, frozen=True):
     """A note from before a resumption has no time."""
 
     time_s: float | None
@@ -104,6 +104,7 @@ class Picture(Message, frozen=True):
     next_step: str
     commands: list[Command]
     missing: list[str]
+    is_being_read: bool
     can_skip: bool
     progress: dict[str, object]
     reward: str
@@ -114,7 +115,7 @@ class Picture(Message, frozen=True):
     health: list[HealthRow]
     presses: list[PressMark]
     quality: list[tuple[str, str]] | None
-    lines: list[Line] | None = None
+    lines: list[LogLine] | None = None
 
 
 ToConsole = Links | Picture | Reply

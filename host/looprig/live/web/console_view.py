@@ -60,6 +60,8 @@ def seat_row(session: Session, seat: int, is_code_saved: bool, has_spares: bool)
     elif absent:
         mood = "unwell" if absent[0] in session.needed() else "waiting"
         state = _trouble_of(session, absent[0])
+    elif controller and session.form and (page := session.form.next_page(seat)):
+        mood, state = "waiting", f"on page {page} of {len(session.form.pages)}"
     elif session.phase is Phase.LOBBY and controller:
         is_ready = seat in session.lobby.ready
         mood, state = ("well", "ready") if is_ready else ("waiting", "has not pressed")

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, json
 
+from looprig.engine.controls import Value
 from looprig.engine.engine import Status
 from looprig.engine.scene import Scene
 
@@ -26,7 +27,8 @@ class Message(Struct, frozen=True, tag_field="type", tag=str.lower, omit_default
 class Echo(Message, frozen=True):
     """`devices` are those that the page can hear now, such as "keyboard" or "gamepad:0".
 
-    `awake_by` is how it keeps its display on.
+    `awake_by` is how it keeps its display on. `lacks` is the key of a picture or a sound that it
+    has yet to load, and `is_broken` says that it cannot decode that.
     """
 
     probe: int
@@ -35,6 +37,8 @@ class Echo(Message, frozen=True):
     visible: bool
     devices: list[_Name]
     awake_by: Literal["lock", "video", "nothing"] = "nothing"
+    lacks: Annotated[str, Meta(max_length=80)] = ""
+    is_broken: bool = False
 
 
 class Button(Message, frozen=True):
@@ -52,6 +56,14 @@ class Moves(Message, frozen=True):
     moves: Annotated[
         list[tuple[_Microseconds, _Counts, _Counts]], Meta(min_length=1, max_length=16)
     ]
+
+
+class Respond(Message, frozen=True):
+    """A control has been given a value."""
+
+    name: _Name
+    value: Value
+    at_us: _Microseconds
 
 
 class Shown(Message, frozen=True):
@@ -73,7 +85,7 @@ class Display(Message, frozen=True):
     browser: _Name
 
 
-Report = Echo | Button | Moves | Shown | Display
+Report = Echo | Button | Moves | Respond | Shown | Display
 read_report = json.Decoder(Report).decode
 
 
@@ -87,14 +99,29 @@ class Patch(Struct, frozen=True):
     size_px: float
 
 
+class Viewing(Struct, frozen=True):
+    """How wide a display's picture is, and how far from the eyes."""
+
+    width_cm: float
+    distance_cm: float
+
+
 class Setup(Message, frozen=True):
-    """The codes of the buttons and the devices of the sticks to report. A phone has a `seat`."""
+    """The codes of the buttons and the devices of the sticks to report.
+
+    A seat's own display has that `seat`, and a phone has `labels` for its pads. `media` are the
+    keys of those to load at once.
+    """
 
     buttons: list[str]
     sticks: list[str]
     noise: float
     patch: Patch | None = None
     seat: int | None = None
+    labels: tuple[str, ...] = ()
+    is_moved: bool = False
+    media: tuple[str, ...] = ()
+    viewing: Viewing | None = None
 
 
 class Probe(Message, frozen=True):
@@ -107,7 +134,7 @@ class Draw(Message, frozen=True, tag="scene"):
     """`flashes` counts the events for which the patch lights up."""
 
     number: int
-    scene: Scene
+    scene: Scene | None
     flashes: int
     status: Status
 
@@ -116,6 +143,13 @@ class Taken(Message, frozen=True):
     """A phone's tap has arrived. That does not tell whether it moved anything."""
 
     code: str
+
+
+class Receipt(Message, frozen=True):
+    """Says whether the control with this name was still there for the answer."""
+
+    name: str
+    is_taken: bool
 
 
 class Code(Struct, frozen=True):
@@ -138,5 +172,5 @@ class Connected(Message, frozen=True):
     seats: list[int]
 
 
-ToPlayers = Setup | Probe | Draw | Taken
+ToPlayers = Setup | Probe | Draw | Taken | Receipt
 ToCodes = Codes | Connected

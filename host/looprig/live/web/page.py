@@ -10,7 +10,10 @@ from typing import NoReturn
 from aiohttp import WSCloseCode
 from msgspec import DecodeError, structs
 
-from looprig.engine.inputs import Edge, Frame, Samples
+from looprig.engine.controls import accepted, is_value
+from looprig.engine.inputs import Answered, Edge, Frame, Samples
+from looprig.engine.scene import Scene, controls_in
+from looprig.experiment.displays import check_measurements
 from looprig.live.component import Inbox
 from looprig.live.web import messages
 from looprig.live.web.messages import (
@@ -19,13 +22,16 @@ from looprig.live.web.messages import (
     Draw,
     Echo,
     Moves,
+    Receipt,
     Report,
+    Respond,
     Setup,
     Shown,
     Taken,
 )
 from looprig.live.web.page_clock import CLOCK, PRECISION, PageClock
 from looprig.live.web.server import Link
+from looprig.media.store import MediaStore
 from looprig.record.format.entries import Attached, Probe
 from looprig.session.conductor import Conductor
 from looprig.session.sources import Source
@@ -42,18 +48,19 @@ OnPresence = Callable[[int, bool], None]
 
 
 class PageKind(StrEnum):
-    """A phone shows no scenes, and a copy does nothing else."""
+    """A copy only shows. A display is a seat's own, as a phone is, but has no pads."""
 
     SCREEN = "screen"
     COPY = "copy"
     PHONE = "phone"
+    DISPLAY = "display"
 
 
 @dataclass(frozen=True)
 class Role:
     """What a page may report. It knows its buttons by code, and its sticks by device.
 
-    `devices` gives the source of each device. A phone has a `seat`.
+    `devices` gives the source of each device. A seat's own page has that `seat`.
     """
 
     kind: PageKind
@@ -72,6 +79,7 @@ class Page:
         role: Role,
         epoch: int,
         conductor: Conductor,
+        media: MediaStore,
         inbox: Inbox,
         on_presence: OnPresence,
     ) -> None:
@@ -80,12 +88,13 @@ class Page:
         self.is_visible = self.is_awake = self.is_dismissed = False
         self.sources: frozenset[Source] = frozenset()
         self.display: Display | None = None
+        self.media_trouble = ""
         self.is_stale = asyncio.Event()
         self.flashes = self.seq = 0
         self._setup: Setup | None = None
         self._echoed_ns = now_ns()
         self._epoch, self._on_presence = epoch, on_presence
-        self._conductor, self._inbox = conductor, inbox
+        self._conductor, self._media, self._inbox = conductor, media, inbox
         self._unshown: dict[int, tuple[int, int]] = {}  # the state's number, and when it was drawn
 
     async def serve(self, setup: Setup) -> None:
@@ -93,9 +102,7 @@ class Page:
         self._inbox.record(Attached(now_ns(), CLOCK, self._epoch, PRECISION, {}))
         self.is_stale.set()
         self.set_up(setup)
-        jobs = [self._inbox.spawn(self._probe()), self._inbox.spawn(self._watch())]
-        if self.role.kind is not PageKind.PHONE:
-            jobs.append(self._inbox.spawn(self._draw()))
+        jobs = [self._inbox.spawn(job) for job in (self._probe(), self._watch(), self._draw())]
         try:
             async for text in self.link.texts():
                 if not self.is_dismissed:
@@ -130,13 +137,25 @@ class Page:
             if len(self._unshown) >= _MOST_UNSHOWN_SCENES:
                 continue
             try:
-                shown = self._conductor.scene(), self.flashes, self._conductor.engine.status
+                scene = self._scene()
+                scene = scene and self._media.with_keys(scene)
+                shown = scene, self.flashes, self._conductor.engine.status
                 if shown != sent:
                     sent, self._unshown[number] = shown, (self.seq, now_ns())
                     await self.link.send(Draw(number, *shown))
                     await asyncio.sleep(_SCENE_INTERVAL_S)
             except Exception as error:  # the task's, and the page still has to show what follows
                 self._inbox.fail(error)
+
+    def _scene(self) -> Scene | None:
+        views, session, seat = self._conductor.views, self._conductor.session, self.role.seat
+        if seat is not None:
+            scene = views.of_seat(seat)
+        else:
+            scene = views.on_screen() if self.role.kind is PageKind.SCREEN else views.shared()
+        if scene and (seat is not None or session.displays.share_the_screen):
+            check_measurements(scene, session.experiment.file, seat)
+        return scene
 
     async def _probe(self) -> NoReturn:
         prober = self.clock.prober
@@ -168,6 +187,8 @@ class Page:
                     self._acknowledge(report.code)
             case Moves() if self.clock.is_known and report.device in self.role.sticks:
                 self._take_moves(report, time_ns)
+            case Respond():
+                self._take_answer(report, time_ns)
             case Shown():
                 self._take_shown(report, time_ns)
             case _:
@@ -177,10 +198,33 @@ class Page:
         if exchange := self.clock.take_echo(echo, time_ns):
             self._inbox.record(Probe(CLOCK, self._epoch, exchange))
         self.is_awake = echo.awake_by != "nothing"
-        is_visible, known = self.clock.prober.is_ready and echo.visible, self.role.devices
+        lacking = self._media.get(echo.lacks)
+        verb = "cannot decode" if echo.is_broken else "is loading"
+        self.media_trouble = f"{verb} {lacking.name}" if lacking else ""
+        is_visible, known = (
+            self.clock.prober.is_ready and echo.visible and not echo.lacks,
+            self.role.devices,
+        )
         heard = (known[device] for device in echo.devices if is_visible and device in known)
         self._set_presence(is_visible, frozenset(heard))
         self._echoed_ns = time_ns
+
+    def _take_answer(self, report: Respond, time_ns: int) -> None:
+        """The receipt goes by what this page is shown, so it is the same in a sham seat."""
+        session, seat = self._conductor.session, self.role.seat
+        seat = session.displays.lone if self.role.kind is PageKind.SCREEN else seat
+        try:
+            control = controls_in(self._scene()).get(report.name)
+        except Exception as error:
+            self._inbox.fail(error)
+            return
+        is_taken = False
+        if seat is not None and self.clock.is_known and is_value(report.value):
+            is_taken = accepted(control, report.value) is not None
+            source = session.memory.controllers[seat].source
+            when = self.clock.place(report.at_us, time_ns)
+            self._inbox.apply(Answered(seat, report.name, report.value, source, *when))
+        self._inbox.spawn(self.link.send(Receipt(report.name, is_taken)))
 
     def _take_moves(self, report: Moves, time_ns: int) -> None:
         """If any of their stamps is not to be believed, all are taken as made at once."""
@@ -195,8 +239,9 @@ class Page:
         self._acknowledge(report.device)
 
     def _take_shown(self, report: Shown, time_ns: int) -> None:
-        """Onsets are those of the main screen, which the photodiode watches too."""
-        is_timed = self.clock.is_known and self.role.kind is PageKind.SCREEN
+        """Onsets are those of the main screen, or of the display of a person who is alone."""
+        is_watched = self.role.seat == self._conductor.session.displays.timed
+        is_timed = self.clock.is_known and is_watched and self.role.kind is not PageKind.COPY
         if is_timed and report.number in self._unshown:
             shown_ns, error_ns, stamp = self.clock.place(report.at_us, time_ns)
             if stamp:

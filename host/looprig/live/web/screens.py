@@ -1,15 +1,18 @@
-"""The participants' pages: the screen with its keys, mouse and gamepads, its copies, and phones."""
+"""The participants' pages: the screen with its keys, mouse and gamepads, copies, and seats' own."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from itertools import count
 
+from msgspec.structs import replace
+
+from looprig.engine.task import has_seat_views
 from looprig.experiment.experiment import Experiment
 from looprig.experiment.seats import GamepadSeat, KeySeat, MouseSeat, PhoneSeat
 from looprig.live.component import Component, Health, Inbox, Marked, Published
 from looprig.live.web.codes import CodesPage
-from looprig.live.web.messages import Patch, Setup
+from looprig.live.web.messages import Patch, Setup, Viewing
 from looprig.live.web.page import Control, Page, PageKind, Role
 from looprig.live.web.server import SCREEN_PATH, Link, Server
 from looprig.session.conductor import Conductor
@@ -25,12 +28,13 @@ _TROUBLES = {
     SourceKind.MOUSE: "no page has the focus; click on the screen",
     SourceKind.GAMEPAD: "it is unplugged or asleep, or the screen lacks the focus",
     SourceKind.PHONE: "its page is closed, hidden or out of reach",
+    SourceKind.DISPLAY: "its page is closed, hidden or out of reach",
 }
 
 
 @dataclass(frozen=True)
 class PageLinks:
-    """The addresses of the main screen, of its copies, of the QR codes, and of phones by seat."""
+    """The addresses of the main screen, of its copies, of the QR codes, and of seats' own pages."""
 
     screen: str
     copy: str
@@ -44,7 +48,7 @@ class Screens(Component):
     takes = (Published, Redraw, Marked, Rebind)
 
     def __init__(self, conductor: Conductor, server: Server, inbox: Inbox) -> None:
-        self._conductor, self._inbox = conductor, inbox
+        self._conductor, self._media, self._inbox = conductor, server.media, inbox
         self._experiment = experiment = conductor.session.experiment
         self._pages: list[Page] = []
         self._epochs = count()
@@ -53,7 +57,7 @@ class Screens(Component):
         self._seq = 0
         phones = {
             seat: server.door("phone", partial(self._serve_phone, seat, role))
-            for seat, role in _phone_roles(experiment).items()
+            for seat, role in _seat_roles(experiment).items()
         }
         self.links = PageLinks(
             screen=server.door(SCREEN_PATH, partial(self._serve, _screen_role(experiment)), True),
@@ -78,7 +82,12 @@ class Screens(Component):
                 page.is_stale.set()
 
     def health(self) -> Iterator[Health]:
-        return (_health_of(page) for page in self._pages if page.is_visible)
+        for page in self._pages:
+            if page.media_trouble:
+                cure = "Wait for it. A file that cannot be decoded needs another format or browser."
+                yield Health(f"media of {_name_of(page)}", page.media_trouble, cure)
+            elif page.is_visible:
+                yield _health_of(page)
 
     async def _serve_phone(self, seat: int, role: Role, link: Link) -> None:
         """The newest phone has the seat. One that it has replaced cannot come back by itself."""
@@ -95,7 +104,9 @@ class Screens(Component):
 
     async def _serve(self, role: Role, link: Link) -> None:
         epoch = next(self._epochs)
-        page = Page(link, role, epoch, self._conductor, self._inbox, self._report_presence)
+        page = Page(
+            link, role, epoch, self._conductor, self._media, self._inbox, self._report_presence
+        )
         page.seq = self._seq
         self._pages.append(page)
         try:
@@ -105,18 +116,29 @@ class Screens(Component):
 
     def _setup_of(self, role: Role) -> Setup:
         """A phone whose seat has been moved to a board gets no controls."""
-        file, patch = self._experiment.file, None
+        experiment, file, seat = self._experiment, self._experiment.file, role.seat
+        patch, viewing = None, None
         if file.photodiode and role.kind is PageKind.SCREEN:
             patch = Patch(file.photodiode.corner, file.photodiode.size_px)
+        display = file.screen if seat is None else file.displays[seat]
+        if display.width_cm and display.distance_cm:
+            viewing = Viewing(display.width_cm, display.distance_cm)
+        is_phone = role.kind is PageKind.PHONE
+        shows_media = not is_phone or has_seat_views(experiment.paradigm.task)
+        media = (*self._media.announced,) if shows_media or file.before or file.after else ()
+        setup = Setup([], [], file.screen.noise, patch, seat, media=media, viewing=viewing)
         controllers = self._conductor.session.memory.controllers
-        if role.seat is not None and not isinstance(controllers[role.seat], PhoneSeat):
-            return Setup([], [], file.screen.noise, patch, role.seat)
-        return Setup([*role.buttons], [*role.sticks], file.screen.noise, patch, role.seat)
+        if is_phone and seat is not None and not isinstance(controllers[seat], PhoneSeat):
+            return replace(setup, is_moved=True)
+        labels = (
+            experiment.words.text(code.replace("_", " ")) for code in role.buttons if is_phone
+        )
+        return replace(setup, buttons=[*role.buttons], sticks=[*role.sticks], labels=tuple(labels))
 
     def _report_presence(self, since_ns: int, said_goodbye: bool) -> None:
         """The screen comes first, since its loss is the reason for that of its keyboard."""
         present = {source for page in self._pages for source in page.sources}
-        if any(page.is_visible and page.role.kind is not PageKind.PHONE for page in self._pages):
+        if any(page.is_visible and page.role.seat is None for page in self._pages):
             present.add(SCREEN)
         changed, self._present = present ^ self._present, present
         for source in sorted(changed, key=lambda source: (source != SCREEN, source)):
@@ -144,8 +166,12 @@ def _health_of(page: Page) -> Health:
         details.append("kept awake")
     else:
         cures["may fall asleep"] = "Tap it once." if is_phone else "Click on it."
-    name = str(*page.role.devices.values()) if is_phone else page.role.kind
-    return Health(name, ", ".join([*cures, *details]), " ".join(dict.fromkeys(cures.values())))
+    cure = " ".join(dict.fromkeys(cures.values()))
+    return Health(_name_of(page), ", ".join([*cures, *details]), cure)
+
+
+def _name_of(page: Page) -> str:
+    return page.role.kind if page.role.seat is None else str(*page.role.devices.values())
 
 
 def _screen_role(experiment: Experiment) -> Role:
@@ -166,16 +192,15 @@ def _screen_role(experiment: Experiment) -> Role:
     return Role(PageKind.SCREEN, buttons, sticks, devices)
 
 
-def _phone_roles(experiment: Experiment) -> dict[int, Role]:
-    task = experiment.paradigm.task
-    return {
-        number: Role(
-            PageKind.PHONE,
-            {control: (number, control, seat.source) for control in task.buttons},
-            {"touch": (number, task.stick, seat.source)} if task.stick else {},
-            {"touch": source_named(seat.source)},
-            number,
-        )
-        for number, seat in experiment.people.items()
-        if isinstance(seat, PhoneSeat)
-    }
+def _seat_roles(experiment: Experiment) -> dict[int, Role]:
+    task, roles = experiment.paradigm.task, dict[int, Role]()
+    for number in experiment.file.displays:
+        if not isinstance(seat := experiment.people[number], PhoneSeat):
+            display = Source(SourceKind.DISPLAY, str(number))
+            roles[number] = Role(PageKind.DISPLAY, devices={"touch": display}, seat=number)
+            continue
+        buttons = {control: (number, control, seat.source) for control in task.buttons}
+        sticks = {"touch": (number, task.stick, seat.source)} if task.stick else {}
+        devices = {"touch": source_named(seat.source)}
+        roles[number] = Role(PageKind.PHONE, buttons, sticks, devices, number)
+    return roles

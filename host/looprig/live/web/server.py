@@ -2,7 +2,7 @@
 
 import asyncio
 import secrets
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib.resources import files
@@ -16,6 +16,7 @@ from looprig.live.allowance import Allowance
 from looprig.live.component import Component
 from looprig.live.web.messages import Message
 from looprig.live.web.site import Site
+from looprig.media.store import MediaStore
 from looprig.system.network import LOOPBACK
 
 SCREEN_PATH = ""
@@ -25,7 +26,9 @@ _MOST_SOCKETS = 64  # for each token
 _LARGEST_MESSAGE = 16_384
 _MOST_MESSAGES_PER_S = 1000
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'",
+    "Content-Security-Policy": (
+        "default-src 'self'; img-src 'self' data: blob:; frame-ancestors 'none'"
+    ),
     "Cache-Control": "no-cache",
     # Together, these two earn the page the browser's finest clock.
     "Cross-Origin-Opener-Policy": "same-origin",
@@ -70,13 +73,15 @@ class _Door:
 class Server(Component):
     """Anyone may load the pages' files. What a page gets to see and do depends on its token."""
 
-    def __init__(self, site: Site) -> None:
-        self.site = site
+    def __init__(self, site: Site, media: MediaStore, words: Mapping[str, str]) -> None:
+        self.site, self.media, self._words = site, media, words
         self._doors: dict[str, _Door] = {}
         application = web.Application(middlewares=[self._guard])
         for path, page in _FILES.items():
             application.router.add_get(f"/{path}", _file(page))
         application.router.add_get("/socket", self._connect)
+        application.router.add_get("/words", self._send_words)
+        application.router.add_get("/media/{key}", self._send_medium)
         application.router.add_static("/pages", _PAGES)
         self._runner = web.AppRunner(application, access_log=None, shutdown_timeout=0.5)
 
@@ -105,9 +110,25 @@ class Server(Component):
                 await asyncio.wait_for(asyncio.gather(*(socket.close() for socket in sockets)), 0.5)
         await self._runner.cleanup()
 
-    async def _connect(self, request: web.Request) -> web.StreamResponse:
+    async def _send_words(self, _request: web.Request) -> web.StreamResponse:
+        return web.json_response(self._words)
+
+    async def _send_medium(self, request: web.Request) -> web.StreamResponse:
+        """A key is only looked up, and never becomes a path."""
+        self._door_for(request)
+        if (medium := self.media.get(request.match_info["key"])) is None:
+            raise web.HTTPNotFound(text="The session has no such picture or sound.")
+        # A page reads it all the same, but no browser opens an SVG as a page of its own.
+        headers = {"Content-Disposition": "attachment"}
+        return web.Response(body=medium.content, content_type=medium.media_type, headers=headers)
+
+    def _door_for(self, request: web.Request) -> _Door:
         if (door := self._doors.get(request.query.get("token", ""))) is None:
             raise web.HTTPForbidden(text="This needs the token of a running session.")
+        return door
+
+    async def _connect(self, request: web.Request) -> web.StreamResponse:
+        door = self._door_for(request)
         if len(door.links) >= _MOST_SOCKETS:
             raise web.HTTPServiceUnavailable(text=f"{_MOST_SOCKETS} such pages are open already.")
         socket = web.WebSocketResponse(max_msg_size=_LARGEST_MESSAGE, compress=False, heartbeat=20)

@@ -125,7 +125,7 @@ class BidsFiles:
         labels: list[str] = []
         for name, table in session.declarations.items():
             frame = session.tables[name]
-            if name in ("samples", "closing_answers"):
+            if name in ("samples", "closing_answers", "seat_answers", "questionnaire_answers"):
                 frame = frame[(frame["seat"] == seat) & (frame["kind"] == "human")]
             elif name == "trials" or (name in TABLES and name != "gaze"):
                 continue
@@ -148,14 +148,16 @@ def _write(path: Path, table: Table, frame: pd.DataFrame, **facts: object) -> No
 
 
 def _events(session: Session, seat: int) -> tuple[Table, pd.DataFrame]:
-    inputs, gaps = session.tables["inputs"], session.tables["gaps"]
+    inputs, answers, gaps = (session.tables[name] for name in ("inputs", "seat_answers", "gaps"))
     ours = [column.name for column in _OF_PRESSES]
     layout, trials = _with_free_names(
         session.declarations["trials"], session.tables["trials"], ours
     )
     edges = inputs[(inputs["seat"] == seat) & (inputs["kind"] == "human")]
     presses = edges[edges["value"] == 1]
-    is_their_response = trials["end_s"].isin(edges["time_s"][~edges["late"]])
+    made = pd.concat([table[["time_s", "seat", "kind", "late"]] for table in (inputs, answers)])
+    theirs = made[(made["seat"] == seat) & (made["kind"] == "human") & ~made["late"]]
+    is_their_response = trials["end_s"].isin(theirs["time_s"])
     parts = [
         trials.assign(
             onset=trials["onset_s"],

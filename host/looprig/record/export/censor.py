@@ -11,12 +11,21 @@ from looprig.record.format import entries
 from looprig.record.format.entries import Entry, Header
 from looprig.record.format.header import declarations_of
 from looprig.record.format.reader import Record
-from looprig.session.facts import Answer, CommandGiven, Fact, PhaseChange, Presence
+from looprig.session.facts import (
+    Answer,
+    CommandGiven,
+    Fact,
+    PageDone,
+    PhaseChange,
+    Presence,
+    Scored,
+)
 from looprig.session.phases import Command
 from looprig.tables.columns import Role
 
 _WITHHELD = "withheld"
 _PAGE_CLOCK = "page"
+_Made = inputs.Edge | inputs.Samples | inputs.Answered
 
 
 def emptied_columns(header: Header) -> list[str]:
@@ -69,11 +78,11 @@ class Censor:
             if not isinstance(entry, Step | entries.Past):
                 continue
             input = entry.input
-            if isinstance(input, inputs.Edge | inputs.Samples | inputs.Seating):
+            if isinstance(input, _Made | inputs.Seating):
                 users.add((input.seat, input.source))
             if isinstance(entry, Step) and self._is_theirs(input):
                 self._their_moments_ns |= {event.at_ns for event in entry.events}
-            elif isinstance(entry, Step) and isinstance(input, inputs.Edge | inputs.Samples):
+            elif isinstance(entry, Step) and isinstance(input, _Made):
                 is_from_a_page = input.stamp and input.stamp.clock == _PAGE_CLOCK
                 if input.stamp and is_from_a_page:
                     self._other_pages.add(input.stamp.epoch)
@@ -81,7 +90,7 @@ class Censor:
         shared = {source for seat, source in users if seat not in self._seats}
         shared |= {f"board:{table.board}" for table in wired if table}
         theirs = {source for _, source in users if inputs.kind_of(source) == "human"}
-        self._their_sources = theirs - shared
+        self._their_sources = theirs - shared | {f"display:{seat}" for seat in self._seats}
 
     def _take(self, entry: Entry) -> Entry | None:
         match entry:
@@ -95,8 +104,10 @@ class Censor:
             case entries.Recalled():
                 fact = self._take_fact(entry.fact)
                 return fact and entries.Recalled(fact)
-            case CommandGiven() | Answer() | PhaseChange():
+            case CommandGiven() | Answer() | PageDone() | PhaseChange():
                 return self._take_fact(entry)
+            case Scored() if self._players or entry.seat in self._seats:
+                pass  # another's score can tell what a player did
             case Presence() if entry.source in self._their_sources:
                 pass
             case entries.Attached() | entries.Probe() if self._is_their_clock(entry):
@@ -117,7 +128,7 @@ class Censor:
                 return replace(fact, reason="")  # it may be their dropout
             case CommandGiven(command=Command.NOTE) if self._names_them(fact.text):
                 self.notes += 1
-            case CommandGiven() | Answer() if fact.seat in self._seats:
+            case CommandGiven() | Answer() | PageDone() if fact.seat in self._seats:
                 pass
             case CommandGiven(command=Command.CODE) if fact.text.casefold() in self._codes:
                 pass  # it was typed into another seat's field by mistake
@@ -136,7 +147,7 @@ class Censor:
         return entry.clock in self._their_sources
 
     def _is_theirs(self, input: inputs.Input) -> bool:
-        if not isinstance(input, inputs.Edge | inputs.Samples | inputs.Seating | inputs.Release):
+        if not isinstance(input, _Made | inputs.Seating | inputs.Release):
             return False
         is_persons = input.seat in self._seats and inputs.kind_of(input.source) == "human"
         return is_persons or input.seat in self._players

@@ -86,7 +86,7 @@ def _labelled(exported: Exported, table: Table, frame: pd.DataFrame) -> tuple[Ta
     alike = exported.name, place and place.group, place and place.condition
     labels = {it: [value] * len(frame) for it, value in zip(LABELS, alike, strict=True)}
     if (
-        table != catalogue.TABLES["participants"]
+        catalogue.CODE not in table.columns
         and (owners := _owners(exported, table, frame)) is not None
     ):
         labels[PARTICIPANT] = owners

@@ -6,8 +6,17 @@ from msgspec import field
 
 from looprig.engine.engine import Step
 from looprig.engine.inputs import Input, Stamp, Tagged
+from looprig.experiment.archive import FileUsed
 from looprig.experiment.schema import ExperimentFile
-from looprig.session.facts import Answer, CommandGiven, Fact, PhaseChange, Presence
+from looprig.session.facts import (
+    Answer,
+    CommandGiven,
+    Fact,
+    PageDone,
+    PhaseChange,
+    Presence,
+    Scored,
+)
 from looprig.tables.columns import Table
 from looprig.wire.clock import Exchange, Precision
 from looprig.wire.news import Outcome
@@ -154,6 +163,9 @@ Entry = (
     | Seal
     | PhaseChange
     | Recalled
+    | FileUsed
+    | PageDone
+    | Scored
 )
 
 

@@ -8,12 +8,14 @@ from contextlib import closing
 from pathlib import Path
 
 from looprig.errors import InputError
+from looprig.experiment.archive import FileUsed
 from looprig.record.format.chunks import MAGIC, BadBytes, Message, scan
 from looprig.record.format.codec import from_bytes
 from looprig.record.format.entries import FORMAT, Damage, Ending, Entry, Header, Seal
 
 _HEADER_START = re.compile(rb'{"kind":"header","format":(\d{1,9})')
 _MOST_NAMED_DAMAGE = 10
+FILE_START = b'{"kind":"file"'
 
 
 def _is_quiet(data: bytes) -> bool:
@@ -93,6 +95,13 @@ class Record:
                 self.ending = entry
             if not isinstance(entry, Header):
                 yield entry
+
+    def files(self) -> dict[str, bytes]:
+        """Those that the task has read, by name."""
+        whole = (item for item in self.messages() if isinstance(item, Message))
+        entries = (parse(message) for message in whole if message.data.startswith(FILE_START))
+        used = (entry for entry in entries if isinstance(entry, FileUsed))
+        return {file.name: file.content for file in used if file.content is not None}
 
     def messages(self) -> Iterator[Message | Damage]:
         """Not yet parsed, which is much quicker for a reader that wants only a few entries.

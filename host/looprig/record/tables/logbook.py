@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from looprig.experiment.archive import FileUsed
 from looprig.record.format.entries import Attached, Gaze, Header, Refusals
 from looprig.record.tables.frames import frame_of
+from looprig.record.tables.payments import amount_for
 from looprig.record.tables.series import Series
 from looprig.record.tables.tenures import Tenures
-from looprig.session.facts import Answer, CommandGiven, Fact, PhaseChange
+from looprig.session.facts import Answer, CommandGiven, Fact, PageDone, PhaseChange, Scored
 from looprig.session.phases import Command, Phase
 from looprig.tables.catalogue import TABLES
 
@@ -31,11 +33,12 @@ class Logbook:
         self._codes = header.experiment.codes
         self._consents: dict[int, str] = {}
         self._answers: dict[tuple[int, int | None, str], list[Any]] = {}
+        self._scores: dict[int, float | None] = {}
         self._withdrawn: set[int] = set()
         self._is_debriefed = False
         self._gaze, self._gaze_s = Series(TABLES["gaze"].columns[1:]), list[float]()
 
-    def take(self, entry: Fact | Attached | Refusals | Gaze, moment: int) -> None:
+    def take(self, entry: Fact | Scored | Attached | Refusals | Gaze, moment: int) -> None:
         time_s = (entry.time_ns - self._header.started_ns) / 1e9
         match entry:
             case CommandGiven(_, command, seat, text):
@@ -44,8 +47,10 @@ class Logbook:
                 self._command_moments.append(moment)
                 if command is Command.NOTE:
                     self._rows["notes"].append([time_s, text])
-            case Answer():
+            case Answer() | PageDone():
                 self._learn(entry, time_s)
+            case Scored(_, seat, score):
+                self._scores[seat] = score
             case PhaseChange(_, phase, question) if self._header.format > 1:
                 self._learn(entry, time_s)
                 self._rows["session_phases"].append([time_s, phase.value, question])
@@ -66,6 +71,11 @@ class Logbook:
             case _:
                 pass
 
+    def take_file(self, file: FileUsed) -> None:
+        self._rows["task_files"].append(
+            [file.name, file.sha256, file.size, file.content is not None]
+        )
+
     def recall(self, fact: Fact) -> None:
         """Takes what a fact of the resumed session says of people. Its own row is in that one."""
         self._learn(fact, None)
@@ -84,8 +94,12 @@ class Logbook:
             for seat, table in self._header.experiment.people.items()
             if seat not in self._header.redacted
         ]
+        self._rows["seat_payments"] = self._payments()
         names = (
             "participants",
+            "questionnaire_answers",
+            "seat_payments",
+            "task_files",
             "closing_answers",
             "commands",
             "notes",
@@ -101,6 +115,18 @@ class Logbook:
         tables["gaze"] = self._gaze.table(np.array(self._gaze_s))
         return tables
 
+    def _payments(self) -> list[list[Any]]:
+        """Where a player has been taken out, so have the scores, and no amount would be right."""
+        header, terms = self._header, self._header.experiment.payment
+        if not (terms or self._scores) or header.experiment.human_players & set(header.redacted):
+            return []
+        kind, rows = "human" if header.mode == "live" else "agent", list[list[Any]]()
+        for seat, code, *_ in self._rows["participants"]:
+            score = self._scores.get(seat)
+            pay = (amount_for(score, terms), terms.currency) if terms else (None, None)
+            rows.append([seat, code, score, *pay, kind])
+        return rows
+
     def _learn(self, fact: Fact, time_s: float | None) -> None:
         match fact:
             case CommandGiven(_, Command.CODE, int(seat), code):
@@ -113,6 +139,9 @@ class Logbook:
                 self._answers.pop((seat, number, question), None)  # so that the rows stay in order
                 row = [time_s, seat, question, answer, "human", number, self._is_debriefed]
                 self._answers[seat, number, question] = row
+            case PageDone(_, seat, part, page, name, text, answer):
+                row = [time_s, seat, part, page, name, text, answer, "human"]
+                self._rows["questionnaire_answers"].append(row)
             case PhaseChange(_, Phase.DEBRIEFING):
                 self._is_debriefed = True
             case _:

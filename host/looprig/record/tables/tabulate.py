@@ -11,6 +11,8 @@ import pandas as pd
 
 from looprig.engine import inputs
 from looprig.engine.engine import Step
+from looprig.engine.stage import TRIAL_END, TRIAL_START
+from looprig.experiment.archive import FileUsed
 from looprig.record.format import entries
 from looprig.record.format.coverage import Coverage
 from looprig.record.tables.frames import column_of
@@ -23,7 +25,7 @@ from looprig.record.tables.task_rows import TaskRows
 from looprig.record.tables.tenures import Tenures
 from looprig.record.tables.timeline import Timeline
 from looprig.record.tables.trials import flag_trials, is_touched, time_responses
-from looprig.session.facts import Answer, CommandGiven, PhaseChange, Presence
+from looprig.session.facts import Answer, CommandGiven, PageDone, PhaseChange, Presence, Scored
 from looprig.tables.catalogue import DEBRIEFED, TABLES
 from looprig.tables.columns import Column, Role
 from looprig.wire.news import FIRING_ERROR_NS
@@ -31,7 +33,10 @@ from looprig.wire.news import FIRING_ERROR_NS
 # While the record is read, a row of these tables has a moment in place of its time and its error.
 # Those are known only once the clocks have been refitted.
 _AFTER_THE_MOMENT = {
-    **{name: TABLES[name].columns[2:] for name in ("inputs", "samples", "signals", "frames")},
+    **{
+        name: TABLES[name].columns[2:]
+        for name in ("inputs", "seat_answers", "samples", "signals", "frames")
+    },
     "outputs": TABLES["outputs"].columns[2:-1],
     "events": (*TABLES["events"].columns[1:3], Column("applied_s", "number")),
 }
@@ -66,6 +71,7 @@ class Tabulator:
         self._samples = Series(_AFTER_THE_MOMENT["samples"])
         self._shams = header.experiment.people.keys() - header.experiment.human_players
         self._enders: dict[int, type] = {}  # the kind of input that ended each attempt
+        self._attempt: int | None = None  # that is under way
         self._commands: dict[int, list[Any]] = {}
 
     def take(self, entry: entries.Entry) -> None:
@@ -83,7 +89,7 @@ class Tabulator:
         now_s = self._spans.now_s
         tables = {
             name: self._placed(name, times_s, errors_s)
-            for name in ("inputs", "signals", "frames", "events", "outputs")
+            for name in ("inputs", "seat_answers", "signals", "frames", "events", "outputs")
         }
         tables["samples"] = self._samples.table(times_s)
         tables["samples"]["error_s"] = errors_s[self._samples.moments]
@@ -139,6 +145,10 @@ class Tabulator:
                 self._logbook.recall(fact)
             case CommandGiven() | Answer() | PhaseChange() | entries.Refusals() | entries.Gaze():
                 self._logbook.take(entry, timeline.note(entry.time_ns))
+            case PageDone() | Scored():
+                self._logbook.take(entry, timeline.note(entry.time_ns))
+            case FileUsed():
+                self._logbook.take_file(entry)
             case Presence(time_ns, source, present):
                 (self._spans.arrive if present else self._spans.leave)(source, time_ns)
             case entries.PulseAsked(ticket, time_ns, source, output, event, width_us, ml):
@@ -161,6 +171,8 @@ class Tabulator:
         for event in step.events:
             moment = self._timeline.note(event.at_ns)
             self._rows["events"].append([moment, event.name, event.attempt, applied_s])
+            if event.name in (TRIAL_START, TRIAL_END):
+                self._attempt = event.attempt if event.name == TRIAL_START else None
         for row in step.rows:
             moment = cause if row.by_input and cause is not None else self._timeline.note(row.at_ns)
             if row.table == "outcomes" and row.by_input:
@@ -182,6 +194,13 @@ class Tabulator:
                 moment = note(input.time_ns, input.error_ns, input.stamp)
                 origin = source, seconds(step.applied_ns), kind
                 rows["inputs"].append([moment, seat, control, value, step.late, is_sham, *origin])
+            case inputs.Answered(seat, name, value, source):
+                kind, is_sham = self._identify(input, step)
+                moment = note(input.time_ns, input.error_ns, input.stamp)
+                origin = source, seconds(step.applied_ns), self._attempt, kind
+                rows["seat_answers"].append(
+                    [moment, seat, name, value, step.late, is_sham, *origin]
+                )
             case inputs.Samples(seat, control, offsets_us, x, y):
                 kind, is_sham = self._identify(input, step)
                 moment = note(
@@ -213,6 +232,8 @@ class Tabulator:
                 self._spans.pause(reason)
             case inputs.Play():
                 self._spans.end_pause()
+            case inputs.Takeover():
+                self._attempt = None
             case inputs.Stop():
                 self._spans.end_pause()
                 self._stopped_s = self._spans.now_s
@@ -221,7 +242,7 @@ class Tabulator:
         return moment
 
     def _identify(
-        self, input: inputs.Edge | inputs.Samples, step: Step
+        self, input: inputs.Edge | inputs.Samples | inputs.Answered, step: Step
     ) -> tuple[inputs.Kind, bool]:
         """Who made the input, and whether at a sham controller.
 

@@ -34,6 +34,7 @@ class Tenures:
         ]
         wired = (*experiment.all_outputs, experiment.photodiode)
         self._always_needed = {*_OF_EVERYONE, *(f"board:{it.board}" for it in wired if it)}
+        self._always_needed |= {f"display:{seat}" for seat in experiment.human_players}
 
     def is_held_by(self, seat: int, source: str) -> bool:
         return seat in self._current and self._current[seat].source == source

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from looprig.engine.inputs import Edge, Skip
+from looprig.engine.inputs import Answered, Edge, Skip
 from looprig.engine.stage import TRIAL_START
 from looprig.record.tables.frames import column_of, values_of
 from looprig.tables import catalogue
@@ -88,10 +88,13 @@ def time_responses(
         [light_s.notna(), screen_s.notna()], ["photodiode", "screen"], "nominal"
     )
     trials["skipped"] = _ended_by(trials, enders, Skip)
-    is_pressed, after_s = _ended_by(trials, enders, Edge), trials["end_s"] - trials["onset_s"]
+    is_pressed, after_s = (
+        _ended_by(trials, enders, Edge, Answered),
+        trials["end_s"] - trials["onset_s"],
+    )
     trials[layout.name_for(catalogue.ANTICIPATED)] = is_pressed & (after_s < 0)
     trials["response_time_s"] = after_s.where(is_pressed & (after_s >= 0) & ~trials["paused"])
 
 
-def _ended_by(trials: pd.DataFrame, enders: Mapping[int, type], kind: type) -> pd.Series:
-    return trials["attempt"].isin([attempt for attempt, it in enders.items() if it is kind])
+def _ended_by(trials: pd.DataFrame, enders: Mapping[int, type], *kinds: type) -> pd.Series:
+    return trials["attempt"].isin([attempt for attempt, it in enders.items() if it in kinds])

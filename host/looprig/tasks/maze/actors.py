@@ -3,7 +3,7 @@
 import math
 from typing import Literal
 
-from looprig.core.random import Random
+from looprig import Random
 from looprig.tasks.maze.layout import DOWN, LEFT, RIGHT, STEPS, UP, Maze, Tile
 
 FRAMES_PER_S, FRAMES_PER_STEP = 60, 25

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+from looprig import Random
 from looprig.core.maze import ENERGIZER, PELLET
-from looprig.core.random import Random
 from looprig.tasks.maze.layout import Maze, Tile
 
 PELLET_DROPS, ENERGIZER_DROPS, GHOST_DROPS = 2, 4, 8

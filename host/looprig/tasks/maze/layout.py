@@ -6,9 +6,8 @@ from functools import cache, cached_property, lru_cache
 from importlib.resources import files
 from pathlib import Path
 
+from looprig import InputError, read_text
 from looprig.core.maze import Strategies
-from looprig.errors import InputError
-from looprig.files import read_text
 
 Tile = tuple[int, int]
 WAYS = ("left", "right", "up", "down")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from looprig.core.random import Random
+from looprig import Random
 from looprig.tasks.maze.actors import FRAMES_PER_STEP, Conduct, Ghost, Mode, Player
 from looprig.tasks.maze.items import GHOST_DROPS, Items
 from looprig.tasks.maze.layout import Maze

@@ -6,11 +6,7 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from looprig.engine.declarations import About
-from looprig.engine.scene import Scene
-from looprig.engine.stage import REWARD, Stage
-from looprig.engine.task import Motion, Settings, Task
-from looprig.errors import InputError
+from looprig import REWARD, About, InputError, Motion, Scene, Settings, Stage, Task
 from looprig.tasks.maze.actors import (
     FRAMES_PER_S,
     FRAMES_PER_STEP,
@@ -184,7 +180,7 @@ class MazeGame(Task[MazeSettings, View]):
         return View(self._phase, self._trial.trial, it.frame, it.maze.text, *shown, self._drops)
 
     def scene(self) -> Scene:
-        return draw(self.state(), self._round.maze)
+        return draw(self.state(), self._round.maze, self.stage.text)
 
     def _figure(self, actor: Actor, mode: Mode | None = None) -> Figure:
         dx, dy = STEPS[actor.heading or 0]

@@ -1,13 +1,12 @@
 """What the player of the maze can see, and how it looks."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
 from typing import Literal
 
-from looprig.core.cursor import Point
-from looprig.engine.scene import BACKDROP, FAINT_INK, INK, Circle, Rectangle, Scene, Shape, Text
+from looprig import BACKDROP, FAINT_INK, INK, Circle, Point, Rectangle, Scene, Shape, Text
 from looprig.tasks.maze.actors import Mode
 from looprig.tasks.maze.items import FRUIT_DROPS, Items
 from looprig.tasks.maze.layout import Maze, Tile
@@ -52,7 +51,7 @@ def pixels(place: Point) -> Point:
     return TILE_PX * (place[0] - 0.5), TILE_PX * (place[1] - 0.5)
 
 
-def draw(view: View, maze: Maze) -> Scene:
+def draw(view: View, maze: Maze, text: Callable[..., str]) -> Scene:
     width, height = TILE_PX * maze.width, TILE_PX * maze.height
     shapes = [*_walls(maze), *_items(view.items)]
     for ghost, colour in zip(view.ghosts, _GHOSTS, strict=True):
@@ -60,10 +59,9 @@ def draw(view: View, maze: Maze) -> Scene:
     at, velocity = pixels(view.player.place), _velocity(view.player)
     colour = FAINT_INK if view.phase == "caught" else _PLAYER
     shapes += Circle(*at, 10, colour, 0, velocity), Circle(*at, 10, INK, 2, velocity)
-    words = {"ready": "Ready", "caught": "Caught", "cleared": "Cleared"}.get(view.phase)
-    shapes.append(
-        Text(width / 2, 13, words or f"{view.drops} drops", 16, INK if words else FAINT_INK)
-    )
+    news = {"ready": text("Ready"), "caught": text("Caught"), "cleared": text("Cleared")}
+    words, drops = news.get(view.phase), text("{drops} drops", drops=view.drops)
+    shapes.append(Text(width / 2, 13, words or drops, 16, INK if words else FAINT_INK))
     return Scene(width, height, tuple(shapes), _WALL)
 
 

@@ -7,11 +7,7 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
-from looprig.core.cursor import Cursor, Point
-from looprig.engine.declarations import About
-from looprig.engine.scene import Scene
-from looprig.engine.stage import BREAK, Stage
-from looprig.engine.task import MAX_SEATS, Press, Settings, Task
+from looprig import BREAK, MAX_SEATS, About, Cursor, Point, Press, Scene, Settings, Stage, Task
 from looprig.tasks.neurongame.score import Score
 from looprig.tasks.neurongame.view import HEIGHT_PX, WIDTH_PX, Phase, View, draw
 
@@ -144,10 +140,14 @@ class NeuronGame(Task[GameSettings, View]):
         )
 
     def scene(self) -> Scene:
-        caption = f"Batch {self._next.batch + 1} of {self.settings.batches}"
+        text, settings, coming = self.stage.text, self.settings, self._next
+        caption = text(
+            "Batch {batch} of {batches}", batch=coming.batch + 1, batches=settings.batches
+        )
         if self._phase != "reshuffle":
-            caption += f"   ·   Trial {self._next.trial + 1} of {self.settings.trials_per_batch}"
-        return draw(self.state(), caption, self.settings.target_radius_px)
+            trial, trials = coming.trial + 1, settings.trials_per_batch
+            caption += "   ·   " + text("Trial {trial} of {trials}", trial=trial, trials=trials)
+        return draw(self.state(), caption, settings.target_radius_px, text)
 
     def _deal(self, batch: int) -> list[Direction]:
         random, seats = self.stage.random("directions"), self.stage.seats

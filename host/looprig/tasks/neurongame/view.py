@@ -1,10 +1,10 @@
 """What the players of the NeuronGame can see, and how it looks."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from looprig.core.cursor import Point
-from looprig.engine.scene import FAINT_INK, Circle, Rectangle, Scene, Shape, Text
+from looprig import FAINT_INK, Circle, Point, Rectangle, Scene, Shape, Text
 
 WIDTH_PX, HEIGHT_PX = 1980, 1080
 _MIDDLE_PX = WIDTH_PX / 2
@@ -28,10 +28,10 @@ class View:
     seconds_left: int
 
 
-def draw(view: View, caption: str, target_radius_px: float) -> Scene:
+def draw(view: View, caption: str, target_radius_px: float, text: Callable[..., str]) -> Scene:
     if view.phase == "reshuffle":
-        return Scene(WIDTH_PX, HEIGHT_PX, _reshuffle(view, caption), background=_ORANGE)
-    shapes = _trial(view, target_radius_px) if view.phase == "trial" else _countdown(view)
+        return Scene(WIDTH_PX, HEIGHT_PX, _reshuffle(view, caption, text), background=_ORANGE)
+    shapes = _trial(view, target_radius_px) if view.phase == "trial" else _countdown(view, text)
     frame = Rectangle(_MIDDLE_PX, HEIGHT_PX / 2, WIDTH_PX - 4, HEIGHT_PX - 4, "#2a3242", line=4)
     return Scene(
         WIDTH_PX, HEIGHT_PX, (frame, Text(_MIDDLE_PX, 54, caption, 34, FAINT_INK), *shapes)
@@ -58,21 +58,25 @@ def _trial(view: View, target_radius_px: float) -> tuple[Shape, ...]:
     return *_start(*view.start), *_target(*view.target, target_radius_px), *_cursor(*view.cursor)
 
 
-def _countdown(view: View) -> tuple[Shape, ...]:
+def _countdown(view: View, text: Callable[..., str]) -> tuple[Shape, ...]:
     return (
         Text(_MIDDLE_PX, 440, str(view.seconds_left), 340),
         *_cursor(690, 750),
         *(Circle(x, 750, 4, FAINT_INK) for x in range(770, 1200, 40)),
         *_target(1280, 750, 20),
-        Text(_MIDDLE_PX, 870, "Together, steer the blue dot to the red target.", 48, FAINT_INK),
+        Text(
+            _MIDDLE_PX, 870, text("Together, steer the blue dot to the red target."), 48, FAINT_INK
+        ),
     )
 
 
-def _reshuffle(view: View, caption: str) -> tuple[Shape, ...]:
+def _reshuffle(view: View, caption: str, text: Callable[..., str]) -> tuple[Shape, ...]:
     return (
         Text(_MIDDLE_PX, 54, caption, 34, _ON_ORANGE),
-        Text(_MIDDLE_PX, 450, "New directions", 150, _ON_ORANGE),
-        Text(_MIDDLE_PX, 610, "Each button moves the dot its own secret way.", 56, _ON_ORANGE),
-        Text(_MIDDLE_PX, 690, "Find out which is yours.", 56, _ON_ORANGE),
+        Text(_MIDDLE_PX, 450, text("New directions"), 150, _ON_ORANGE),
+        Text(
+            _MIDDLE_PX, 610, text("Each button moves the dot its own secret way."), 56, _ON_ORANGE
+        ),
+        Text(_MIDDLE_PX, 690, text("Find out which is yours."), 56, _ON_ORANGE),
         Text(_MIDDLE_PX, 880, str(view.seconds_left), 110, _ON_ORANGE),
     )

@@ -6,11 +6,7 @@ from typing import Annotated, ClassVar
 
 from pydantic import Field
 
-from looprig.core.cursor import Cursor, Point
-from looprig.engine.declarations import About
-from looprig.engine.scene import Scene
-from looprig.engine.stage import Stage, Timer
-from looprig.engine.task import Motion, Task
+from looprig import About, Cursor, Motion, Point, Scene, Stage, Task, Timer
 from looprig.tasks.rotation.schedule import Schedule
 from looprig.tasks.rotation.view import (
     FULL_DEFLECTION_CM,
@@ -115,7 +111,7 @@ class Rotation(Task[RotationSettings, View]):
         return State(self._phase, self._trial, self._cursor, self._hit)
 
     def scene(self) -> Scene:
-        return draw(self.state(), len(self._solutions))
+        return draw(self.state(), len(self._solutions), self.stage.text)
 
     def _return(self) -> None:
         self._trial = self._finished

@@ -7,7 +7,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from looprig.engine.task import ONE_OR_MORE, Settings
+from looprig import ONE_OR_MORE, Settings
 
 MOST_TRIALS = 1_000_000
 _HALF = (0, 5, 10, 15, 20, 20, 20, 20, 20, 15, 10, 5)

@@ -1,11 +1,11 @@
 """What the player of the rotation task can see. Points are in centimetres, with y away."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from looprig.core.cursor import Point
-from looprig.engine.scene import FAINT_INK, INK, Circle, Scene, Shape, Text
+from looprig import FAINT_INK, INK, Circle, Point, Scene, Shape, Text
 
 START_CM, TARGET_CM = 1, 15
 FULL_DEFLECTION_CM = TARGET_CM / 0.85
@@ -40,22 +40,23 @@ def angle_deg(point: Point) -> float:
     return math.degrees(math.atan2(-point[0], point[1]))
 
 
-def draw(state: State, trials: int) -> Scene:
+def draw(state: State, trials: int, text: Callable[..., str]) -> Scene:
+    count = text("Trial {trial} of {trials}", trial=min(state.trial + 1, trials), trials=trials)
     shapes: list[Shape] = [
-        Text(60, 54, f"Trial {min(state.trial + 1, trials)} of {trials}", 34, FAINT_INK, "left"),
+        Text(60, 54, count, 34, FAINT_INK, "left"),
         _disc((0, 0), START_CM, INK if state.phase == "hold" else FAINT_INK, line=4),
     ]
     target, radius_cm = (0, TARGET_CM), TARGET_CM * math.tan(math.radians(HIT_DEG))
-    words = "Reach through the target."
+    words = text("Reach through the target.")
     if state.phase == "reach":
         shapes.append(_disc(target, radius_cm, _WAITING))
     elif state.phase == "feedback":
-        colour, words = (_HIT, "Hit") if state.hit else (_MISSED, "Missed")
+        colour, words = (_HIT, text("Hit")) if state.hit else (_MISSED, text("Missed"))
         shapes.append(_disc(target, radius_cm, colour))
         if state.hit:  # a shape too, for those who cannot tell red from green
             shapes.append(_disc(target, 2 * radius_cm, colour, line=5))
     else:
-        words = "Rest in the middle." if state.cursor else "Move the stick or the mouse."
+        words = text("Rest in the middle." if state.cursor else "Move the stick or the mouse.")
 
     if state.cursor:
         distance_cm = math.hypot(*state.cursor)

@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from looprig.core.random import Random
-from looprig.engine.declarations import About
+from looprig import About, Random
 from looprig.tasks.tasksets.design import MAPPINGS, Design, Mapping
 
 _MAPPING_OF_ROLE = (0, 1, 2, 2)

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from looprig.engine.task import Settings
+from looprig import Settings
 
 Mapping = tuple[int, ...]
 """The correct button for each of the three digits, from 0."""

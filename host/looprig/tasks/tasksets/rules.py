@@ -5,10 +5,7 @@ from typing import Annotated, ClassVar, Self
 
 from pydantic import Field, model_validator
 
-from looprig.engine.declarations import About
-from looprig.engine.scene import Scene
-from looprig.engine.stage import BREAK, GRACE_NS, Stage, Timer, to_ns
-from looprig.engine.task import Press, Task
+from looprig import BREAK, GRACE_NS, About, Press, Scene, Stage, Task, Timer, to_ns
 from looprig.tasks.tasksets.closing_test import Answer, draw_questions
 from looprig.tasks.tasksets.design import Design
 from looprig.tasks.tasksets.schedule import Trial, draw_trials
@@ -86,7 +83,10 @@ class TaskSets(Task[TaskSetsSettings, View]):
         return self._view
 
     def scene(self) -> Scene:
-        return draw(self._view, self.settings.feedback_s)
+        return draw(self._view, self.settings.feedback_s, self.stage.text)
+
+    def score(self, seat: int) -> float:
+        return self._points
 
     def _blank(self) -> None:
         self._view = View("blank", self._view.trial, self._view.day)

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from itertools import count, pairwise
 from typing import Annotated
 
-from looprig.core.random import Random
-from looprig.engine.declarations import About
+from looprig import About, Random
 from looprig.tasks.tasksets.design import MAPPINGS, Day, Design, Mapping, are_disjoint
 
 TRAP_CHANCE = 0.1

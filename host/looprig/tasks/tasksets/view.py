@@ -1,10 +1,10 @@
 """What the player of the task-set experiment can see and hear."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from looprig.engine.scene import FAINT_INK, INK, Rectangle, Scene, Shape, Text, Tone
+from looprig import FAINT_INK, INK, Rectangle, Scene, Shape, Text, Tone
 from looprig.tasks.tasksets.closing_test import Question
 from looprig.tasks.tasksets.design import Mapping
 
@@ -12,7 +12,6 @@ _WIDTH_PX, _HEIGHT_PX, _MIDDLE_PX = 1920, 1080, 960
 _BOX_X_PX = (510, 750, 1170, 1410)  # two fingers of each hand
 # Okabe and Ito's, which colour-blind players can tell apart.
 _COLOURS = ("#e69f00", "#56b4e9", "#009e73", "#f0e442", "#1f7fff", "#d55e00", "#cc79a7")
-_RATINGS = ("Surely not", "Maybe not", "Maybe", "Surely")
 _PITCHES_HZ = 440, 880
 
 Phase = Literal["waiting", "blank", "digit", "pressed", "feedback", "question", "payoff"]
@@ -33,13 +32,15 @@ class View:
     points: int | None = None
 
 
-def draw(view: View, feedback_s: float) -> Scene:
+def draw(view: View, feedback_s: float, text: Callable[..., str]) -> Scene:
     shapes: list[Shape] = list(_boxes())
     tones: tuple[Tone, ...] = ()
     if view.question:
-        shapes = list(_question(view.question))
+        shapes = list(_question(view.question, text))
     elif view.phase == "payoff":
-        shapes = [Text(_MIDDLE_PX, 520, f"You have earned {view.points} points.", 84)]
+        shapes = [
+            Text(_MIDDLE_PX, 520, text("You have earned {points} points.", points=view.points), 84)
+        ]
     elif view.phase in ("digit", "pressed"):
         shapes.append(Text(_MIDDLE_PX, 440, str(view.digit), 300, _ink(view.colour)))
     else:
@@ -64,14 +65,17 @@ def _boxes() -> Iterator[Shape]:
     return (Rectangle(x, 900, 190, 190, FAINT_INK, line=4) for x in _BOX_X_PX)
 
 
-def _question(question: Question) -> Iterator[Shape]:
+def _question(question: Question, text: Callable[..., str]) -> Iterator[Shape]:
     yield from _boxes()
     if question.colour is None:
-        yield Text(_MIDDLE_PX, 200, "Did these buttons go with these digits again and again?", 56)
+        yield Text(
+            _MIDDLE_PX, 200, text("Did these buttons go with these digits again and again?"), 56
+        )
         yield from _mapping(question.mappings[0], question.digits, _MIDDLE_PX, 470, 170)
-        yield from (Text(x, 900, text, 34) for x, text in zip(_BOX_X_PX, _RATINGS, strict=True))
+        ratings = text("Surely not"), text("Maybe not"), text("Maybe"), text("Surely")
+        yield from (Text(x, 900, rating, 34) for x, rating in zip(_BOX_X_PX, ratings, strict=True))
         return
-    yield Text(_MIDDLE_PX, 200, "Which buttons went with digits of this colour?", 56)
+    yield Text(_MIDDLE_PX, 200, text("Which buttons went with digits of this colour?"), 56)
     yield Text(_MIDDLE_PX, 430, " ".join(map(str, question.digits)), 200, _ink(question.colour))
     for x, mapping in zip(_BOX_X_PX, question.mappings, strict=True):
         yield from _mapping(mapping, question.digits, x, 900, 42)

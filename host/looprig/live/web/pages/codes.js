@@ -2,14 +2,7 @@
 
 import { find, make } from "./dom.js";
 import { connect } from "./link.js";
-
-const STANDINGS = {
-  connected: "Scan the code of your seat",
-  lost: "The rig does not answer.",
-  ended: "The session is over.",
-  replaced: "",
-  stale: "These codes were for an earlier session. Open the new ones from the console.",
-};
+import { loadWords, word } from "./words.js";
 
 const main = find("main", HTMLElement);
 /** @type {Map<number, HTMLElement>} */
@@ -22,13 +15,15 @@ function take(message) {
     return;
   }
   for (const { seat, url, image } of message.codes) {
-    const code = make("img", { src: image, alt: "QR code" });
-    cards.set(seat, make("a", { href: url, target: "_blank" }, code, `Seat ${seat}`));
+    const code = make("img", { src: image, alt: "QR" });
+    cards.set(seat, make("a", { href: url, target: "_blank" }, code, word("seat", { seat })));
   }
   main.replaceChildren(...cards.values());
 }
 
-connect(take, (standing) => {
-  find("h1", HTMLElement).textContent = STANDINGS[standing];
+find("h1", HTMLElement).textContent = word("looking");
+connect(take, async (standing) => {
   main.style.visibility = standing === "connected" ? "" : "hidden";
+  if (standing === "connected") await loadWords();
+  find("h1", HTMLElement).textContent = word(`codes_${standing}`);
 });

@@ -4,10 +4,12 @@ import { give, giveUpWaiting, takeReply } from "./commands.js";
 import { find, make, setText } from "./dom.js";
 import { showHealth } from "./health.js";
 import { connect } from "./link.js";
-import { paint } from "./paint.js";
+import { whenReady } from "./media.js";
+import { lay } from "./overlay.js";
+import { paint, placementOf } from "./paint.js";
 import { clearSeats, showSeats } from "./seats.js";
 
-/** @import { Command, Line, Links, Picture, ToConsole } from "./messages" */
+/** @import { Command, LogLine, Links, Picture, ToConsole } from "./messages" */
 
 /** The headline and the next step, for when the host cannot give them. */
 const STANDINGS = {
@@ -31,6 +33,7 @@ const clock = (seconds) => new Date(1000 * seconds).toISOString().slice(11, 19);
 const note = find("#note", HTMLInputElement);
 const buttons = [...part("commands").querySelectorAll("button")];
 let phase = "lobby";
+let isBeingRead = false;
 
 /**
  * What the operator has to agree to first, if anything.
@@ -39,6 +42,9 @@ let phase = "lobby";
 function warningFor(command) {
   if (command === "flush") return "Is the spout clear?";
   if (command === "debrief") return "Show the debriefing? Any trial after it will be flagged.";
+  if (isBeingRead && ["start", "next"].includes(command)) {
+    return "Not everyone has finished the pages. Skip the rest of them?";
+  }
   const isLeaving = ["next", "end", "close"].includes(command);
   if (isLeaving && document.querySelector("#seats [value=answer]:not([hidden])")) {
     return "You have chosen an answer, but have not clicked Enter beside it. Go on without it?";
@@ -52,11 +58,11 @@ function warningFor(command) {
   return "End the task now? The closing questions and the debriefing follow, if there are any.";
 }
 
-const isClosing = () => ["questions", "debriefing", "consent"].includes(phase);
+const isClosing = () => ["questionnaire", "questions", "debriefing", "consent"].includes(phase);
 
 /** @param {Picture} picture */
 function showPicture(picture) {
-  phase = picture.phase;
+  [phase, isBeingRead] = [picture.phase, picture.is_being_read];
   setText(part("status"), picture.headline);
   setText(part("next-step"), picture.next_step);
   for (const step of part("phases").children) {
@@ -69,7 +75,7 @@ function showPicture(picture) {
   const figures = Object.entries({ Played: clock(picture.played_s), ...picture.progress });
   if (picture.reward) figures.push(["Reward", picture.reward]);
   part("progress").replaceChildren(...figures.map(figure));
-  if (picture.scene) paint(find("#preview", HTMLCanvasElement), picture.scene, 0);
+  whenReady(picture.scene, () => picture.scene && preview(picture.scene));
   part("review").hidden = !(phase === "review" || picture.quality);
   part("quality").replaceChildren(...(picture.quality ?? [["Measuring…", ""]]).map(figure));
   if (picture.lines) part("lines").replaceChildren(...picture.lines.map(line));
@@ -77,12 +83,19 @@ function showPicture(picture) {
   showSeats(picture);
 }
 
+/** @param {import("./messages").Scene} scene */
+function preview(scene) {
+  const placement = placementOf(scene, part("preview"));
+  paint(find("#preview canvas", HTMLCanvasElement), scene, placement, 0);
+  lay(find("#preview .overlay", HTMLElement), scene, placement);
+}
+
 /** @param {unknown[]} pair */
 function figure([name, value]) {
   return make("div", {}, make("dt", {}, `${name}`), make("dd", {}, `${value}`));
 }
 
-/** @param {Line} line */
+/** @param {LogLine} line */
 function line({ time_s, kind, text }) {
   const time = make("time", {}, time_s === null ? "earlier" : clock(time_s));
   return make("li", { className: kind }, time, text);
@@ -119,7 +132,7 @@ for (const button of buttons) {
     give({ command: /** @type {Command} */ (button.id) });
   };
 }
-find("form", HTMLFormElement).onsubmit = async (event) => {
+find("form:has(#note)", HTMLFormElement).onsubmit = async (event) => {
   event.preventDefault();
   if (note.readOnly) return;
   note.readOnly = true;

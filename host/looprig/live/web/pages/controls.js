@@ -2,6 +2,7 @@
 
 import { awakeBy } from "./awake.js";
 import { microseconds, send } from "./link.js";
+import { mediaStanding } from "./media.js";
 
 const MOVES_PER_REPORT = 16;
 const GAMEPAD_POLL_MS = 4;
@@ -31,7 +32,8 @@ const gamepads = () => [...(navigator.getGamepads?.() ?? [])].filter((pad) => pa
 export function echo(probe, cameMs, devices) {
   const [received_us, replied_us] = [cameMs, performance.now()].map(microseconds);
   const visible = !document.hidden;
-  send({ type: "echo", probe, received_us, replied_us, visible, devices, awake_by: awakeBy() });
+  const standing = { visible, devices, awake_by: awakeBy(), ...mediaStanding() };
+  send({ type: "echo", probe, received_us, replied_us, ...standing });
 }
 
 /**
@@ -104,7 +106,8 @@ function pollGamepads() {
 
 /** @param {KeyboardEvent} event */
 function reportKey(event) {
-  if (!wanted.buttons.includes(event.code)) return;
+  const isTyping = event.target instanceof HTMLTextAreaElement && !down.has(event.code);
+  if (isTyping || !wanted.buttons.includes(event.code)) return;
   event.preventDefault();
   // A browser that has missed a key's release takes its next press for a repeat.
   const isNew = letGoUnseen.delete(event.code) || !event.repeat;

@@ -1,10 +1,10 @@
 // Written by `make generate` from messages.py and console_messages.py.
 
-export type Report = Echo | Button | Moves | Shown | Display;
-export type ToPlayers = Setup | Probe | Draw | Taken;
+export type Report = Echo | Button | Moves | Respond | Shown | Display;
+export type ToPlayers = Setup | Probe | Draw | Taken | Receipt;
 export type ToCodes = Codes | Connected;
 export type ToConsole = Links | Picture | Reply;
-export type Sent = Echo | Button | Moves | Shown | Display | Request;
+export type Sent = Echo | Button | Moves | Respond | Shown | Display | Request;
 
 export interface Echo {
   type: "echo";
@@ -14,6 +14,8 @@ export interface Echo {
   visible: boolean;
   devices: Array<string>;
   awake_by?: "lock" | "video" | "nothing";
+  lacks?: string;
+  is_broken?: boolean;
 }
 
 export interface Button {
@@ -27,6 +29,13 @@ export interface Moves {
   type: "moves";
   device: string;
   moves: Array<[number, number, number]>;
+}
+
+export interface Respond {
+  type: "respond";
+  name: string;
+  value: boolean | number | string;
+  at_us: number;
 }
 
 export interface Shown {
@@ -51,6 +60,11 @@ export interface Patch {
   size_px: number;
 }
 
+export interface Viewing {
+  width_cm: number;
+  distance_cm: number;
+}
+
 export interface Setup {
   type: "setup";
   buttons: Array<string>;
@@ -58,6 +72,10 @@ export interface Setup {
   noise: number;
   patch?: Patch | null;
   seat?: number | null;
+  labels?: Array<string>;
+  is_moved?: boolean;
+  media?: Array<string>;
+  viewing?: Viewing | null;
 }
 
 export interface Probe {
@@ -66,6 +84,8 @@ export interface Probe {
 }
 
 export interface Circle {
+  rotation_deg: number;
+  opacity: number;
   x: number;
   y: number;
   radius: number;
@@ -76,6 +96,8 @@ export interface Circle {
 }
 
 export interface Rectangle {
+  rotation_deg: number;
+  opacity: number;
   x: number;
   y: number;
   width: number;
@@ -87,6 +109,8 @@ export interface Rectangle {
 }
 
 export interface Text {
+  rotation_deg: number;
+  opacity: number;
   x: number;
   y: number;
   text: string;
@@ -94,6 +118,95 @@ export interface Text {
   colour: string;
   align: "left" | "center" | "right";
   shape: "text";
+}
+
+export interface Line {
+  rotation_deg: number;
+  opacity: number;
+  points: Array<[number, number]>;
+  colour: string;
+  line: number;
+  shape: "line";
+}
+
+export interface Polygon {
+  rotation_deg: number;
+  opacity: number;
+  points: Array<[number, number]>;
+  colour: string;
+  line: number;
+  shape: "polygon";
+}
+
+export interface Image {
+  rotation_deg: number;
+  opacity: number;
+  source: string;
+  x: number;
+  y: number;
+  width: number;
+  height: number;
+  caption: string;
+  shape: "image";
+}
+
+export interface Paragraph {
+  rotation_deg: number;
+  opacity: number;
+  text: string;
+  x: number;
+  y: number;
+  width: number;
+  size: number;
+  colour: string;
+  align: "start" | "center" | "end";
+  height: number;
+  shape: "paragraph";
+}
+
+export interface Sound {
+  source: string;
+  key: string | number;
+  volume: number;
+  rate_hz: number;
+  shape: "sound";
+}
+
+export interface Choice {
+  name: string;
+  x: number;
+  y: number;
+  width: number;
+  options: Array<boolean | number | string>;
+  caption: string;
+  labels: Array<string>;
+  value: boolean | number | string | null;
+  shape: "choice";
+}
+
+export interface Slider {
+  name: string;
+  x: number;
+  y: number;
+  width: number;
+  low: number;
+  high: number;
+  step: number;
+  caption: string;
+  ends: Array<string>;
+  value: number | null;
+  shape: "slider";
+}
+
+export interface TextBox {
+  name: string;
+  x: number;
+  y: number;
+  width: number;
+  caption: string;
+  longest: number;
+  lines: number;
+  shape: "textbox";
 }
 
 export interface Tone {
@@ -106,9 +219,10 @@ export interface Tone {
 export interface Scene {
   width: number;
   height: number;
-  shapes: Array<Circle | Rectangle | Text>;
+  shapes: Array<Circle | Rectangle | Text | Line | Polygon | Image | Paragraph | Sound | Choice | Slider | TextBox>;
   background: string;
-  tones: Array<Tone>;
+  tones: Array<Tone | Sound>;
+  layout: "fit" | "degrees" | "column";
 }
 
 export type Status =
@@ -120,7 +234,7 @@ export type Status =
 export interface Draw {
   type: "scene";
   number: number;
-  scene: Scene;
+  scene: Scene | null;
   flashes: number;
   status: Status;
 }
@@ -128,6 +242,12 @@ export interface Draw {
 export interface Taken {
   type: "taken";
   code: string;
+}
+
+export interface Receipt {
+  type: "receipt";
+  name: string;
+  is_taken: boolean;
 }
 
 export interface Code {
@@ -167,6 +287,7 @@ export type Phase =
   | "play"
   | "pause"
   | "break"
+  | "questionnaire"
   | "questions"
   | "debriefing"
   | "consent"
@@ -225,7 +346,7 @@ export interface PressMark {
   kind: "human" | "agent" | "late";
 }
 
-export interface Line {
+export interface LogLine {
   time_s: number | null;
   kind: "news" | "warning" | "note" | "unsaved";
   text: string;
@@ -241,6 +362,7 @@ export interface Picture {
   next_step: string;
   commands: Array<Command>;
   missing: Array<string>;
+  is_being_read: boolean;
   can_skip: boolean;
   progress: Record<string, unknown>;
   reward: string;
@@ -251,7 +373,7 @@ export interface Picture {
   health: Array<HealthRow>;
   presses: Array<PressMark>;
   quality: Array<[string, string]> | null;
-  lines?: Array<Line> | null;
+  lines?: Array<LogLine> | null;
 }
 
 export interface Reply {

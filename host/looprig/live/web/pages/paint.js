@@ -1,34 +1,81 @@
-// Draws a scene on a canvas, as large as fits without changing its proportions.
+// Draws a scene's shapes on a canvas. Its paragraphs and controls are the overlay's.
 
-/** @import { Patch, Scene } from "./messages" */
+import { pictureOf } from "./media.js";
+import { directionOf } from "./words.js";
+
+/** @import { Line, Patch, Polygon, Scene, Viewing } from "./messages" */
+/** @typedef {Scene["shapes"][number]} Shape */
+/** @typedef {{ scale: number, left: number, top: number }} Placement in CSS pixels */
 
 const FONT = "system-ui, 'Segoe UI', Helvetica, Arial, sans-serif";
+const FONT_PX = 100; // text is scaled from this, since browsers round small sizes
 const LONGEST_GLIDE_S = 0.1; // a shape stops if no newer scene has come by then
+
+/**
+ * Where a scene lies in an element. Without a `viewing`, one in degrees is fitted like any other.
+ * @param {Scene} scene
+ * @param {Element} element
+ * @param {Viewing | null} [viewing]
+ * @returns {Placement}
+ */
+export function placementOf(scene, { clientWidth, clientHeight }, viewing) {
+  let scale = Math.min(clientWidth / scene.width, clientHeight / scene.height);
+  if (scene.layout === "degrees" && viewing) {
+    // Only in full screen is the display's width known whatever the browser's zoom.
+    const pxPerCm = (document.fullscreenElement ? innerWidth : screen.width) / viewing.width_cm;
+    scale = (pxPerCm * viewing.distance_cm * Math.PI) / 180;
+  }
+  const [left, top] = [clientWidth - scale * scene.width, clientHeight - scale * scene.height];
+  return { scale, left: left / 2, top: top / 2 };
+}
+
+/** @param {Line | Polygon} shape */
+function middleOf({ points }) {
+  return [0, 1].map((axis) => points.reduce((sum, point) => sum + point[axis], 0) / points.length);
+}
 
 /**
  * Draws at the context's origin.
  * @param {CanvasRenderingContext2D} context
- * @param {Scene["shapes"][number]} shape
+ * @param {Extract<Shape, { opacity: number }>} shape
+ * @param {Scene} scene
  */
-function paintShape(context, shape) {
+function paintShape(context, shape, scene) {
+  if (shape.shape === "paragraph") return;
+  if (shape.shape === "image") {
+    const picture = pictureOf(shape.source);
+    if (!picture) return;
+    const proportion = picture.naturalWidth / picture.naturalHeight || 1;
+    const height = shape.height || shape.width / proportion || scene.height / 2;
+    const width = shape.width || height * proportion;
+    return context.drawImage(picture, -width / 2, -height / 2, width, height);
+  }
   context.fillStyle = context.strokeStyle = shape.colour;
   if (shape.shape === "text") {
-    context.font = `${shape.size >= 100 ? 700 : 400} ${shape.size}px ${FONT}`;
+    context.font = `${shape.size >= 100 ? 700 : 400} ${FONT_PX}px ${FONT}`;
+    context.scale(shape.size / FONT_PX, shape.size / FONT_PX);
+    context.direction = directionOf(shape.text);
     context.textAlign = shape.align;
     context.textBaseline = "middle";
-    context.fillText(shape.text, 0, 0);
-    return;
+    return context.fillText(shape.text, 0, 0);
   }
   context.beginPath();
-  if (shape.shape === "circle") context.arc(0, 0, shape.radius, 0, 2 * Math.PI);
-  else context.rect(-shape.width / 2, -shape.height / 2, shape.width, shape.height);
+  if (shape.shape === "circle") {
+    context.arc(0, 0, shape.radius, 0, 2 * Math.PI);
+  } else if (shape.shape === "rectangle") {
+    context.rect(-shape.width / 2, -shape.height / 2, shape.width, shape.height);
+  } else {
+    const [middleX, middleY] = middleOf(shape);
+    for (const [x, y] of shape.points) context.lineTo(x - middleX, y - middleY);
+    if (shape.shape === "polygon") context.closePath();
+  }
   context.lineWidth = shape.line;
   if (shape.line) context.stroke();
   else context.fill();
 }
 
-/** @param {Scene["shapes"][number]} shape */
-const velocityOf = (shape) => (shape.shape === "text" ? [0, 0] : shape.velocity_px_s);
+/** @param {Shape} shape */
+const velocityOf = (shape) => ("velocity_px_s" in shape ? shape.velocity_px_s : [0, 0]);
 
 /**
  * @param {Scene} scene
@@ -41,9 +88,10 @@ export function isMoving(scene, ageS) {
 /**
  * @param {HTMLCanvasElement} canvas
  * @param {Scene} scene
+ * @param {Placement} placement
  * @param {number} ageS
  */
-export function paint(canvas, scene, ageS) {
+export function paint(canvas, scene, placement, ageS) {
   const width = Math.round(canvas.clientWidth * devicePixelRatio);
   const height = Math.round(canvas.clientHeight * devicePixelRatio);
   if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
@@ -53,17 +101,23 @@ export function paint(canvas, scene, ageS) {
   context.resetTransform();
   context.fillStyle = scene.background;
   context.fillRect(0, 0, width, height);
+  if (scene.layout === "column") return;
 
-  const scale = Math.min(width / scene.width, height / scene.height);
-  const left = (width - scale * scene.width) / 2;
-  const top = (height - scale * scene.height) / 2;
+  const [scale, left, top] = [placement.scale, placement.left, placement.top].map((it) =>
+    it * devicePixelRatio
+  );
   const glideS = Math.min(Math.max(ageS, 0), LONGEST_GLIDE_S);
   for (const shape of scene.shapes) {
+    if (!("opacity" in shape)) continue;
+    const [x, y] = "points" in shape ? middleOf(shape) : [shape.x, shape.y];
     const [vx, vy] = velocityOf(shape);
     context.setTransform(scale, 0, 0, scale, left, top);
-    context.translate(shape.x + vx * glideS, shape.y + vy * glideS);
-    paintShape(context, shape);
+    context.translate(x + vx * glideS, y + vy * glideS);
+    context.rotate((shape.rotation_deg * Math.PI) / 180);
+    context.globalAlpha = Math.min(Math.max(shape.opacity, 0), 1);
+    paintShape(context, shape, scene);
   }
+  context.globalAlpha = 1;
 }
 
 /**

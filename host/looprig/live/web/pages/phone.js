@@ -1,21 +1,24 @@
-// A phone as one seat's buttons, or as its stick.
+// A seat's own page: its view, and on a phone its buttons or its stick.
 
+import { takeReceipt } from "./answers.js";
 import { keepDisplayOn } from "./awake.js";
 import { echo, listenFor, reportButton, reportPointer, reportStick } from "./controls.js";
-import { find, make } from "./dom.js";
-import { connect, reloadAsNewTab } from "./link.js";
+import { describeDisplay } from "./display.js";
+import { find, make, setText } from "./dom.js";
+import { connect, reloadAsNewTab, send } from "./link.js";
+import { hasSounds, mediaStanding } from "./media.js";
+import { allowSound, hasSound } from "./sound.js";
+import { setUpView, showScene } from "./view.js";
+import { loadWords, word } from "./words.js";
 
 const TICK_MS = 400;
-const STANDINGS = {
-  connected: "Connected. Watch the big screen.",
-  lost: "No connection, so your taps do not count. Check the Wi-Fi, or tell the experimenter.",
-  ended: "The session is over. Thank you.",
-  replaced: "Another phone has this seat now.",
-  stale: "This link is from an earlier session. Ask the experimenter for the new code.",
-};
 
+const header = find("header", HTMLElement);
 const pads = find("main", HTMLElement);
 const takeBack = find("button", HTMLButtonElement);
+let standing = "";
+/** @type {import("./messages").Setup | undefined} */
+let setup;
 /** @type {Map<string, HTMLElement>} */
 const ticks = new Map();
 
@@ -43,14 +46,17 @@ function pad(code, onDown, onUp) {
   return { element, fingers };
 }
 
-/** @param {string} code */
-function button(code) {
+/**
+ * @param {string} code
+ * @param {string} label
+ */
+function button(code, label) {
   const { element } = pad(
     code,
     ({ timeStamp }) => reportButton(code, true, timeStamp),
     ({ timeStamp }) => reportButton(code, false, timeStamp),
   );
-  element.append(code.replaceAll("_", " "));
+  element.append(label);
   return element;
 }
 
@@ -69,26 +75,72 @@ function stick(device) {
   return element;
 }
 
+function showStanding() {
+  const isConnected = standing === "connected";
+  let request = isConnected && hasSounds() && !hasSound() ? "phone_sound" : "";
+  if (isConnected && mediaStanding().lacks) request = "loading";
+  header.classList.toggle("asks", Boolean(request));
+  setText(find("p", HTMLElement), word(request || (standing ? `phone_${standing}` : "looking")));
+  setText(takeBack, word("take_back"));
+  if (setup) setText(find("h1", HTMLElement), word("seat", { seat: setup.seat }));
+}
+
+async function reportDisplay() {
+  send({ type: "display", ...(await describeDisplay()), has_sound: hasSound() });
+}
+
+/** @param {import("./messages").Setup} message */
+function setUp(message) {
+  const { buttons, sticks, labels = [], is_moved } = (setup = message);
+  listenFor({ buttons: [], sticks: [] });
+  setUpView(message);
+  pads.replaceChildren(
+    ...buttons.map((code, at) => button(code, labels[at])),
+    ...sticks.map(stick),
+  );
+  if (is_moved) pads.append(word("phone_moved"));
+  loadWords().then(showStanding);
+  reportDisplay();
+}
+
 /**
  * @param {import("./messages").ToPlayers} message
  * @param {number} cameMs
  */
 function take(message, cameMs) {
-  if (message.type === "probe") echo(message.probe, cameMs, ["touch"]);
-  if (message.type === "taken") ticks.get(message.code)?.animate({ opacity: [1, 1, 0] }, TICK_MS);
-  if (message.type === "setup") {
-    listenFor({ buttons: [], sticks: [] });
-    find("h1", HTMLElement).textContent = `Seat ${message.seat}`;
-    pads.replaceChildren(...message.buttons.map(button), ...message.sticks.map(stick));
-    if (!pads.children.length) pads.append("Your seat has been moved to another controller.");
+  if (message.type === "probe") {
+    echo(message.probe, cameMs, ["touch"]);
+    showStanding();
+  } else if (message.type === "scene") {
+    showScene(message, cameMs);
+    const isAsking = message.scene?.shapes.some((it) =>
+      "name" in it && it.name.startsWith("looprig:")
+    );
+    pads.classList.toggle("unused", Boolean(isAsking) || message.status === "ended");
+    header.classList.toggle("playing", message.status === "running");
+  } else if (message.type === "taken") {
+    ticks.get(message.code)?.animate({ opacity: [1, 1, 0] }, TICK_MS);
+  } else if (message.type === "receipt") {
+    takeReceipt(message);
+  } else {
+    setUp(message);
   }
 }
 
-addEventListener("contextmenu", (event) => event.preventDefault());
+addEventListener("contextmenu", (event) => {
+  if (!(event.target instanceof HTMLTextAreaElement)) event.preventDefault();
+});
+for (const touch of ["pointerup", "keydown"]) {
+  addEventListener(touch, () => hasSound() || allowSound(false).then(reportDisplay));
+}
+addEventListener("click", () => {
+  if (setup?.viewing) document.documentElement.requestFullscreen?.().catch(() => {});
+});
 takeBack.onclick = reloadAsNewTab;
 keepDisplayOn();
-connect(take, (standing) => {
-  find("p", HTMLElement).textContent = STANDINGS[standing];
-  document.body.className = standing;
-  takeBack.hidden = standing !== "replaced";
+showStanding();
+connect(take, (now) => {
+  document.body.className = standing = now;
+  takeBack.hidden = now !== "replaced";
+  showStanding();
 });

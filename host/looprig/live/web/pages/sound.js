@@ -1,4 +1,8 @@
-// Sounds each of a scene's tones once, and the noise that masks the others' buttons.
+// Sounds each of a scene's tones and sounds once, and the noise that masks the others' buttons.
+
+import { soundOf } from "./media.js";
+
+/** @import { Scene, Sound, Tone } from "./messages" */
 
 const VOLUME = 0.25;
 const RAMP_S = 0.005; // an abrupt start or end would click
@@ -9,7 +13,7 @@ let sounded = new Set();
 /** @type {{ envelope: GainNode, level: number } | undefined} */
 let noise;
 
-/** @param {Omit<import("./messages").Tone, "key">} tone */
+/** @param {Omit<Tone, "key">} tone */
 function sound({ from_hz, to_hz, duration_s }) {
   if (!hasSound()) return; // or all that were missed would sound at the first click
   const start = audio.currentTime;
@@ -21,6 +25,14 @@ function sound({ from_hz, to_hz, duration_s }) {
   oscillator.connect(envelope).connect(audio.destination);
   oscillator.start(start);
   oscillator.stop(end + 10 * RAMP_S);
+}
+
+/** @param {Sound} sound */
+function play({ source, volume }) {
+  if (!hasSound()) return;
+  const player = new AudioBufferSourceNode(audio, { buffer: soundOf(source) });
+  player.connect(new GainNode(audio, { gain: Math.min(volume, 1) })).connect(audio.destination);
+  player.start();
 }
 
 function startNoise() {
@@ -45,10 +57,17 @@ export async function allowSound(withChime) {
   if (withChime) sound({ from_hz: 660, to_hz: 660, duration_s: 0.2 });
 }
 
-/** @param {import("./messages").Tone[]} tones */
-export function soundNew(tones) {
-  tones.filter((tone) => !sounded.has(tone.key)).forEach(sound);
-  sounded = new Set(tones.map((tone) => tone.key));
+/** @param {Tone | Sound} part */
+const keyOf = (part) => ("source" in part ? `${part.key} ${part.source}` : part.key);
+
+/** @param {Scene | null} scene */
+export function soundNew(scene) {
+  const parts = scene ? [...scene.tones, ...scene.shapes.filter((it) => it.shape === "sound")] : [];
+  for (const part of parts.filter((it) => !sounded.has(keyOf(it)))) {
+    if ("source" in part) play(part);
+    else sound(part);
+  }
+  sounded = new Set(parts.map(keyOf));
 }
 
 /** @param {number} level */

@@ -1,0 +1,49 @@
+"""Checks that each person can see and answer what an experiment has for them."""
+
+from collections.abc import Mapping
+
+from looprig.engine.scene import Scene
+from looprig.engine.task import Task, defines
+from looprig.errors import InputError
+from looprig.experiment.schema import ExperimentFile
+from looprig.experiment.seats import HumanSeat, button_count
+from looprig.experiment.validation import PlaceError
+
+GIVE_A_DISPLAY = "give that seat `display = true`, or a phone"
+
+
+def without_a_view(file: ExperimentFile) -> list[int]:
+    """The people who have no display to themselves. A person who is alone has the main screen."""
+    people, displays = file.people, file.displays
+    return [seat for seat in people if seat not in displays] if len(people) > 1 else []
+
+
+def check_measurements(scene: Scene, file: ExperimentFile, seat: int | None) -> None:
+    """A scene in degrees needs those of its display: a seat's own, or with None the main screen."""
+    if (
+        scene.layout == "degrees"
+        and (file.screen if seat is None else file.displays[seat]).width_cm is None
+    ):
+        cure = "[screen] width_cm and distance_cm"
+        cure = (
+            cure if seat is None else f"seat {seat} display = {{ width_cm = …, distance_cm = … }}"
+        )
+        raise InputError(f"a scene is in degrees, so give {cure}")
+
+
+def check_displays(file: ExperimentFile, task: type[Task], people: Mapping[int, HumanSeat]) -> None:
+    """On a screen that is shared, each option needs its own button, as nothing can be marked."""
+    names = [page.name for page in (*file.before, *file.after) if page.name]
+    for name in (name for name in names if names.count(name) > 1):
+        raise PlaceError("before and after", f"two pages are named {name!r}; rename one")
+    if file.payment and file.payment.per_point and not defines(task, "score"):
+        raise PlaceError("payment.per_point", f"{file.task} has no method score(self, seat)")
+    for seat in without_a_view(file):
+        if defines(task, "scene_for"):
+            raise PlaceError("seats", f"seat {seat} cannot see its own view; {GIVE_A_DISPLAY}")
+        for part, pages in (("before", file.before), ("after", file.after)):
+            for number, page in enumerate(pages):
+                is_direct = 0 < len(page.options) + page.optional <= button_count(people[seat])
+                if page.is_question and not (page.options and is_direct):
+                    problem = f"seat {seat} cannot answer this on the shared screen"
+                    raise PlaceError(f"{part}[{number}]", f"{problem}; {GIVE_A_DISPLAY}")

@@ -1,0 +1,1 @@
+"""What participants read, in their language. Each catalogue is a gettext file."""

@@ -1,0 +1,1 @@
+"""The pictures and sounds of a session: finding, checking and keeping them."""

@@ -1,0 +1,1 @@
+"""What each page shows, and how a seat works its controls."""
