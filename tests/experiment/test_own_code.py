@@ -42,7 +42,7 @@ def write(old="", new="", text=BY_AGENT, folder="."):
     ],
 )
 def test_wrong_declaration_is_refused_before_the_session(cli, declaration, message):
-    write("    done, is_lit = 0", f"    {declaration}\n    done, is_lit = 0")
+    write("    def __init__", f"    {declaration}\n    def __init__")
     assert message in cli.refusal("simulate", "e.toml", "--out", "s.mcap")
     assert not Path("s.mcap").exists()
 
@@ -156,7 +156,7 @@ def test_two_experiments_with_modules_of_one_name_each_get_their_own(cli):
 def test_own_task_declares_which_settings_may_vary(cli):
     for trials in (2, 3):
         text = BY_AGENT + f"settings.trials = {trials}"
-        write("    done, is_lit", '    varying_settings = ("trials",)\n    done, is_lit', text)
+        write("    def __init__", '    varying_settings = ("trials",)\n    def __init__', text)
         cli("simulate", "e.toml", "--out", f"{trials}.mcap")
     facts = json.loads(cli("analyze", ".", "--json").out)
     assert [it["settings.trials"] for it in facts["cohort"]["sessions"]] == [2, 3]

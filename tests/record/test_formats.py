@@ -16,6 +16,8 @@ import looprig
 from looprig.offline.replay import replay
 from looprig.record.format.entries import FORMAT
 from looprig.record.format.reader import Record
+from tests.support.bids import errors_in
+from tests.support.commands import column
 
 FILES = sorted(Path(__file__).with_name("formats").glob("*/*.mcap"))
 every_file = pytest.mark.parametrize("path", FILES, ids=lambda it: f"{it.parent.name}-{it.stem}")
@@ -43,3 +45,11 @@ def test_every_table_and_column_comes_out_as_it_did(cli, path, tmp_path):
 )
 def test_it_replays(path):
     assert replay(Record(path)).difference is None
+
+
+@pytest.mark.slow
+def test_answers_and_pages_make_valid_bids(cli, tmp_path):
+    cli("export", next(it for it in FILES if it.stem == "answers"), "--to", "b", "--format", "bids")
+    (chat,) = tmp_path.glob("b/sub-001/*/beh/*seatanswers*.tsv")
+    assert column(chat, "value") == ["'=hello", "0"]
+    assert errors_in(tmp_path / "b") == []
