@@ -10,7 +10,7 @@ from looprig.core.random import Random
 from looprig.engine.controls import Value, is_value
 from looprig.engine.plain import to_plain
 from looprig.engine.stage import to_ns
-from looprig.engine.task import Answer, Press, Settings, Task
+from looprig.engine.task import Answer, Press, Settings, Task, defines
 
 Decision = bool | str | Point | Mapping[str, Value] | None
 _JITTER = 0.25
@@ -69,7 +69,7 @@ class Minds:
     def __init__(
         self, kind: type[Agent], task: type[Task[Any, Any]], seats: Mapping[int, Any], seed: int
     ) -> None:
-        self._task = task
+        self._task, self._takes_answers = task, defines(task, "on_answer")
         self._agents = {
             seat: kind(seat, it, Random(seed, "decisions", seat)) for seat, it in seats.items()
         }
@@ -84,7 +84,7 @@ class Minds:
         buttons, stick = self._task.buttons, self._task.stick
         for seat in seats:
             decision = self._agents[seat].decide(self._views[seat])
-            if isinstance(decision, Mapping):
+            if isinstance(decision, Mapping) and self._takes_answers:
                 yield from _answers(seat, decision, now_ns)
             elif isinstance(decision, tuple | list) and stick and all(map(math.isfinite, decision)):
                 x, y = decision
@@ -92,7 +92,8 @@ class Minds:
             elif decision in buttons or (decision == True and buttons):  # noqa: E712 - NumPy's too
                 yield Press(seat, decision if isinstance(decision, str) else buttons[0], now_ns)
             elif decision:
-                allowed = [*map(repr, buttons), *(["(x, y)"] if stick else []), "a dict", "None"]
+                forms = {"(x, y)": stick, "a dict": self._takes_answers, "None": True}
+                allowed = [*map(repr, buttons), *(form for form in forms if forms[form])]
                 raise ValueError(f"decide gave {decision!r}, and not {' or '.join(allowed)}")
 
 
