@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import gc
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -156,6 +157,7 @@ def test_port_is_never_closed_on_the_loop(tmp_path, monkeypatch, transport):
         assert len(closers) == 1
         await maintaining
 
+    gc.collect()  # or it might close a port that an earlier test has left
     monkeypatch.setattr(serial.Serial, "close", note_closer)
     asyncio.run(scenario())
     assert threading.main_thread() not in closers
