@@ -22,7 +22,8 @@ from looprig.tables.text import aligned
 _NUMERIC = ("boolean", "integer", "floating", "mixed-integer-float")
 _OF_EVERY_TASK = ("trials", "trial_s", "response_time_s")
 # The other keys of an analysis's JSON, which no measure may replace.
-_TAKEN = (*_OF_EVERY_TASK, "task", "intervals", "conditions", "quality", "warnings", "cohort")
+_OTHER_KEYS = ("task", "intervals", "conditions", "quality", "warnings", "cohort")
+_TAKEN = (*_OF_EVERY_TASK, *_OTHER_KEYS)
 
 
 def summarize(data: Data) -> dict[str, float]:
@@ -86,9 +87,7 @@ def _own_measures(task: type[Task[Any, Any]], data: Data) -> dict[str, float]:
         if not (isinstance(key, str) and (isinstance(value, Real) or pd.isna(value) is True)):
             raise InputError(f"{name}: measures must give numbers by name, not {key!r}: {value!r}")
     return {
-        free_name(key, _TAKEN[len(_OF_EVERY_TASK) :], "task_"): math.nan
-        if pd.isna(value)
-        else float(value)
+        free_name(key, _OTHER_KEYS, "task_"): math.nan if pd.isna(value) else float(value)
         for key, value in measures.items()
     }
 

@@ -20,14 +20,14 @@ def without_a_view(file: ExperimentFile) -> list[int]:
 
 def check_measurements(scene: Scene, file: ExperimentFile, seat: int | None) -> None:
     """A scene in degrees needs those of its display: a seat's own, or with None the main screen."""
-    if (
-        scene.layout == "degrees"
-        and (file.screen if seat is None else file.displays[seat]).width_cm is None
-    ):
-        cure = "[screen] width_cm and distance_cm"
-        cure = (
-            cure if seat is None else f"seat {seat} display = {{ width_cm = …, distance_cm = … }}"
-        )
+    if scene.layout != "degrees":
+        return
+    if seat is None:
+        display, cure = file.screen, "[screen] width_cm and distance_cm"
+    else:
+        display = file.displays[seat]
+        cure = f"seat {seat} display = {{ width_cm = …, distance_cm = … }}"
+    if display.width_cm is None:
         raise InputError(f"a scene is in degrees, so give {cure}")
 
 

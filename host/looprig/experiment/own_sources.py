@@ -79,10 +79,17 @@ def _library_folders() -> list[str]:
     return [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
 
 
+def syntax_of(source: str) -> ast.Module:
+    """It is empty if the source is no Python: a package may hold a file that is never imported."""
+    try:
+        return ast.parse(source.removeprefix("\ufeff"))
+    except (SyntaxError, ValueError):
+        return ast.Module([], [])
+
+
 def _imports(source: str) -> Iterator[str]:
-    with suppress(SyntaxError, ValueError):  # a package may hold a file that is never imported
-        for node in ast.walk(ast.parse(source.removeprefix("\ufeff"))):
-            if isinstance(node, ast.Import):
-                yield from (_top(alias.name) for alias in node.names)
-            elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-                yield _top(node.module)
+    for node in ast.walk(syntax_of(source)):
+        if isinstance(node, ast.Import):
+            yield from (_top(alias.name) for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+            yield _top(node.module)

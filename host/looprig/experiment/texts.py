@@ -3,13 +3,19 @@
 import ast
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from difflib import get_close_matches
 
+from looprig.experiment.own_sources import syntax_of
 from looprig.experiment.paradigm import Paradigm
 from looprig.experiment.schema import ExperimentFile
 from looprig.experiment.validation import PlaceError
-from looprig.languages.catalogues import ENGLISH, catalogue, known_texts, supplied_languages
+from looprig.languages.catalogues import (
+    ENGLISH,
+    catalogue,
+    known_texts,
+    supplied_languages,
+    without_region,
+)
 from looprig.languages.words import Words, placeholders
 
 _LANGUAGE = re.compile(r"[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8}){0,3}")
@@ -22,9 +28,10 @@ def words_of(file: ExperimentFile) -> Words:
 
 def untranslated(file: ExperimentFile) -> list[str]:
     """Those of looprig's texts that would stay English, though the session is not."""
-    if file.language.lower().partition("-")[0] == ENGLISH:
+    if without_region(file.language) == ENGLISH:
         return []
-    return [text for text in known_texts(file.task) if text not in words_of(file).translations]
+    translations = words_of(file).translations
+    return [text for text in known_texts(file.task) if text not in translations]
 
 
 def texts_of(paradigm: Paradigm, task_name: str | None = None) -> list[str]:
@@ -39,18 +46,17 @@ def texts_of(paradigm: Paradigm, task_name: str | None = None) -> list[str]:
 def asked_for(sources: Mapping[str, str]) -> Iterator[str]:
     """The texts that this code hands to a function called `text`."""
     for source in sources.values():
-        with suppress(SyntaxError, ValueError):
-            for node in ast.walk(ast.parse(source.removeprefix("\ufeff"))):
-                match node:
-                    case ast.Call(ast.Name("text") | ast.Attribute(attr="text"), [first, *_]):
-                        yield from _alternatives(first)
-                    case _:
-                        pass
+        for node in ast.walk(syntax_of(source)):
+            match node:
+                case ast.Call(ast.Name("text") | ast.Attribute(attr="text"), [first, *_]):
+                    yield from _alternatives(first)
+                case _:
+                    pass
 
 
 def check_texts(file: ExperimentFile, paradigm: Paradigm) -> None:
     """A user's own task may put any text together, so only a near miss is known to be wrong."""
-    is_supplied = file.language.lower().partition("-")[0] == ENGLISH or catalogue(file.language)
+    is_supplied = without_region(file.language) == ENGLISH or catalogue(file.language)
     if not (_LANGUAGE.fullmatch(file.language) and (is_supplied or file.texts)):
         supplied = ", ".join([ENGLISH, *supplied_languages()])
         cure = "for another, give its code, such as ar, and the [texts] that `looprig texts` prints"

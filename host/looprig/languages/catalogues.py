@@ -18,9 +18,14 @@ def supplied_languages() -> list[str]:
     )
 
 
+def without_region(language: str) -> str:
+    """Such as "de" for "de-CH"."""
+    return language.partition("-")[0].lower()
+
+
 def catalogue(language: str) -> dict[str, str]:
     """Each English text with its translation. A region, as in de-CH, makes no difference."""
-    name = language.partition("-")[0].lower()
+    name = without_region(language)
     messages = _messages(name) if name in supplied_languages() else []
     return {str(message.id): str(message.string) for message in messages}
 

@@ -51,11 +51,10 @@ class MediaStore:
         """All that it has been asked for."""
         return list((self.announced | self._by_key).values())
 
-    def announce(self, part: Image | Sound) -> str:
-        """Returns its key. Raises InputError if its file is missing, or beyond a limit."""
+    def announce(self, part: Image | Sound) -> None:
+        """Raises InputError if its file is missing, or beyond a limit."""
         medium = self._medium_of(part)
         self.announced[medium.key] = medium
-        return medium.key
 
     def with_keys(self, scene: Scene) -> Scene:
         """The scene for a page, with a key in place of each name and each array."""

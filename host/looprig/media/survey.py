@@ -2,7 +2,6 @@
 
 import ast
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -14,6 +13,7 @@ from looprig.engine.task import defines
 from looprig.errors import InputError
 from looprig.experiment.archive import Archive, portable
 from looprig.experiment.experiment import Experiment
+from looprig.experiment.own_sources import syntax_of
 from looprig.media.store import PICTURES, SOUNDS, MediaStore
 
 
@@ -25,11 +25,13 @@ def survey(experiment: Experiment, archive: Archive) -> MediaStore:
             if not page.picture.lower().endswith(tuple(PICTURES)):
                 raise InputError(f"{page.picture}: a page's picture must be PNG, JPEG or SVG")
             store.announce(Image(page.picture))
-    task, trees = experiment.paradigm.task, _parsed(experiment.paradigm.sources)
+    task = experiment.paradigm.task
     if defines(task, "media"):
         for item in task.media(_started(experiment, archive)):
             store.announce(item if isinstance(item, Image | Sound) else _part_for(item))
-    elif any(map(_makes_media, trees.values())):
+        return store
+    trees = {name: syntax_of(source) for name, source in experiment.paradigm.sources.items()}
+    if any(map(_makes_media, trees.values())):
         _started(experiment, archive)
         named = _texts_in(experiment.settings.model_dump(mode="json"))
         places = dict.fromkeys(named, "the settings") | dict(_constants(trees)) | archive.cells
@@ -74,14 +76,6 @@ def _part_for(source: Any) -> Image | Sound:
     is_array = hasattr(source, "dtype")
     is_sound = source.ndim == 1 if is_array else Path(source).suffix.lower() in SOUNDS
     return Sound(source) if is_sound else Image(source)
-
-
-def _parsed(sources: Mapping[str, str]) -> dict[str, ast.AST]:
-    trees: dict[str, ast.AST] = {}
-    for name, source in sources.items():
-        with suppress(SyntaxError, ValueError):
-            trees[name] = ast.parse(source.removeprefix("\ufeff"))
-    return trees
 
 
 def _makes_media(tree: ast.AST) -> bool:

@@ -356,8 +356,8 @@ class Session:
     def _settle_lobby(self) -> None:
         self.lobby.advance(self._now_ns)
         missing = self.seating.missing()
-        is_being_read = not self.is_attended and self._is_filled_in_just_now(self.opening)
-        if not (self.hold or missing or is_being_read):
+        awaits_readers = not self.is_attended and self._is_being_read(self.opening)
+        if not (self.hold or missing or awaits_readers):
             self.has_started = True
             self._fill_seats()
             self._play("has started")
@@ -410,11 +410,11 @@ class Session:
     def _is_on_show(self) -> bool:
         """A headless session has to end by itself, so it waits for no screen that has gone."""
         if self.phase is Phase.QUESTIONNAIRE:
-            return self._is_filled_in_just_now(self.closing.form)
+            return self._is_being_read(self.closing.form)
         is_given_up = SCREEN in self.memory.excused or (self.is_headless and self._has_had_a_screen)
         return SCREEN in self.attendance.present or is_given_up
 
-    def _is_filled_in_just_now(self, form: Form) -> bool:
+    def _is_being_read(self, form: Form) -> bool:
         """Whether one of those who have not finished it can see it."""
         displays = map(self.displays.source_of, form.unfinished())
         return any(display in self.attendance.present for display in displays)
