@@ -12,7 +12,7 @@ C_SOURCES := $(wildcard csrc/*.c csrc/*/*.c)
 C_HEADERS := $(wildcard csrc/*.h csrc/*/*.h)
 STUBS := micropython-rp2-rpi_pico-stubs==1.29.0.post1
 
-.PHONY: demo test test-quick test-pico lint sanitize soak fuzz parts generate
+.PHONY: demo test test-quick test-pico test-display lint sanitize soak fuzz parts generate
 
 demo: .venv/built
 	$(BIN)/looprig demo
@@ -30,6 +30,10 @@ test-pico: .venv/built .venv/tools
 	$(PIP) install rp2040py==0.3.6
 	$(NPM_INSTALL) --prefix .tools/pico rp2040js@1.4.3
 	$(BIN)/pytest tests/pico --numprocesses 2 --timeout 3000 -rP
+
+# On an idle computer, with Debian's xvfb, pulseaudio, chromium and firefox-esr.
+test-display: .venv/built .venv/tools
+	$(BIN)/pytest tests/display --timeout 900 -rP
 
 lint: .venv/built .venv/tools .tools/stubs .tools/typescript
 	$(BIN)/python scripts/generate_messages.py --check

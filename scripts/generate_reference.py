@@ -15,7 +15,12 @@ _OPENING = """# Reference
 Every name that `import looprig` gives. `make generate` writes this page from the docstrings.
 [Your own agents and tasks](own-code.md) shows how they go together.
 """
-_FOR_THE_ENGINE = {"leave_trial", "admits_press", "next_timer_ns", "advance", "Parameters"}
+_FOR_THE_ENGINE = {
+    "Stage": ("leave_trial", "admits_press", "next_timer_ns", "advance"),
+    "Slide": ("scenes", "scene_at"),
+    "Presentation": ("slide", "has_ended", "keeps_time_for", "time_by", "reach"),
+    "Agent": ("Parameters",),
+}
 
 
 def page() -> Iterator[str]:
@@ -51,7 +56,8 @@ def _described(name: str, node: object, text: object) -> Iterator[str]:
     if not isinstance(node, ast.ClassDef):
         yield f"{text}\n"
         return
-    members = [it for it in _entries(node.body) if it[0][0] != "_" and it[0] not in _FOR_THE_ENGINE]
+    hidden = _FOR_THE_ENGINE.get(name, ())
+    members = [it for it in _entries(node.body) if it[0][0] != "_" and it[0] not in hidden]
     fields = [
         it
         for it in node.body

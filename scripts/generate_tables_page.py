@@ -24,7 +24,14 @@ _OPENING = """# Tables and columns
 def page() -> Iterator[str]:
     yield _OPENING
     yield "## In every session\n"
-    of_trials = (*catalogue.OF_TRIALS, catalogue.ANTICIPATED, catalogue.KIND, EXCLUDED)
+    of_trials = (
+        *catalogue.OF_TRIALS,
+        catalogue.ANTICIPATED,
+        catalogue.DEBRIEFED,
+        catalogue.DROPPED_FRAMES,
+        catalogue.KIND,
+        EXCLUDED,
+    )
     about = "An attempt at a trial. These follow the task's columns; only exports have `excluded`"
     yield from _table("trials", Table(about, of_trials))
     for name, table in catalogue.TABLES.items():

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from looprig.core.random import Random
     from looprig.engine.controls import Choice, Slider, TextBox
     from looprig.engine.declarations import About
+    from looprig.engine.presentation import Presentation
     from looprig.engine.scene import (
         BACKDROP,
         FAINT_INK,
@@ -25,8 +26,10 @@ if TYPE_CHECKING:
         Text,
         Tone,
     )
-    from looprig.engine.stage import BREAK, GRACE_NS, REWARD, Stage, Timer, to_ns
+    from looprig.engine.slides import Slide
+    from looprig.engine.stage import BREAK, GRACE_NS, REWARD, Stage, to_ns
     from looprig.engine.task import MAX_SEATS, ONE_OR_MORE, Answer, Motion, Press, Settings, Task
+    from looprig.engine.timers import Timer
     from looprig.errors import InputError
     from looprig.files import read_text
     from looprig.offline.contract import check_contract
@@ -35,9 +38,9 @@ if TYPE_CHECKING:
 __all__ = [
     "BACKDROP", "BREAK", "FAINT_INK", "GRACE_NS", "INK", "MAX_SEATS", "ONE_OR_MORE", "REWARD",
     "About", "Agent", "Answer", "Choice", "Circle", "Cursor", "Image", "InputError", "Line",
-    "Motion", "Paragraph", "Point", "Polygon", "Press", "Random", "Rectangle", "Scene", "Session",
-    "Settings", "Shape", "Slider", "Sound", "Stage", "Task", "Text", "TextBox", "Timer", "Tone",
-    "check_contract", "load", "read_text", "to_ns",
+    "Motion", "Paragraph", "Point", "Polygon", "Presentation", "Press", "Random", "Rectangle",
+    "Scene", "Session", "Settings", "Shape", "Slide", "Slider", "Sound", "Stage", "Task", "Text",
+    "TextBox", "Timer", "Tone", "check_contract", "load", "read_text", "to_ns",
 ]  # fmt: skip
 
 # Imported on first use, so that a live session and the command line start without pandas.
@@ -45,7 +48,10 @@ _HOMES = {
     "engine.task": (
         "Task", "Settings", "Press", "Motion", "Answer", "MAX_SEATS", "ONE_OR_MORE",
     ),
-    "engine.stage": ("Stage", "Timer", "to_ns", "BREAK", "REWARD", "GRACE_NS"),
+    "engine.stage": ("Stage", "to_ns", "BREAK", "REWARD", "GRACE_NS"),
+    "engine.timers": ("Timer",),
+    "engine.slides": ("Slide",),
+    "engine.presentation": ("Presentation",),
     "engine.declarations": ("About",),
     "engine.scene": (
         "Scene", "Circle", "Rectangle", "Text", "Line", "Polygon", "Image", "Paragraph", "Tone",

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import looprig
-from looprig.engine.inputs import Edge, Frame, Gap, Pause, Play, Skip, Stamp
+from looprig.engine.inputs import Edge, Gap, Pause, Play, Skip, SlideTurn
 from looprig.errors import InputError
 from looprig.experiment.study import Group, Study
 from looprig.record.format.header import new_header
@@ -217,7 +217,8 @@ def test_press_before_the_onset_is_flagged_and_counted_and_not_averaged(cli):
     session.start()
     for onset_s, after_s in ((2, 0.45), (4, 0.01), (6, 0.25)):
         session.play(onset_s)
-        session.apply(Frame(1, session.now_ns, session.at(onset_s + 0.05), 0, Stamp("page", 0, 0)))
+        key = session.scheduler.engine.stage.projector.presentation.key
+        session.apply(SlideTurn(key, 0, 90, 0, 60, 0, 0, None, session.at(onset_s + 0.05)))
         session.play(onset_s + after_s)
         session.apply(Edge(0, "left_index", 1, session.experiment.stand_in.source, session.now_ns))
     trials = looprig.load(session.play().end()).trials

@@ -8,7 +8,7 @@ from looprig.experiment.experiment import Experiment
 from tests.support.manual import ROOT
 
 EXAMPLES = ROOT / "examples"
-NAMES = ("tracking", "public_goods", "pictures")
+NAMES = ("tracking", "public_goods", "pictures", "stop_signal")
 
 
 def copied(name, folder, seats=None, more=""):

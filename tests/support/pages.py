@@ -58,6 +58,13 @@ def go_on(console, button):
     eventually(has_gone_on)
 
 
+def let_it_be_seen(page):
+    """What a page has drawn is on its display only some frames later. A test is quicker."""
+    page.evaluate(
+        "async () => { for (const _ of Array(6)) await new Promise(requestAnimationFrame) }"
+    )
+
+
 def photograph(page, name):
     """With SCREENSHOTS set to a folder, the tests leave pictures there to be looked at."""
     if folder := os.environ.get("SCREENSHOTS"):

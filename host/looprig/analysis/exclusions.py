@@ -33,6 +33,10 @@ def _is_debriefed(data: Data) -> pd.Series:
     return data.trials[data.layout.name_for(catalogue.DEBRIEFED)]
 
 
+def _has_dropped_frames(data: Data) -> pd.Series:
+    return data.trials[data.layout.name_for(catalogue.DROPPED_FRAMES)]
+
+
 def _is_damaged(data: Data) -> np.ndarray:
     gaps, trials = data.tables["gaps"], data.trials
     is_damaged = np.zeros(len(trials), bool)
@@ -58,6 +62,7 @@ FLAGS = {
         _flag("dropout", "the screen or a controller was away"),
         _flag("late_presses", "presses arrived too late to count"),
         _flag("late_samples", "readings of the stick arrived too late to count"),
+        Rule("dropped_frames", "a screen missed frames of its slides", _has_dropped_frames),
     )
 }
 """The rules that a task, an experiment file or a command can choose."""

@@ -8,7 +8,7 @@ import pandas as pd
 
 from looprig.analysis.data import Data
 from looprig.analysis.report import Report, number
-from looprig.tables.catalogue import ANTICIPATED
+from looprig.tables.catalogue import ANTICIPATED, DROPPED_FRAMES
 
 _LABELS = {
     "trials": "Trials begun",
@@ -19,6 +19,7 @@ _LABELS = {
     "trials_skipped": "Trials skipped",
     "trials_with_stand_ins": "Trials with a stand-in",
     "trials_anticipated": "Trials answered before their onset",
+    "trials_with_dropped_frames": "Trials whose slides dropped frames",
     "gaps": "Gaps",
     "inputs_lost": "Inputs known to be lost",
     "presses_late": "Late presses in trials",
@@ -41,6 +42,7 @@ def quality(data: Data) -> dict[str, float]:
     errors_s = pd.concat(
         [people["error_s"], data.tables["samples"]["error_s"].loc[lambda e: e > 0]]
     )
+    events = events[events["slide"].isna()]  # a slide's mark has no time before its onset
     screen_s = events["screen_s"] - events["time_s"]
     has_withheld_frames = len(data.tables["participants"]) < len(data.design.people)
     return {
@@ -52,6 +54,7 @@ def quality(data: Data) -> dict[str, float]:
         "trials_skipped": int(trials["skipped"].sum()),
         "trials_with_stand_ins": int(trials["stand_in"].sum()),
         "trials_anticipated": int(trials[data.layout.name_for(ANTICIPATED)].sum()),
+        "trials_with_dropped_frames": int((trials[data.layout.name_for(DROPPED_FRAMES)] > 0).sum()),
         "gaps": len(gaps),
         "inputs_lost": int(gaps["lost"].sum()),
         "presses_late": int(trials["late_presses"].sum()),

@@ -9,7 +9,7 @@ import pandas as pd
 from looprig.analysis.report import BLUE, GREY, ORANGE, Report, panels
 from looprig.bench.results import Result, Timing
 
-HEADER = ["", "n", "lost", "p50 µs", "p99 µs", "max µs", "p50 ratio", "p99 ratio"]
+_HEADER = ["", "n", "lost", "p50 µs", "p99 µs", "max µs", "p50 ratio", "p99 ratio"]
 _MOST_POINTS = 20_000
 _LEGEND_ABOVE = {
     "loc": "lower center",
@@ -24,12 +24,13 @@ _LEGEND_ABOVE = {
 
 
 def rows(result: Result) -> list[list[str]]:
-    table: list[list[str]] = []
+    """With the header first. Without any baseline, there are no columns of ratios."""
+    table = [_HEADER]
     for timing in result.timings.values():
         table.append([*_cells(timing.label, timing), *(_ratio(timing, p) for p in (50, 99))])
         if timing.baseline:
             table.append([*_cells(f"  against {timing.baseline.label}", timing.baseline), "", ""])
-    return table
+    return table if _has_baselines(result) else [row[:-2] for row in table]
 
 
 def facts(result: Result) -> list[list[str]]:
@@ -41,9 +42,13 @@ def facts(result: Result) -> list[list[str]]:
 
 def html(result: Result) -> bytes:
     report = Report(f"looprig bench {result.benchmark}", result.headline)
-    report.table(HEADER, rows(result))
-    report.paragraph("A ratio is ours to the baseline's in one round; the median of the rounds.")
-    timings = [it for it in result.timings.values() if it.percentile_us(100)]
+    header, *body = rows(result)
+    report.table(header, body)
+    if _has_baselines(result):
+        report.paragraph(
+            "A ratio is ours to the baseline's in one round; the median of the rounds."
+        )
+    timings = [it for it in result.timings.values() if it.percentile_us(100) is not None]
     start_s = min((float(it.times_s.min()) for it in timings), default=0)
 
     for title, draw, caption in (
@@ -68,9 +73,13 @@ def html(result: Result) -> bytes:
     return report.html()
 
 
+def _has_baselines(result: Result) -> bool:
+    return any(timing.baseline for timing in result.timings.values())
+
+
 def _cells(label: str, timing: Timing) -> list[str]:
     levels = (timing.percentile_us(percent) for percent in (50, 99, 100))
-    numbers = ["" if us is None else f"{us:.0f}" if us >= 10 else f"{us:.1f}" for us in levels]
+    numbers = ["" if us is None else f"{us:.0f}" if abs(us) >= 10 else f"{us:.1f}" for us in levels]
     return [label, str(len(timing.samples_us)), str(timing.lost), *numbers]
 
 
@@ -84,6 +93,12 @@ def _series(timing: Timing) -> list[tuple[Timing, str, str]]:
 
 
 def _distribution(ax: Any, timing: Timing) -> None:
+    if timing.is_signed:
+        values_ms = np.sort(timing.samples_us[~np.isnan(timing.samples_us)]) / 1000
+        above = 1 - np.arange(len(values_ms)) / len(values_ms)
+        ax.plot(values_ms, above, color=BLUE, drawstyle="steps-pre")
+        ax.set(xlabel="time (ms)", ylabel="share above")
+        return
     for series, colour, label in _series(timing):
         values = np.sort(series.samples_us[~np.isnan(series.samples_us)])
         above = 1 - np.arange(len(values)) / max(1, len(values))
@@ -95,6 +110,10 @@ def _distribution(ax: Any, timing: Timing) -> None:
 
 
 def _course(ax: Any, timing: Timing, start_s: float) -> None:
+    if timing.is_signed:
+        ax.plot(timing.times_s - start_s, timing.samples_us / 1000, ".", markersize=3, color=BLUE)
+        ax.set(xlabel="time in the run (s)", ylabel="time (ms)")
+        return
     for series, colour, label in _series(timing):
         # Thinning must not hide the worst, so each dot of a long run is the largest of its stretch.
         stretch = np.arange(len(series.times_s)) // -(-max(1, len(series.times_s)) // _MOST_POINTS)

@@ -14,13 +14,17 @@ _MOST_SAMPLES_IN_JSON = 100_000
 
 @dataclass(frozen=True)
 class Timing:
-    """A sample is NaN if its stimulus was lost. `times_s` say when each was taken."""
+    """A sample is NaN if its stimulus was lost. `times_s` say when each was taken.
+
+    If it `is_signed`, it is a difference that may be negative.
+    """
 
     label: str
     samples_us: np.ndarray
     times_s: np.ndarray
     rounds: np.ndarray
     baseline: "Timing | None" = None
+    is_signed: bool = False
 
     @classmethod
     def of(
@@ -30,9 +34,11 @@ class Timing:
         times_ns: ArrayLike,
         rounds: ArrayLike = 0,
         baseline: "Timing | None" = None,
+        is_signed: bool = False,
     ) -> Self:
         samples_us, times_s = np.asarray(samples_ns, float) / 1e3, np.asarray(times_ns, float) / 1e9
-        return cls(label, samples_us, times_s, np.broadcast_to(rounds, times_s.shape), baseline)
+        rounds = np.broadcast_to(rounds, times_s.shape)
+        return cls(label, samples_us, times_s, rounds, baseline, is_signed)
 
     @property
     def lost(self) -> int:

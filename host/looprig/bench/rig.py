@@ -87,8 +87,8 @@ def run_rig(
         raise InputError(
             f"{path}: names no board, so there is no rig to measure; add [boards.NAME]"
         )
-    photodiode = None if every_board else named.file.photodiode
-    first = photodiode.board if photodiode else next(iter(boards))
+    photodiode = named.file.patch if named.file.patch.board and not every_board else None
+    first = (photodiode and photodiode.board) or next(iter(boards))
     seats = [(name, jumper.button) for name in (boards if every_board else [first])]
     agents = sum(isinstance(seat, AgentSeat) for seat in named.seats)
     experiment = endless_experiment(named.document()["boards"], seats, agents)

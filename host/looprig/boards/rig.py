@@ -11,7 +11,7 @@ from looprig.errors import InputError, choices
 from looprig.experiment.experiment import Experiment
 from looprig.experiment.schema import ExperimentFile, OutputTable
 from looprig.experiment.seats import BoardSeat
-from looprig.wire.description import PHOTODIODE, Description
+from looprig.wire.description import Description
 
 _MARKER_US = 5000  # a recorder that samples at 250 Hz or more cannot miss it
 
@@ -66,8 +66,9 @@ def check_fit(experiment: Experiment, board: str, description: Description) -> N
         if not seat.inputs and not description.stick_hz:
             raise InputError(f"seat {number} needs a stick, and the board has none")
     file = experiment.file
-    if file.photodiode and file.photodiode.board == board and PHOTODIODE not in description.inputs:
-        raise InputError("the board has no photodiode; deploy a profile with [inputs.photodiode]")
+    for input in (sensor.input for sensor in file.sensors if sensor.board == board):
+        if input not in description.inputs:
+            raise InputError(f"the board has no {input}; deploy a profile with [inputs.{input}]")
     for table in file.all_outputs:
         if table.board == board:
             pulse_width_us(description, table.output, table.width_ms)

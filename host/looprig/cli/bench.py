@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from looprig.cli.output import Html, Json, report, warn
+from looprig.cli.output import Html, Json, report, telling_operator, warn
 from looprig.errors import InputError
 from looprig.files import draft
 from looprig.tables.text import aligned
@@ -97,6 +97,43 @@ def clock(
 
 
 @app.command()
+def display(
+    file: Annotated[
+        Path | None, typer.Argument(metavar="[FILE]", help="Use this experiment's sensors.")
+    ] = None,
+    flashes: Annotated[int, typer.Option(min=4, max=10_000)] = 200,
+    store: Annotated[
+        bool, typer.Option("--store", help="Keep the lags, for the sessions of FILE's rig.")
+    ] = False,
+    web_port: Annotated[int | None, typer.Option(min=0, max=65535)] = None,
+    html: Html = None,
+    as_json: Json = False,
+) -> None:
+    """Flash and beep on your screen, and measure durations, dropped frames, lag and jitter."""
+    from looprig.bench import display
+
+    experiment = display.plan_of(file, flashes)
+    if store and not experiment.file.sensors:
+        raise InputError("--store needs a FILE with [photodiode] or [microphone]")
+    runs: list[display.Measured] = []
+
+    def measure() -> "Result":
+        with telling_operator(as_json=True):
+            runs.append(display.measure(display.run_flashes(experiment, web_port)))
+        return display.result_of(runs[0])
+
+    fault = _present(measure, None, html, as_json).fault
+    warn([fault] if fault else [])
+    if store:
+        lags = display.store(runs[0])
+        named = {"light": lags.light_s, "sound": lags.sound_s}.items()
+        kept = " and ".join(f"{1000 * s:.1f} ms for {name}" for name, s in named if s is not None)
+        _tell(f"The rig {experiment.file.rig!r} now has a lag of {kept}.")
+    if fault:
+        raise typer.Exit(1)
+
+
+@app.command()
 def load(
     boards: Annotated[
         int | None, typer.Option(min=1, max=32, help="With --rate: one load.")
@@ -143,7 +180,7 @@ def _tell(line: str) -> None:
 
 def _present(
     measure: Callable[[], "Result"], max_p99_ms: float | None, html: Path | None, as_json: bool
-) -> None:
+) -> "Result":
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that its helpers are ended too
     with draft(html) if html else nullcontext() as file:
         result = measure()
@@ -151,10 +188,11 @@ def _present(
 
         if file:
             file.write(presentation.html(result))
-    table = aligned([presentation.HEADER, *presentation.rows(result)])
+    table = aligned(presentation.rows(result))
     text = "\n\n".join([result.headline, table, aligned(presentation.facts(result))])
     failure = None if max_p99_ms is None else result.failure(max_p99_ms)
     report(as_json, result.facts() | ({} if max_p99_ms is None else {"passed": not failure}), text)
     if failure:
         warn([failure])
         raise typer.Exit(1)
+    return result

@@ -19,12 +19,15 @@ from looprig.engine.inputs import (
     Samples,
     Seating,
     Skip,
+    SlideTurn,
     Stop,
     Tagged,
     Takeover,
+    Watching,
 )
 from looprig.engine.plain import to_json
 from looprig.engine.scene import Scene, controls_in
+from looprig.engine.slides import Presented
 from looprig.engine.stage import Event, Row, Stage
 from looprig.engine.task import Answer, Motion, Press, Settings, Task, defines
 
@@ -39,7 +42,7 @@ class Status(StrEnum):
 RUNNING = Status.RUNNING  # members of an enum are slow to look up
 
 
-class Step(Tagged, frozen=True):
+class Step(Tagged, frozen=True, omit_defaults=True):
     """An input and its effects. A late input has had none; `changed` says that the task has run."""
 
     applied_ns: int
@@ -48,6 +51,7 @@ class Step(Tagged, frozen=True):
     changed: bool
     rows: list[Row]
     events: list[Event]
+    presented: tuple[Presented, ...] = ()
 
 
 class TaskError(Exception):
@@ -129,6 +133,7 @@ class Engine:
             self.holders.clear()
             self._four_way = self._four_way and FourWay()
             stage.leave_trial()
+            stage.projector.watch(Watching(False), stage.now_ns)
         elif applied_ns < self._applied_ns:
             raise ValueError(f"time ran backwards, from {self._applied_ns} to {applied_ns} ns")
         self._applied_ns = applied_ns
@@ -142,7 +147,10 @@ class Engine:
     def _take_step(self, input: Input, late: bool, changed: bool) -> Step:
         stage = self.stage
         rows, events, stage.rows, stage.events = stage.rows, stage.events, [], []
-        return Step(self._applied_ns, input, late, changed, rows, events)
+        presented = ()
+        if stage.presented:
+            presented, stage.presented = tuple(stage.presented), []
+        return Step(self._applied_ns, input, late, changed, rows, events, presented)
 
     def _apply(self, input: Input) -> tuple[bool, bool]:
         """Tells whether the input was late, and whether the task has run."""
@@ -165,6 +173,8 @@ class Engine:
             stage.input_ns = stage.now_ns
             self._obey(input)
             changed = changed or isinstance(input, Skip)
+            if isinstance(input, SlideTurn) and self.status is RUNNING:
+                changed = stage.advance(stage.now_ns) or changed
         if self._releases and self.status is RUNNING and not stage.is_finished:
             changed = self._deliver_releases() or changed
         if stage.is_finished:
@@ -190,6 +200,10 @@ class Engine:
                 self._push_all()  # they may have moved in the pause
             case Skip() if self.stage.attempt is not None and self.status is not Status.ENDED:
                 self.task.on_skip()
+            case SlideTurn():
+                self.stage.projector.take_turn(input, input.time_ns - self.stage.host_offset_ns)
+            case Watching():
+                self.stage.projector.watch(input, self.stage.now_ns)
             case Release():
                 self._let_go(input)
             case Pause() if self.status is Status.RUNNING:

@@ -89,14 +89,66 @@ class Signal(Tagged, frozen=True):
     stamp: Stamp
 
 
-class Frame(Tagged, frozen=True):
-    """A screen says that it has shown the state with this number, as it was at `drawn_ns`."""
+class Frame(Tagged, frozen=True, omit_defaults=True):
+    """A screen says that it has shown the state with this number, as it was at `drawn_ns`.
+
+    A seat's own display has that `seat`. If the frame is the first to show the stimulus of a
+    trial's start or a marked onset, `onset_ns` is the time of that event. Format 1 does not say.
+    """
 
     seq: int
     drawn_ns: int
     time_ns: int
     error_ns: int
     stamp: Stamp
+    seat: int | None = None
+    onset_ns: int | None = None
+
+
+class SlideTurn(Tagged, frozen=True, tag="turn"):
+    """The page with the number `screen` says that a slide has come up, and the one before has gone.
+
+    The number after the last slide's is the sequence's end. With None, it was broken off.
+    `frames` is what the slide takes on this display, and `dropped` counts the frames that the page
+    missed in the slide before. A page that stalled may have shown it up to `doubt_ns` later.
+    """
+
+    sequence: str
+    slide: int | None
+    frames: int | None
+    dropped: int
+    refresh_hz: float
+    doubt_ns: int
+    screen: int
+    seat: int | None
+    time_ns: int
+    error_ns: int = 0
+    stamp: Stamp | None = None
+
+
+class Sounded(Tagged, frozen=True):
+    """A page says that a sound has left its output, `latency_s` after the browser made it.
+
+    A tone has no `name`. One from a slide has that `slide`, as its sequence and its number there.
+    """
+
+    name: str | None
+    key: str
+    slide: tuple[str, int] | None
+    delay_s: float
+    latency_s: float
+    screen: int
+    seat: int | None
+    time_ns: int
+    error_ns: int = 0
+    stamp: Stamp | None = None
+
+
+class Watching(Tagged, frozen=True):
+    """Whether a screen's reports time the slides from now on: the main one's, or a `seat`'s."""
+
+    is_watched: bool
+    seat: int | None = None
 
 
 class Gap(Tagged, frozen=True):
@@ -154,12 +206,14 @@ class Stop(Tagged, frozen=True):
 
 
 Action = Edge | Chord | Samples
+ScreenReport = Frame | SlideTurn | Sounded
 Input = (
     Action
     | Answered
     | Release
     | Signal
-    | Frame
+    | ScreenReport
+    | Watching
     | Gap
     | Seating
     | Tick

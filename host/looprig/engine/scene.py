@@ -13,6 +13,7 @@ INK = "#eef1f6"
 """The colour of text, unless it has its own."""
 FAINT_INK = "#8d97a9"
 """A colour for what matters less."""
+_LONGEST_DELAY_S = 3600
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -126,12 +127,19 @@ class Paragraph(_Drawn):
 
 @dataclass(frozen=True, slots=True)
 class Tone:
-    """A glide between two pitches. It sounds once, when a scene first has a tone of this `key`."""
+    """A glide between two pitches. It sounds once, when a scene first has a tone of this `key`.
+
+    It begins `delay_s` after that scene does. In a slide, it sounds each time that comes up.
+    """
 
     key: str
     from_hz: float
     to_hz: float
     duration_s: float
+    delay_s: float = 0
+
+    def __post_init__(self) -> None:
+        _check_delay(self.delay_s)
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,14 +147,18 @@ class Sound:
     """A WAV, MP3 or OGG file, or a NumPy array of floats from -1 to 1 at `rate_hz`.
 
     An array for stereo has two columns. Like a Tone, it sounds once, when a scene first has its
-    `key`. Without a key, that is when a scene first has this source.
+    `key`, and after `delay_s`. Without a key, that is when a scene first has this source.
     """
 
     source: Any
     key: str | int = ""
     volume: float = 1
     rate_hz: int = 44_100
+    delay_s: float = 0
     shape: Literal["sound"] = "sound"
+
+    def __post_init__(self) -> None:
+        _check_delay(self.delay_s)
 
 
 Shape = Circle | Rectangle | Text | Line | Polygon | Image | Paragraph | Sound | Control
@@ -180,6 +192,17 @@ class Scene:
 def controls_in(scene: Scene | None) -> dict[str, Control]:
     """By their names."""
     return {it.name: it for it in scene.shapes if isinstance(it, Control)} if scene else {}
+
+
+def sounds_in(scene: Scene) -> list[Tone | Sound]:
+    """Its tones, and the sounds among its shapes."""
+    return [*scene.tones, *(part for part in scene.shapes if isinstance(part, Sound))]
+
+
+def _check_delay(delay_s: float) -> None:
+    if not 0 <= delay_s <= _LONGEST_DELAY_S:
+        cure = "to sound before a slide, put it in the slide before"
+        raise ValueError(f"delay_s is from 0 to {_LONGEST_DELAY_S}, not {delay_s!r}; {cure}")
 
 
 def _copied(points: Sequence[Point], at_least: int) -> tuple[Point, ...]:

@@ -1,14 +1,18 @@
-"""What the engine lends a task: time, timers, randomness, trials and tables."""
+"""What the engine lends a task: time, timers, slides, randomness, trials and tables."""
 
 import heapq
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import fields
 from itertools import count
 from typing import Any, Protocol
 
 from msgspec import Struct
 
 from looprig.core.random import NO_SEAT, Random
+from looprig.engine.presentation import Presentation
+from looprig.engine.projector import Projector
+from looprig.engine.slides import Presented, Slide
+from looprig.engine.timers import Timer
 from looprig.engine.values import UnstorableError, is_text, to_stored
 from looprig.languages.words import Words
 
@@ -56,25 +60,22 @@ class Row(Struct, frozen=True, omit_defaults=True):
     practice: bool = False
 
 
-class Event(Struct, frozen=True):
-    """A moment of the task that an output or the photodiode's patch can mark."""
+class Event(Struct, frozen=True, omit_defaults=True):
+    """A moment of the task that an output or the photodiode's patch can mark.
+
+    A slide's mark has that `slide`, as its sequence and its number there.
+    """
 
     name: str
     at_ns: int
     attempt: int | None
+    is_onset: bool = False
+    slide: tuple[str, int] | None = None
 
-
-@dataclass(order=True, slots=True)
-class Timer:
-    """An action that is due at a task time."""
-
-    due_ns: int
-    order: int
-    action: Callable[[], None] | None = field(compare=False)
-
-    def cancel(self) -> None:
-        """It does no harm if the action has been done."""
-        self.action = None
+    @property
+    def starts_a_stimulus(self) -> bool:
+        """Whether response times may run from the scene that the task shows at it."""
+        return self.is_onset or self.name == TRIAL_START
 
 
 class Stage:
@@ -113,6 +114,8 @@ class Stage:
         self._deadline = Timer(0, 0, None)
         self.boundary_ns = 0
         # The engine's side of the stage.
+        self.projector = Projector(self.at, self._mark_slide)
+        self.presented: list[Presented] = []
         self.files = files
         self.rows: list[Row] = []
         self.events: list[Event] = []
@@ -189,14 +192,49 @@ class Stage:
             cause_ns = self.now_ns if self.in_timer else self.input_ns
             self._add_row(table, columns, [round(time_ns) - cause_ns for time_ns, _ in rows])
 
-    def mark(self, event: str) -> None:
-        """Tells the rig that one of the task's `events` happens now."""
+    def mark(self, event: str, onset: bool = False) -> None:
+        """Tells the rig that one of the task's `events` happens now.
+
+        With `onset`, response times run from the frame that shows the task as it is now.
+        """
         if not is_text(event):
             raise TypeError(f"mark takes an event's name as text, not {event!r}")
+        if onset:
+            self.projector.mark_onset(self.now_ns)
         if not self._is_muted:
-            self.events.append(
-                Event(to_stored(event), self.now_ns + self.host_offset_ns, self.attempt)
-            )
+            at_ns = self.now_ns + self.host_offset_ns
+            self.events.append(Event(to_stored(event), at_ns, self.attempt, bool(onset)))
+
+    def present(
+        self, slides: Sequence[Slide], then: Callable[[], None] | None = None
+    ) -> Presentation:
+        """Shows slides for whole frames, in place of the task's scene and of any earlier slides.
+
+        `then` is called when the screen has shown the last, or has begun one without a duration.
+        Without a screen, it is called when a display of 60 Hz would have.
+        """
+        if not isinstance(slides, Iterable):
+            raise TypeError(f"present takes a list of Slide, not a {type(slides).__name__}")
+        shown = self.projector.present(slides, then, self.now_ns)
+        if self._is_muted:
+            shown.cancel()
+        else:
+            at_ns = self.now_ns + self.host_offset_ns
+            self.presented.append(Presented(shown.key, at_ns, self.attempt, shown.plan))
+        return shown
+
+    @property
+    def slide(self) -> Slide | None:
+        """The one that is up, as far as the screen has told. Give agents what they need of it."""
+        return self.projector.presentation and self.projector.presentation.slide
+
+    def onset_ns(self, seat: int = 0) -> int | None:
+        """When the newest onset was for a seat, or else when the trial began.
+
+        A slide's is as its screen has told it, and None until then. The record's is more exact,
+        since it also has the photodiode, and the screen's word on other onsets.
+        """
+        return self.projector.onset_ns(seat)
 
     def begin_trial(self, plan: object) -> None:
         """`plan` and the outcome given to `end_trial` become one row of the table of trials."""
@@ -207,11 +245,12 @@ class Stage:
             raise RuntimeError("begin_trial was called during a trial; call end_trial first")
         self.attempt = next(self._attempts)
         self.boundary_ns = self.now_ns
+        self.projector.begin_trial(self.now_ns)
         self.emit("trials", plan)
         self.mark(TRIAL_START)
 
     def end_trial(self, outcome: object) -> None:
-        """Ends the trial that is under way, and cancels every timer."""
+        """Ends the trial that is under way. It cancels every timer, and any slides."""
         if self._is_muted:
             return
         if self.attempt is None:
@@ -227,6 +266,9 @@ class Stage:
             self._close_practice()
         else:
             self.is_finished = True
+
+    def _mark_slide(self, mark: str, time_ns: int, slide: tuple[str, int]) -> None:
+        self.events.append(Event(mark, time_ns + self.host_offset_ns, self.attempt, slide=slide))
 
     def _stored(self, table: str, values: object) -> dict[str, Any]:
         """A copy, so that nothing which the task does later can change the row."""
@@ -273,6 +315,7 @@ class Stage:
         self._timers[:] = self._lasting
         self._is_muted = False
         self._deadline.cancel()
+        self.projector.cancel()
 
     def admits_press(self, time_ns: int) -> bool:
         if self._deadline.action and time_ns > self._deadline.due_ns - GRACE_NS:

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 
 from looprig.engine.scene import Scene
-from looprig.engine.task import Task, defines
+from looprig.engine.slides import Slide
+from looprig.engine.task import Task, defines, takes_only_answers
 from looprig.errors import InputError
 from looprig.experiment.schema import ExperimentFile
 from looprig.experiment.seats import HumanSeat, button_count
@@ -29,6 +30,24 @@ def check_measurements(scene: Scene, file: ExperimentFile, seat: int | None) -> 
         cure = f"seat {seat} display = {{ width_cm = …, distance_cm = … }}"
     if display.width_cm is None:
         raise InputError(f"a scene is in degrees, so give {cure}")
+
+
+def phones_show(task: type[Task]) -> bool:
+    """Whether people with phones watch the task there. Otherwise they look at the main screen."""
+    return takes_only_answers(task) or defines(task, "scene_for")
+
+
+def check_slide(slide: Slide, file: ExperimentFile, task: type[Task]) -> None:
+    """Raises InputError if somebody could not see what it has for them."""
+    people = file.people
+    for seat, table in people.items():
+        has_only_pads = (table.sham or table).phone and not phones_show(task)
+        has_own = table.own_display is not None and not has_only_pads
+        if seat in slide.for_seats and not has_own and (len(people) > 1 or has_only_pads):
+            cure = "give the task a method scene_for" if has_only_pads else GIVE_A_DISPLAY
+            raise InputError(f"a slide has a scene for seat {seat}, which cannot see it; {cure}")
+        if scene := slide.scene_at(seat):
+            check_measurements(scene, file, seat if has_own else None)
 
 
 def check_displays(file: ExperimentFile, task: type[Task], people: Mapping[int, HumanSeat]) -> None:

@@ -57,11 +57,15 @@ class Paradigm:
         return {name: declare_table(name, row) for name, row in self.task.tables.items()}
 
     @property
+    def source(self) -> str:
+        """The code of the rules."""
+        texts = [self.sources[name] for name in sorted(self.sources)]
+        return "\0".join(texts) or inspect.getsource(inspect.getmodule(self.task) or self.task)
+
+    @property
     def fingerprint(self) -> str:
         """Changes when the source of the rules does."""
-        texts = [self.sources[name] for name in sorted(self.sources)]
-        source = "\0".join(texts) or inspect.getsource(inspect.getmodule(self.task) or self.task)
-        return hashlib.sha256(source.encode()).hexdigest()
+        return hashlib.sha256(self.source.encode()).hexdigest()
 
 
 def installed_tasks() -> list[str]:

@@ -1,6 +1,6 @@
 """The keys of an experiment file, and the values that each one may have."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -19,7 +19,7 @@ _Millilitres = Annotated[float, Field(gt=0, le=100)]
 
 TrialFlag = Literal[
     "unfinished", "gap", "stand_in", "skipped", "anticipated", "debriefed",
-    "paused", "dropout", "late_presses", "late_samples",
+    "paused", "dropout", "late_presses", "late_samples", "dropped_frames",
 ]  # fmt: skip
 
 
@@ -55,6 +55,13 @@ class DisplayTable(Settings):
         return self
 
 
+class SeatDisplayTable(DisplayTable):
+    """`photodiode` and `microphone` name the boards whose inputs time its light and its sound."""
+
+    photodiode: str | None = None
+    microphone: str | None = None
+
+
 class SeatTable(Settings):
     board: str | None = None
     button: Annotated[list[_Index], ONE_OR_MORE] = Field(default=[])
@@ -66,7 +73,7 @@ class SeatTable(Settings):
     channels: _Channels = Field(default=[0, 1], max_length=2)
     centre_cm: list[_Coordinate] = Field(default=[0, 0], min_length=2, max_length=2)
     remote: bool = False
-    display: bool | DisplayTable = False
+    display: bool | SeatDisplayTable = False
     agent: str | None = None
     parameters: dict[str, Any] = Field(default={})
     fit: str | None = None
@@ -80,12 +87,12 @@ class SeatTable(Settings):
         return self.sham is not None or not (self.agent or self.remote)
 
     @property
-    def own_display(self) -> DisplayTable | None:
+    def own_display(self) -> SeatDisplayTable | None:
         """That of the person: their phone, or a page beside their controller."""
         display = self.display or (self.sham and self.sham.display)
-        if isinstance(display, DisplayTable):
+        if isinstance(display, SeatDisplayTable):
             return display
-        return DisplayTable() if display or (self.sham or self).phone else None
+        return SeatDisplayTable() if display or (self.sham or self).phone else None
 
     def source(self, seat: int) -> str:
         """That of the person's controller."""
@@ -280,10 +287,24 @@ class RewardTable(Settings):
 
 
 class PhotodiodeTable(Settings):
-    board: str
+    """`board` has the main screen's photodiode. The other keys are for those of seats too."""
+
+    board: str | None = None
     on: Annotated[list[str], ONE_OR_MORE] = Field(default=["trial_start"], min_length=1)
     corner: Literal["top-left", "top-right", "bottom-left", "bottom-right"] = "bottom-right"
     size_px: int = Field(default=80, ge=1, le=4000)
+
+
+class MicrophoneTable(Settings):
+    board: str
+
+
+class Sensor(NamedTuple):
+    """A board's input that times the light or the sound of a seat's display, or of the main one."""
+
+    input: Literal["photodiode", "microphone"]
+    board: str
+    seat: int | None
 
 
 class ExperimentFile(Settings):
@@ -306,6 +327,7 @@ class ExperimentFile(Settings):
     boards: dict[Name, BoardTable] = Field(default={}, max_length=MAX_SEATS)
     outputs: list[OutputTable] = Field(default=[], max_length=256)
     photodiode: PhotodiodeTable | None = None
+    microphone: MicrophoneTable | None = None
     reward: RewardTable | None = None
     seats: list[SeatTable] = Field(max_length=MAX_SEATS)
 
@@ -313,6 +335,32 @@ class ExperimentFile(Settings):
     def all_outputs(self) -> list[OutputTable]:
         valve = self.reward and self.reward.valve
         return [*self.outputs, valve] if valve else self.outputs
+
+    @property
+    def patch(self) -> PhotodiodeTable:
+        """Where and when a display with a photodiode flashes."""
+        return self.photodiode or PhotodiodeTable()
+
+    @property
+    def sensors(self) -> list[Sensor]:
+        boards = {None: (self.patch.board, self.microphone and self.microphone.board)}
+        of_seats = {seat: (it.photodiode, it.microphone) for seat, it in self.displays.items()}
+        return [
+            Sensor(input, board, seat)
+            for seat, pair in (boards | of_seats).items()
+            for input, board in zip(("photodiode", "microphone"), pair, strict=True)
+            if board is not None
+        ]
+
+    def patch_at(self, seat: int | None) -> PhotodiodeTable | None:
+        """That of a seat's display, or with None of the main screen, if it has a photodiode."""
+        is_sensed = any((it.input, it.seat) == ("photodiode", seat) for it in self.sensors)
+        return self.patch if is_sensed else None
+
+    @property
+    def wired_boards(self) -> set[str]:
+        """Those with an output or a sensor that the session uses."""
+        return {table.board for table in (*self.all_outputs, *self.sensors)}
 
     @property
     def seat_tables(self) -> list[SeatTable]:
@@ -324,7 +372,7 @@ class ExperimentFile(Settings):
         return {seat: table for seat, table in enumerate(self.seat_tables) if table.has_person}
 
     @property
-    def displays(self) -> dict[int, DisplayTable]:
+    def displays(self) -> dict[int, SeatDisplayTable]:
         """Those that people have to themselves, by seat."""
         own = {seat: table.own_display for seat, table in self.people.items()}
         return {seat: display for seat, display in own.items() if display}

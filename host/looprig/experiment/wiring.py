@@ -18,10 +18,10 @@ def check_wiring(file: ExperimentFile, paradigm: Paradigm) -> None:
 
     _check_reward(file, paradigm)
     events = (TRIAL_START, TRIAL_END, BREAK, TIME_UP, *paradigm.task.events)
-    for place, table in {**tables, "photodiode": file.photodiode}.items():
-        if table is None:
-            continue
+    _check_sensors(file)
+    for place, table in tables.items():
         check_board_name(file, table.board, place)
+    for place, table in {**tables, "photodiode": file.patch}.items():
         for event in table.on:
             if event not in events:
                 raise PlaceError(
@@ -33,6 +33,18 @@ def check_board_name(file: ExperimentFile, board: str, place: str) -> None:
     if board not in file.boards:
         cure = choices(board, file.boards) if file.boards else "add it"
         raise PlaceError(f"{place}.board", f"there is no [boards.{board}]; {cure}")
+
+
+def _check_sensors(file: ExperimentFile) -> None:
+    if file.photodiode and not any(sensor.input == "photodiode" for sensor in file.sensors):
+        raise PlaceError("photodiode.board", "is missing; add it")
+    taken: set[tuple[str, str]] = set()
+    for input, board, seat in file.sensors:
+        place = input if seat is None else f"seat {seat}: display.{input}"
+        check_board_name(file, board, place)
+        if (input, board) in taken:
+            raise PlaceError(place, f"the {input} of {board} is at another display already")
+        taken.add((input, board))
 
 
 def _check_reward(file: ExperimentFile, paradigm: Paradigm) -> None:

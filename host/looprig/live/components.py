@@ -20,6 +20,7 @@ from looprig.live.mqtt.states import States
 from looprig.live.recorder import Recorder
 from looprig.live.web.console import Console
 from looprig.live.web.page_words import page_words
+from looprig.live.web.preflight import DisplayNeeds
 from looprig.live.web.screens import Screens
 from looprig.live.web.server import Server
 from looprig.live.web.site import Site
@@ -36,6 +37,7 @@ class Resources:
     budget: Budget | None
     agent_processes: Sequence[AgentProcess]
     media: MediaStore
+    display_needs: DisplayNeeds
 
 
 def build_components(dispatcher: Dispatcher, resources: Resources) -> list[Component]:
@@ -64,7 +66,7 @@ def build_components(dispatcher: Dispatcher, resources: Resources) -> list[Compo
         parts.append(Markers(file.rig, file.lsl.presses))
 
     server = Server(resources.site, resources.media, page_words(experiment))
-    parts.append(screens := Screens(conductor, server, dispatcher))
+    parts.append(screens := Screens(conductor, server, resources.display_needs, dispatcher))
     links = screens.links, remote_tokens
     console = Console(conductor, server, dispatcher, resources.recorder, tuple(parts), *links)
     return [*parts, console, server]

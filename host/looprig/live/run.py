@@ -24,8 +24,11 @@ from looprig.live.dispatcher import Dispatcher, Tap
 from looprig.live.mqtt.broker import Address, Broker, EmbeddedBroker, OutsideBroker, check_outside
 from looprig.live.recorder import Recorder
 from looprig.live.resume import Resumption
+from looprig.live.stored_lags import stored_lags
+from looprig.live.web.preflight import DisplayNeeds
 from looprig.live.web.site import Hosting, Site, listen
 from looprig.media.survey import survey
+from looprig.offline.durations import brief_durations
 from looprig.record.format.entries import Ending, Header
 from looprig.record.format.header import new_header
 from looprig.record.takes import check_alone
@@ -106,6 +109,7 @@ class _Run:
         experiment = session.experiment
         self._archive = resumption.archive() if resumption else Archive(experiment.folder)
         self._media = survey(experiment, self._archive)
+        self._needs = DisplayNeeds(brief_durations(experiment), stored_lags(experiment.file.rig))
         self._halts: asyncio.Queue[End] = asyncio.Queue()  # they can come before the session can
 
     async def to_its_end(self) -> Outcome:
@@ -141,7 +145,9 @@ class _Run:
             return None
         check_alone(recorder.path, header)
 
-        resources = Resources(recorder, self._site, broker, self._budget, processes, self._media)
+        resources = Resources(
+            recorder, self._site, broker, self._budget, processes, self._media, self._needs
+        )
         components = build_components(dispatcher, resources)
         dispatcher.connect(components)
         _log.info("Record:  %s", self._options.out)
@@ -168,7 +174,9 @@ class _Run:
             resumption and resumption.record.header,
             budget.given_ml if budget else 0,
         )
-        header = new_header(self._session.experiment, "live", now_ns(), resumed, given_ml)
+        header = new_header(
+            self._session.experiment, "live", now_ns(), resumed, given_ml, self._needs.lags
+        )
         recorder.write(header, header.started_ns)
         recorder.flush()
         if budget:

@@ -1,6 +1,7 @@
 """Keeps a session's pictures and sounds under their hashes, which is all that a page is told."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -42,6 +43,7 @@ class MediaStore:
         self._files: dict[str, Medium] = {}  # by name
         self._arrays: dict[str, Medium] = {}  # by the hash of their values, the newest last
         self._by_key: dict[str, Medium] = {}
+        self._most_arrays = _PASSING_ARRAYS
 
     def get(self, key: str) -> Medium | None:
         """Only what the session has announced or shown."""
@@ -67,6 +69,12 @@ class MediaStore:
 
         shapes, tones = tuple(map(keyed, scene.shapes)), tuple(map(keyed, scene.tones))
         return replace(scene, shapes=shapes, tones=tones)
+
+    def make_room(self, scenes: Sequence[Scene]) -> None:
+        """A page loads all of a sequence before it shows any, so none of that may be forgotten."""
+        parts = (part for scene in scenes for part in (*scene.shapes, *scene.tones))
+        count = sum(isinstance(part, Image | Sound) for part in parts)
+        self._most_arrays = max(self._most_arrays, _PASSING_ARRAYS + min(count, MOST_FILES))
 
     def _medium_of(self, part: Image | Sound) -> Medium:
         if isinstance(part.source, str | PathLike):
@@ -105,7 +113,7 @@ class MediaStore:
                 raise ValueError(f"as a file, this array is over the limit of {LARGEST_MB} MB")
             medium = self._keep("an array", suffix, content)
         self._arrays[values] = self._by_key[medium.key] = medium
-        if len(self._arrays) > _PASSING_ARRAYS:
+        if len(self._arrays) > self._most_arrays:
             self._by_key.pop(self._arrays.pop(next(iter(self._arrays))).key, None)
         return medium
 

@@ -11,17 +11,12 @@ from msgspec.structs import replace
 
 from looprig.agents.scheduler import Scheduler
 from looprig.core.random import Random
-from looprig.engine.controls import Choice, Slider, Value
-from looprig.engine.engine import Engine, Status, Step, TaskError
+from looprig.engine.engine import Engine, Step, TaskError
 from looprig.engine.inputs import (
-    Answered,
     Chord,
-    Edge,
-    Input,
     Pause,
     Play,
     Samples,
-    Seating,
     Takeover,
     Tick,
 )
@@ -33,6 +28,7 @@ from looprig.experiment.experiment import Experiment
 from looprig.experiment.own_code import blaming
 from looprig.experiment.study import Study, is_study
 from looprig.media.survey import survey
+from looprig.offline.blind import any_input, opening
 from looprig.offline.pages import try_the_pages
 from looprig.offline.rehearse import measure
 from looprig.offline.replay import replay
@@ -43,7 +39,6 @@ from looprig.record.tables.session import load
 _TYPES = {"integer": {int}, "number": {int, float}, "truth": {bool}, "text": {str}}
 _PAUSE_NS = to_ns(100)
 _RANDOM_INPUTS, _RANDOM_RUNS = 150, 6
-_HAND = "keyboard"
 
 
 class BreachError(Exception):
@@ -157,13 +152,12 @@ def any_inputs_do_no_harm(experiment: Experiment) -> None:
         random, now_ns = Random(run, "contract"), 0
         sparse, ticking = experiment.engine(), experiment.engine()
         steps: tuple[list[Step], list[Step]] = [], []
-        seatings = [Seating(seat, "human", _HAND) for seat in range(len(experiment.seats))]
-        waiting: list[Input] = [*seatings, Play()]
+        waiting = opening(len(experiment.seats))
         for _ in range(len(waiting) + _RANDOM_INPUTS):
             wait_ns = to_ns(random.uniform(0, 0.4))
             steps[1].append(ticking.step(now_ns + wait_ns // 2, Tick()))
             now_ns += wait_ns
-            input = waiting.pop(0) if waiting else _any_input(sparse, random, now_ns)
+            input = waiting.pop(0) if waiting else any_input(sparse, random, now_ns)
             for engine, taken in zip((sparse, ticking), steps, strict=True):
                 taken.append(engine.step(now_ns, input))
         _require(_rows_of(steps[0]) == _rows_of(steps[1]), "the tables differ")
@@ -174,25 +168,6 @@ def measures_can_be_taken(experiment: Experiment) -> None:
     """Its own measures can be taken of a session."""
     if defines(experiment.paradigm.task, "measures"):
         measure(experiment.folder, experiment.document())
-
-
-def _any_input(engine: Engine, random: Random, now_ns: int) -> Input:
-    task, seat = type(engine.task), random.below(engine.stage.seats)
-    when = _HAND, now_ns - to_ns(random.uniform(0, 0.3))
-    inputs: list[Input] = [Edge(seat, it, int(random.below(3) > 0), *when) for it in task.buttons]
-    if task.stick:
-        x, y = random.below(65536), random.below(65536)
-        inputs.append(Samples(seat, task.stick, (0,), (x,), (y,), *when))
-    for name, control in engine.controls_of(seat).items():
-        values: list[Value] = ["=1+1 <b>{x}</b>"]
-        if isinstance(control, Choice | Slider):
-            values = (
-                [*control.options] if isinstance(control, Choice) else [control.low, control.high]
-            )
-        inputs.append(Answered(seat, name, values[random.below(len(values))], *when))
-    if engine.status is Status.PAUSED and random.below(2):
-        return Play()
-    return inputs[random.below(len(inputs))] if inputs and random.below(20) else Pause("contract")
 
 
 def _look(engine: Engine) -> str:

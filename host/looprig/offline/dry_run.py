@@ -13,7 +13,7 @@ from looprig.experiment.experiment import Experiment
 from looprig.experiment.own_code import blaming
 from looprig.media.decoding import check_decoding
 from looprig.media.survey import survey
-from looprig.offline.pages import try_the_pages
+from looprig.offline.pages import try_the_pages, try_the_slides
 from looprig.offline.replay import replay
 from looprig.offline.simulate import start
 from looprig.record.format.entries import Ending, Entry
@@ -50,6 +50,8 @@ def dry_run(experiment: Experiment) -> DryRun:
         has_ended_a_trial |= any(event.name == TRIAL_END for event in step.events)
         if step.changed:
             try_the_pages(experiment, engine, media)
+        if step.presented:
+            try_the_slides(experiment, engine, media)
 
     with blaming(*experiment.own_code):
         archive = Archive(experiment.folder)

@@ -5,10 +5,24 @@ from looprig.engine.engine import Engine, Status
 from looprig.engine.plain import to_json, to_plain
 from looprig.engine.scene import Scene, controls_in
 from looprig.errors import InputError
-from looprig.experiment.displays import GIVE_A_DISPLAY, check_measurements, without_a_view
+from looprig.experiment.displays import (
+    GIVE_A_DISPLAY,
+    check_measurements,
+    check_slide,
+    without_a_view,
+)
 from looprig.experiment.experiment import Experiment
 from looprig.experiment.seats import button_count
 from looprig.media.store import MediaStore
+
+
+def try_the_slides(experiment: Experiment, engine: Engine, media: MediaStore) -> None:
+    """Those that the task has presented last."""
+    file, shown = experiment.file, engine.stage.projector.presentation
+    for slide in shown.slides if shown else ():
+        for scene in slide.scenes:
+            to_json(media.with_keys(scene))
+        check_slide(slide, file, experiment.paradigm.task)
 
 
 def try_the_pages(experiment: Experiment, engine: Engine, media: MediaStore) -> None:

@@ -14,7 +14,7 @@ from looprig.experiment.seats import AgentSeat
 from looprig.experiment.study import Group, Study
 from looprig.files import as_text
 from looprig.media.survey import survey
-from looprig.offline.pages import try_the_pages
+from looprig.offline.pages import try_the_pages, try_the_slides
 from looprig.record.format.entries import Ending, Entry
 from looprig.record.format.header import new_header
 from looprig.record.format.writer import writing
@@ -44,6 +44,8 @@ def play(
             on_step(step)
             if step.events and step.changed:
                 try_the_pages(experiment, engine, media)
+            if step.presented:
+                try_the_slides(experiment, engine, media)
 
         now_ns, reason = run_out(start(experiment, engine, follow if tries_pages else on_step))
         for scored in Scores(experiment.people, engine.score_of).changes(now_ns):

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from looprig.agents.scheduler import Scheduler
 from looprig.engine.engine import Step
-from looprig.engine.inputs import Answered, Edge, Frame, Input, Pause, Play, Samples, Tick
+from looprig.engine.inputs import Answered, Edge, Input, Pause, Play, Samples, ScreenReport, Tick
 from looprig.engine.task import defines
 from looprig.session.effects import Effect, Redraw, Tell
 from looprig.session.events import Halted, Responded, SessionEvent, Stepped, Woken
@@ -149,7 +149,7 @@ class Conductor:
         self._waiting.append(Stepped(step, stage.is_practice, can_skip, stage.is_finished))
         if self._shams.copies and self._shams.follow(step):
             self._show_copies(step.applied_ns)
-        if self._scores and (step.rows or not isinstance(step.input, Samples | Frame)):
+        if self._scores and _may_have_scored(step):
             self._note_scores(step.applied_ns)
 
     def _work_off(self, time_ns: int) -> None:
@@ -167,6 +167,13 @@ class Conductor:
                         self._emit(effect)
         finally:
             self._is_busy = False
+
+
+def _may_have_scored(step: Step) -> bool:
+    """Asking after each reading of a stick, and after each frame, would cost too much."""
+    if isinstance(step.input, ScreenReport):
+        return step.changed
+    return bool(step.rows) or not isinstance(step.input, Samples)
 
 
 def _earlier(one_ns: int | None, other_ns: int | None) -> int | None:

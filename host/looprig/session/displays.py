@@ -1,6 +1,10 @@
 """Knows where each person looks: at a display of their own, or at the main screen."""
 
-from looprig.engine.task import defines, takes_only_answers
+from collections.abc import Container
+
+from looprig.engine.inputs import Watching
+from looprig.engine.task import has_seat_views, takes_only_answers
+from looprig.experiment.displays import phones_show
 from looprig.experiment.experiment import Experiment
 from looprig.experiment.seats import PhoneSeat, button_count
 from looprig.session.memory import Memory
@@ -17,9 +21,27 @@ class Displays:
         self.share_the_screen = len(own) < len(people)  # whether anyone has to look at it
         self._memory, task = memory, experiment.paradigm.task
         self._has_no_controls = takes_only_answers(task)
-        looks_at_own = self._has_no_controls or defines(task, "scene_for") or self.booths
-        # The seat whose display gives the onsets. With None, the main screen does.
-        self.timed = next(iter(own), None) if len(people) == 1 and looks_at_own else None
+        self._phones_show_the_task = phones_show(task)
+        self._only_person = next(iter(people)) if len(people) == 1 else None
+        is_sham = self._only_person not in experiment.file.human_players
+        self._shows_a_copy = self._only_person is not None and is_sham and has_seat_views(task)
+
+    def looks_at_own(self, seat: int) -> bool:
+        """Whether they watch the task on a display of their own. Pads alone are none."""
+        has_phone = isinstance(self._memory.controllers[seat], PhoneSeat)
+        return seat in self.booths or (has_phone and self._phones_show_the_task)
+
+    @property
+    def leading_seat(self) -> int | None:
+        """That of a person who is alone at their own display. With None, the main screen leads."""
+        seat = self._only_person
+        return seat if seat is not None and self.looks_at_own(seat) else None
+
+    def watching(self, present: Container[Source]) -> Watching:
+        """Whose reports time the slides. A sham's copy of the task cannot time the real one."""
+        seat = self.leading_seat
+        source = SCREEN if seat is None else self.source_of(seat)
+        return Watching(source in present and not self._shows_a_copy, seat)
 
     def source_of(self, seat: int) -> Source:
         """A seat that has been moved from a phone to a board looks at the main screen."""

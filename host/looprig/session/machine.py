@@ -84,6 +84,7 @@ class Session:
 
         self._is_open = self._is_finished = self._has_had_a_screen = False
         self._is_practice = experiment.file.session.practice_trials > 0
+        self._watching = inputs.Watching(False)
         self._late_failures: set[str] = set()
         self._reminder_ns: int | None = None
         self._reminded_of: list[Source] = []
@@ -393,6 +394,9 @@ class Session:
             if seating != before:
                 self.holders[seating.seat] = seating
                 self._effects.append(seating)
+        if (watching := self.displays.watching(self.attendance.present)) != self._watching:
+            self._watching = watching
+            self._effects.append(watching)
 
     def _play(self, news: str) -> None:
         self._enter(Phase.PRACTICE if self._is_practice else Phase.PLAY)

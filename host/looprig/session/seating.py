@@ -155,7 +155,7 @@ def _boards_without_seats(experiment: Experiment) -> set[Source]:
     """Those that are needed whoever sits where: for outputs, or because they are no spare."""
     file = experiment.file
     seated = {seat.board for seat in experiment.people.values() if isinstance(seat, BoardSeat)}
-    wired = {table.board for table in (*file.all_outputs, file.photodiode) if table}
+    wired = file.wired_boards
     return {
         Source(SourceKind.BOARD, name)
         for name, board in file.boards.items()

@@ -31,6 +31,23 @@ _SHAM = Column("sham", "truth", "The person's controller moved nothing, as a mod
 CODE = Column("participant", "text", "Their code")
 _SCREEN = Column("screen", "integer", "The number of the page", role=Role.PAGE)
 
+_DISPLAY = Column(
+    "display", "integer", "The seat whose own display it is; empty for the main screen"
+)
+_ONSET_SOURCE = Column(
+    "onset_source",
+    "text",
+    "Who tells the onset: `photodiode` or `microphone`; the page, as `screen` or `speaker`, with "
+    "`+lag` if a measured lag is added; `nominal` if there was no screen; or `unseen`",
+)
+_RESPONSE_TIME = _span(
+    "response_time_s",
+    "From the onset on this seat's screen; empty before it, after a pause and between trials",
+)
+DROPPED_FRAMES = Column(
+    "dropped_frames", "integer", "Frames that a player's screen missed during its slides"
+)
+
 DEBRIEFED = Column("debriefed", "truth", "It was played after the group had been debriefed")
 OF_TRIALS = (
     Column("attempt", "integer", "Counts the trials begun, from 0, also across a resumption"),
@@ -45,10 +62,10 @@ OF_TRIALS = (
     Column("stand_in", "truth", "A model held a person's seat during it"),
     Column("late_presses", "integer", "Presses made during it that have had no effect"),
     Column("late_samples", "integer", "Readings of a stick that have had no effect"),
-    _time("onset_s", "When it began on the screen"),
-    Column(
-        "onset_source", "text", "Who tells that: `photodiode`, `screen`, or `nominal` if nobody"
+    _time(
+        "onset_s", "Its marked onset, or else its start, on the screen of the seat that ended it"
     ),
+    _ONSET_SOURCE,
     _span(
         "response_time_s",
         "From the onset to the press that ended it; empty after a pause, and for an anticipation",
@@ -73,7 +90,7 @@ TABLES = {
         (
             *(TIME, _ERROR, _SEAT, _INPUT, _VALUE, _LATE, _SHAM, _SOURCE),
             _time("applied_s", "When it reached the task"),
-            KIND,
+            *(KIND, _RESPONSE_TIME),
         ),
     ),
     "samples": Table(
@@ -93,16 +110,57 @@ TABLES = {
             Column("value", "any", "The option, the number or the text"),
             *(_LATE, _SHAM, _SOURCE),
             _time("applied_s", "When it reached the task"),
-            *(ATTEMPT, KIND),
+            *(ATTEMPT, KIND, _RESPONSE_TIME),
         ),
     ),
     "signals": Table("An edge on an input without a seat", (TIME, _ERROR, _SOURCE, _INPUT, _VALUE)),
     "frames": Table(
-        "A scene that the main screen says it showed",
+        "A scene that a screen says it showed; in a group, seats' displays tell only of onsets",
         (
             *(TIME, _ERROR, _SCREEN),
             Column("seq", "integer", "The number of the state that it shows, as in MQTT"),
             _time("drawn_s", "When it was sent"),
+            _DISPLAY,
+        ),
+    ),
+    "slides": Table(
+        "A slide on one screen. One that was broken off and shown again has a row for each time",
+        (
+            _time("presented_s", "When the task began its sequence"),
+            Column("slide", "integer", "Its place in that sequence, from 0"),
+            ATTEMPT,
+            Column("mark", "text", "The event that it marks"),
+            Column("is_onset", "truth", "Response times run from it, or from its sound"),
+            *(_SCREEN, _DISPLAY),
+            _span("asked_s", "The duration that was asked for, if that was in seconds"),
+            Column(
+                "frames_asked", "integer", "What that is on this display; empty for no duration"
+            ),
+            Column("frames_shown", "integer", "How long it was up; empty if its page was lost"),
+            Column("frames_dropped", "integer", "Frames that the page missed while it was up"),
+            Column("cut", "truth", "A trial's end, a pause or other slides took it off"),
+            _time("onset_s", "When it came up; empty if it never did"),
+            _time("offset_s", "When it gave way to the next, or to the task's own scene"),
+            _ONSET_SOURCE,
+            _time("screen_s", "Its onset, as the page reported it"),
+            _span("error_s", "The most that the page's clock, or a stall, can make that wrong by"),
+            _time("light_s", "Its onset by photodiode"),
+        ),
+    ),
+    "sound_onsets": Table(
+        "A sound that a page has put out",
+        (
+            _time("onset_s", "When it began"),
+            *(_ONSET_SOURCE, ATTEMPT, _SCREEN, _DISPLAY),
+            Column("name", "text", "Its file; empty for a tone", role=Role.PRIVATE),
+            Column("key", "text", "The key that the task gave it"),
+            _time("presented_s", "As in `slides`, if it is a slide's"),
+            Column("slide", "integer", "That slide's place in its sequence"),
+            _span("delay_s", "How long after its slide or scene it was to begin"),
+            _time("speaker_s", "Its onset, as the page reported it, with the output latency"),
+            _span("error_s", "The most that the page's clock can make that wrong by"),
+            _span("output_latency_s", "From the audio clock to the output, as the browser tells"),
+            _time("microphone_s", "Its onset by microphone"),
         ),
     ),
     "events": Table(
@@ -113,6 +171,9 @@ TABLES = {
             ATTEMPT,
             _time("screen_s", "Its onset, as the page reported it"),
             _time("light_s", "Its onset by photodiode"),
+            Column(
+                "slide", "integer", "The slide that it marks; `time_s` is then that one's onset"
+            ),
         ),
     ),
     "outputs": Table(

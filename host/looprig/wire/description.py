@@ -7,8 +7,6 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError,
 from looprig.core.cursor import Calibration
 from looprig.wire.codec import ProtocolError
 
-PHOTODIODE = "photodiode"
-
 
 class OutputLimits(BaseModel):
     model_config = ConfigDict(frozen=True)

@@ -11,6 +11,7 @@ import pytest
 from tests.support.examples import copied
 from tests.support.pages import (
     close,
+    let_it_be_seen,
     open_console,
     open_page,
     open_phone,
@@ -198,6 +199,7 @@ def test_pictures_from_a_workbook_with_sounds_and_german_words(lab, browser):
         picture(session, lambda it: it["phase"] == "play")
         screen.get_by_role("button", name="eckig").wait_for()
         photograph(screen, f"pictures-{trial}")
+        let_it_be_seen(screen)
         screen.get_by_role("button", name=how).click() if trial > 1 else screen.keyboard.press(how)
         screen.wait_for_function(f"() => played.length > {trial}")
         screen.get_by_role("button", name="eckig").wait_for(state="detached")

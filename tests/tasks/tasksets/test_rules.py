@@ -122,4 +122,6 @@ def test_response_times_run_from_the_light_to_the_boards_stamp(lab):
     )
     lights_s = lights_s[np.searchsorted(lights_s, trials.start_s)]
     presses_s = presses_s[np.abs(presses_s - trials.end_s.to_numpy(float)[:, None]).argmin(1)]
-    assert trials.response_time_s.tolist() == pytest.approx(presses_s - lights_s, abs=1e-4)
+    true_s = presses_s - lights_s  # on a busy computer, a press can come before the jumper's light
+    assert trials.anticipated.tolist() == (true_s < 0).tolist()
+    assert trials.response_time_s.dropna().tolist() == pytest.approx(true_s[true_s >= 0], abs=1e-4)

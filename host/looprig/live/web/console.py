@@ -217,7 +217,7 @@ class Console(Component):
         try:
             has_failed = self._session.end is End.FAILED
             progress = {} if has_failed else dict(self._conductor.engine.task.progress())
-            scene = self._media.with_keys(self._conductor.views.on_screen())
+            scene = self._media.with_keys(self._conductor.views.glimpse())
             to_json(answers := (progress, scene))
         except Exception as error:
             self._inbox.fail(error)

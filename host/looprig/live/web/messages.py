@@ -14,6 +14,9 @@ from looprig.engine.scene import Scene
 _Microseconds = Annotated[int, Meta(ge=0, lt=2**48)]
 _Counts = Annotated[int, Meta(ge=0, le=65535)]
 _Pixels = Annotated[int, Meta(ge=1, le=100_000)]
+_Count = Annotated[int, Meta(ge=0, lt=2**40)]
+_Hertz = Annotated[float, Meta(gt=0, le=1000)]
+_Seconds = Annotated[float, Meta(ge=0, le=3600)]
 _Name = Annotated[str, Meta(max_length=64)]
 
 
@@ -73,6 +76,29 @@ class Shown(Message, frozen=True):
     at_us: _Microseconds
 
 
+class Turned(Message, frozen=True):
+    """A slide came on the display. `looprig.engine.inputs.SlideTurn` explains the fields."""
+
+    sequence: _Name
+    slide: _Count | None
+    frames: _Count | None
+    dropped: _Count
+    refresh_hz: _Hertz
+    doubt_us: _Microseconds
+    at_us: _Microseconds
+
+
+class Played(Message, frozen=True):
+    """A sound left the output. A tone has no `source`, and a scene's own sound no `slide`."""
+
+    source: Annotated[str, Meta(max_length=80)] | None
+    key: Annotated[str, Meta(max_length=200)]
+    slide: tuple[_Name, _Count] | None
+    delay_s: _Seconds
+    latency_s: _Seconds
+    at_us: _Microseconds
+
+
 class Display(Message, frozen=True):
     """What the page is shown on."""
 
@@ -80,12 +106,12 @@ class Display(Message, frozen=True):
     height_px: _Pixels
     window_width_px: _Pixels
     window_height_px: _Pixels
-    refresh_hz: Annotated[float, Meta(gt=0, le=1000)]
+    refresh_hz: _Hertz
     has_sound: bool
     browser: _Name
 
 
-Report = Echo | Button | Moves | Respond | Shown | Display
+Report = Echo | Button | Moves | Respond | Shown | Turned | Played | Display
 read_report = json.Decoder(Report).decode
 
 
@@ -130,13 +156,35 @@ class Probe(Message, frozen=True):
     probe: int
 
 
+class PageSlide(Struct, frozen=True):
+    """A slide as one page shows it. `flash` says how much it matters that the patch marks it."""
+
+    scene: Scene | None
+    seconds: float | None
+    frames: int | None
+    flash: Literal["none", "mark", "onset"]
+
+
+class PageSequence(Struct, frozen=True):
+    """Slides to show from the one numbered `first`. If it `waits`, those under way end first."""
+
+    slides: list[PageSlide]
+    first: int
+    waits: bool
+
+
 class Draw(Message, frozen=True, tag="scene"):
-    """`flashes` counts the events for which the patch lights up."""
+    """`flashes` counts the events for which the patch lights up.
+
+    `key` names the slides that are in front of the scene, and its first Draw has their `sequence`.
+    """
 
     number: int
     scene: Scene | None
     flashes: int
     status: Status
+    key: str = ""
+    sequence: PageSequence | None = None
 
 
 class Taken(Message, frozen=True):

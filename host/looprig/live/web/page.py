@@ -1,36 +1,35 @@
-"""One participant's page: its clock, its inputs, and the scenes that it is sent."""
+"""One participant's page: its clock, its inputs and its presence."""
 
 import asyncio
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from enum import StrEnum
-from itertools import count
+from collections.abc import Callable
 from typing import NoReturn
 
 from aiohttp import WSCloseCode
 from msgspec import DecodeError, structs
 
 from looprig.engine.controls import accepted, is_value
-from looprig.engine.inputs import Answered, Edge, Frame, Samples
-from looprig.engine.scene import Scene, controls_in
-from looprig.experiment.displays import check_measurements
+from looprig.engine.inputs import Answered, Edge, Samples
+from looprig.engine.scene import controls_in
 from looprig.live.component import Inbox
 from looprig.live.web import messages
 from looprig.live.web.messages import (
     Button,
     Display,
-    Draw,
     Echo,
     Moves,
+    Played,
     Receipt,
     Report,
     Respond,
     Setup,
     Shown,
     Taken,
+    Turned,
 )
 from looprig.live.web.page_clock import CLOCK, PRECISION, PageClock
+from looprig.live.web.roles import PageKind, Role
 from looprig.live.web.server import Link
+from looprig.live.web.showing import Showing
 from looprig.media.store import MediaStore
 from looprig.record.format.entries import Attached, Probe
 from looprig.session.conductor import Conductor
@@ -39,39 +38,13 @@ from looprig.system.clock import now_ns
 
 _LOOK_S, _SILENT_LOOKS = 0.25, 4  # counted, not timed, so that a stalled host blames no page
 _SCENE_INTERVAL_S = 0.004  # no display shows more
-_MOST_UNSHOWN_SCENES = 32
 
-Control = tuple[int, str, str]
-"""A seat, its control, and the source."""
 OnPresence = Callable[[int, bool], None]
 """Gets the time until which all was as before, and whether the page has said goodbye."""
 
 
-class PageKind(StrEnum):
-    """A copy only shows. A display is a seat's own, as a phone is, but has no pads."""
-
-    SCREEN = "screen"
-    COPY = "copy"
-    PHONE = "phone"
-    DISPLAY = "display"
-
-
-@dataclass(frozen=True)
-class Role:
-    """What a page may report. It knows its buttons by code, and its sticks by device.
-
-    `devices` gives the source of each device. A seat's own page has that `seat`.
-    """
-
-    kind: PageKind
-    buttons: Mapping[str, Control] = field(default_factory=dict)
-    sticks: Mapping[str, Control] = field(default_factory=dict)
-    devices: Mapping[str, Source] = field(default_factory=dict)
-    seat: int | None = None
-
-
 class Page:
-    """`sources` are those that it can hear now. `seq` is the number of the newest state."""
+    """`sources` are those that it can hear now."""
 
     def __init__(
         self,
@@ -90,12 +63,11 @@ class Page:
         self.display: Display | None = None
         self.media_trouble = ""
         self.is_stale = asyncio.Event()
-        self.flashes = self.seq = 0
+        self.showing = Showing(role, epoch, conductor, media)
         self._setup: Setup | None = None
         self._echoed_ns = now_ns()
         self._epoch, self._on_presence = epoch, on_presence
         self._conductor, self._media, self._inbox = conductor, media, inbox
-        self._unshown: dict[int, tuple[int, int]] = {}  # the state's number, and when it was drawn
 
     async def serve(self, setup: Setup) -> None:
         """Until the page has gone."""
@@ -121,6 +93,7 @@ class Page:
         if setup != self._setup:
             self._setup = setup
             self._inbox.spawn(self.link.send(setup))
+            self.showing.forget()
 
     def dismiss(self, code: int) -> None:
         """It counts no more from now on, however long its closing takes."""
@@ -128,34 +101,17 @@ class Page:
         self._set_presence(False, frozenset())
         self._inbox.spawn(self.link.socket.close(code=code))
 
-    async def _draw(self) -> None:
-        """Sends only the newest scene, and none to a page that has stopped showing them."""
-        sent = None
-        for number in count():
+    async def _draw(self) -> NoReturn:
+        """Sends only the newest scene."""
+        while True:
             await self.is_stale.wait()
             self.is_stale.clear()
-            if len(self._unshown) >= _MOST_UNSHOWN_SCENES:
-                continue
             try:
-                scene = self._scene()
-                scene = scene and self._media.with_keys(scene)
-                shown = scene, self.flashes, self._conductor.engine.status
-                if shown != sent:
-                    sent, self._unshown[number] = shown, (self.seq, now_ns())
-                    await self.link.send(Draw(number, *shown))
+                if draw := self.showing.next_draw():
+                    await self.link.send(draw)
                     await asyncio.sleep(_SCENE_INTERVAL_S)
             except Exception as error:  # the task's, and the page still has to show what follows
                 self._inbox.fail(error)
-
-    def _scene(self) -> Scene | None:
-        views, session, seat = self._conductor.views, self._conductor.session, self.role.seat
-        if seat is not None:
-            scene = views.of_seat(seat)
-        else:
-            scene = views.on_screen() if self.role.kind is PageKind.SCREEN else views.shared()
-        if scene and (seat is not None or session.displays.share_the_screen):
-            check_measurements(scene, session.experiment.file, seat)
-        return scene
 
     async def _probe(self) -> NoReturn:
         prober = self.clock.prober
@@ -189,8 +145,8 @@ class Page:
                 self._take_moves(report, time_ns)
             case Respond():
                 self._take_answer(report, time_ns)
-            case Shown():
-                self._take_shown(report, time_ns)
+            case Shown() | Turned() | Played():
+                self._take_showing(report, time_ns)
             case _:
                 pass
 
@@ -214,7 +170,7 @@ class Page:
         session, seat = self._conductor.session, self.role.seat
         seat = session.displays.lone if self.role.kind is PageKind.SCREEN else seat
         try:
-            control = controls_in(self._scene()).get(report.name)
+            control = controls_in(self.showing.scene()).get(report.name)
         except Exception as error:
             self._inbox.fail(error)
             return
@@ -238,15 +194,12 @@ class Page:
         self._inbox.apply(Samples(seat, control, offsets_us, x, y, source, *when))
         self._acknowledge(report.device)
 
-    def _take_shown(self, report: Shown, time_ns: int) -> None:
-        """Onsets are those of the main screen, or of the display of a person who is alone."""
-        is_watched = self.role.seat == self._conductor.session.displays.timed
-        is_timed = self.clock.is_known and is_watched and self.role.kind is not PageKind.COPY
-        if is_timed and report.number in self._unshown:
-            shown_ns, error_ns, stamp = self.clock.place(report.at_us, time_ns)
-            if stamp:
-                self._inbox.apply(Frame(*self._unshown[report.number], shown_ns, error_ns, stamp))
-        self._unshown = {n: sent for n, sent in self._unshown.items() if n > report.number}
+    def _take_showing(self, report: Shown | Turned | Played, time_ns: int) -> None:
+        when = time_ns, time_ns - self._echoed_ns, None  # before the first echo, as it arrives
+        if self.clock.is_known:
+            when = self.clock.place(report.at_us, time_ns)
+        if input := self.showing.take(report, when):
+            self._inbox.apply(input)
         self.is_stale.set()
 
     def _acknowledge(self, code: str) -> None:

@@ -7,21 +7,23 @@ from itertools import count
 
 from msgspec.structs import replace
 
+from looprig.engine.engine import Step
 from looprig.engine.task import has_seat_views
-from looprig.experiment.experiment import Experiment
-from looprig.experiment.seats import GamepadSeat, KeySeat, MouseSeat, PhoneSeat
+from looprig.experiment.seats import PhoneSeat
 from looprig.live.component import Component, Health, Inbox, Marked, Published
 from looprig.live.web.codes import CodesPage
 from looprig.live.web.messages import Patch, Setup, Viewing
-from looprig.live.web.page import Control, Page, PageKind, Role
+from looprig.live.web.page import Page
+from looprig.live.web.preflight import DisplayNeeds, health_of
+from looprig.live.web.roles import PageKind, Role, screen_role, seat_roles
 from looprig.live.web.server import SCREEN_PATH, Link, Server
+from looprig.offline.durations import brief_ones
 from looprig.session.conductor import Conductor
 from looprig.session.effects import Rebind, Redraw
 from looprig.session.events import Arrived, Left
-from looprig.session.sources import SCREEN, Source, SourceKind, source_named
+from looprig.session.sources import SCREEN, Source, SourceKind
 
 _REPLACED = 4000  # the closing code for a phone whose seat another has taken
-_LEAST_REFRESH_HZ = 55
 _TROUBLES = {
     SourceKind.SCREEN: "its page is closed, hidden or stalled",
     SourceKind.KEYBOARD: "no page has the focus; click on the screen",
@@ -45,9 +47,12 @@ class PageLinks:
 class Screens(Component):
     """Tells the session which sources the pages can hear, and tells the pages when to draw."""
 
-    takes = (Published, Redraw, Marked, Rebind)
+    takes = (Published, Redraw, Marked, Rebind, Step)
 
-    def __init__(self, conductor: Conductor, server: Server, inbox: Inbox) -> None:
+    def __init__(
+        self, conductor: Conductor, server: Server, needs: DisplayNeeds, inbox: Inbox
+    ) -> None:
+        self._needs = needs
         self._conductor, self._media, self._inbox = conductor, server.media, inbox
         self._experiment = experiment = conductor.session.experiment
         self._pages: list[Page] = []
@@ -57,37 +62,39 @@ class Screens(Component):
         self._seq = 0
         phones = {
             seat: server.door("phone", partial(self._serve_phone, seat, role))
-            for seat, role in _seat_roles(experiment).items()
+            for seat, role in seat_roles(experiment).items()
         }
         self.links = PageLinks(
-            screen=server.door(SCREEN_PATH, partial(self._serve, _screen_role(experiment)), True),
+            screen=server.door(SCREEN_PATH, partial(self._serve, screen_role(experiment)), True),
             copy=server.door(SCREEN_PATH, partial(self._serve, Role(PageKind.COPY))),
             codes=server.door("codes", CodesPage(phones, conductor.session, inbox).serve, True),
             phones=phones,
         )
 
-    def take(self, message: Published | Redraw | Marked | Rebind) -> None:
-        if isinstance(message, Rebind):
+    def take(self, message: Published | Redraw | Marked | Rebind | Step) -> None:
+        if isinstance(message, Step):
+            if message.presented:
+                self._needs.durations_s.update(brief_ones(message.presented))
+        elif isinstance(message, Rebind):
             for page in self._pages:
                 if page.role.seat is not None:
                     page.set_up(self._setup_of(page.role))
         elif isinstance(message, Marked):
-            if photodiode := self._experiment.file.photodiode:
-                for page in self._pages:
-                    page.flashes += sum(event.name in photodiode.on for event in message.events)
+            for page in self._pages:
+                page.showing.take_events(message.events)
         else:
             self._seq = message.seq if isinstance(message, Published) else self._seq
             for page in self._pages:
-                page.seq = self._seq
+                page.showing.seq = self._seq
                 page.is_stale.set()
 
     def health(self) -> Iterator[Health]:
         for page in self._pages:
             if page.media_trouble:
                 cure = "Wait for it. A file that cannot be decoded needs another format or browser."
-                yield Health(f"media of {_name_of(page)}", page.media_trouble, cure)
+                yield Health(f"media of {page.role.name}", page.media_trouble, cure)
             elif page.is_visible:
-                yield _health_of(page)
+                yield health_of(page, self._needs)
 
     async def _serve_phone(self, seat: int, role: Role, link: Link) -> None:
         """The newest phone has the seat. One that it has replaced cannot come back by itself."""
@@ -107,7 +114,7 @@ class Screens(Component):
         page = Page(
             link, role, epoch, self._conductor, self._media, self._inbox, self._report_presence
         )
-        page.seq = self._seq
+        page.showing.seq = self._seq
         self._pages.append(page)
         try:
             await page.serve(self._setup_of(role))
@@ -118,8 +125,8 @@ class Screens(Component):
         """A phone whose seat has been moved to a board gets no controls."""
         experiment, file, seat = self._experiment, self._experiment.file, role.seat
         patch, viewing = None, None
-        if file.photodiode and role.kind is PageKind.SCREEN:
-            patch = Patch(file.photodiode.corner, file.photodiode.size_px)
+        if (table := file.patch_at(seat)) and role.kind is not PageKind.COPY:
+            patch = Patch(table.corner, table.size_px)
         display = file.screen if seat is None else file.displays[seat]
         if display.width_cm and display.distance_cm:
             viewing = Viewing(display.width_cm, display.distance_cm)
@@ -146,61 +153,3 @@ class Screens(Component):
                 self._inbox.tell(Arrived(source))
             else:
                 self._inbox.tell(Left(source, _TROUBLES[source.kind], since_ns, said_goodbye))
-
-
-def _health_of(page: Page) -> Health:
-    """For a screen, this is its preflight."""
-    is_phone, display = page.role.kind is PageKind.PHONE, page.display
-    details = [f"clock within {page.clock.prober.round_trip_ns / 2e6 + 1:.0f} ms"]
-    cures: dict[str, str] = {}
-    if display and not is_phone:
-        size = f"{display.window_width_px} by {display.window_height_px} px"
-        details = [size, f"{display.refresh_hz:.0f} Hz", *details]
-        if display.window_height_px < 0.99 * display.height_px:
-            cures["not full screen"] = "Click on it."
-        if not display.has_sound:
-            cures["no sound"] = "Click on it."
-        if display.refresh_hz < _LEAST_REFRESH_HZ:
-            cures["slow refresh"] = "Turn off power saving, and set the display to 60 Hz or more."
-    if page.is_awake:
-        details.append("kept awake")
-    else:
-        cures["may fall asleep"] = "Tap it once." if is_phone else "Click on it."
-    cure = " ".join(dict.fromkeys(cures.values()))
-    return Health(_name_of(page), ", ".join([*cures, *details]), cure)
-
-
-def _name_of(page: Page) -> str:
-    return page.role.kind if page.role.seat is None else str(*page.role.devices.values())
-
-
-def _screen_role(experiment: Experiment) -> Role:
-    task = experiment.paradigm.task
-    buttons, sticks, devices = dict[str, Control](), dict[str, Control](), dict[str, Source]()
-    for number, seat in experiment.people.items():
-        if not isinstance(seat, KeySeat | MouseSeat | GamepadSeat):
-            continue
-        source = seat.source
-        devices[source] = source_named(source)
-        codes = seat.keys if isinstance(seat, KeySeat) else ()
-        if isinstance(seat, GamepadSeat):
-            codes = [f"{source}/{button}" for button in seat.buttons]
-        for code, control in zip(codes, task.controls(), strict=False):
-            buttons[code] = number, control, source
-        if task.stick and not codes:
-            sticks[source] = number, task.stick, source
-    return Role(PageKind.SCREEN, buttons, sticks, devices)
-
-
-def _seat_roles(experiment: Experiment) -> dict[int, Role]:
-    task, roles = experiment.paradigm.task, dict[int, Role]()
-    for number in experiment.file.displays:
-        if not isinstance(seat := experiment.people[number], PhoneSeat):
-            display = Source(SourceKind.DISPLAY, str(number))
-            roles[number] = Role(PageKind.DISPLAY, devices={"touch": display}, seat=number)
-            continue
-        buttons = {control: (number, control, seat.source) for control in task.buttons}
-        sticks = {"touch": (number, task.stick, seat.source)} if task.stick else {}
-        devices = {"touch": source_named(seat.source)}
-        roles[number] = Role(PageKind.PHONE, buttons, sticks, devices, number)
-    return roles

@@ -158,10 +158,11 @@ def _events(session: Session, seat: int) -> tuple[Table, pd.DataFrame]:
     made = pd.concat([table[["time_s", "seat", "kind", "late"]] for table in (inputs, answers)])
     theirs = made[(made["seat"] == seat) & (made["kind"] == "human") & ~made["late"]]
     is_their_response = trials["end_s"].isin(theirs["time_s"])
+    onsets_s = trials["onset_s"].fillna(trials["start_s"])  # BIDS needs one, also if it was unseen
     parts = [
         trials.assign(
-            onset=trials["onset_s"],
-            duration=(trials["end_s"] - trials["onset_s"]).clip(lower=0),
+            onset=onsets_s,
+            duration=(trials["end_s"] - onsets_s).clip(lower=0),
             trial_type="trial",
             response_time=trials["response_time_s"].where(is_their_response),
         ),

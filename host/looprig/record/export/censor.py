@@ -55,6 +55,11 @@ class Censor:
         self._tables = declarations_of(record.header)
         self.header = _header_without(record.header, self._seats)
         self._their_sources: set[str] = set()
+        self._their_sensors = {
+            (f"board:{sensor.board}", sensor.input)
+            for sensor in record.header.experiment.sensors
+            if sensor.seat in self._seats
+        }
         self._their_moments_ns: set[int] = set()  # of the events that they caused
         self._other_pages: set[int] = set()
         self._tickets: set[int] = set()
@@ -86,9 +91,8 @@ class Censor:
                 is_from_a_page = input.stamp and input.stamp.clock == _PAGE_CLOCK
                 if input.stamp and is_from_a_page:
                     self._other_pages.add(input.stamp.epoch)
-        wired = (*experiment.all_outputs, experiment.photodiode)
         shared = {source for seat, source in users if seat not in self._seats}
-        shared |= {f"board:{table.board}" for table in wired if table}
+        shared |= {f"board:{board}" for board in experiment.wired_boards}
         theirs = {source for _, source in users if inputs.kind_of(source) == "human"}
         self._their_sources = theirs - shared | {f"display:{seat}" for seat in self._seats}
 
@@ -157,8 +161,12 @@ class Censor:
             case inputs.Chord():
                 edges = tuple(edge for edge in input.edges if not self._is_theirs(edge))
                 return inputs.Chord(edges) if edges else None
-            case inputs.Frame():
+            case inputs.Frame() | inputs.SlideTurn() | inputs.Sounded():
                 return None  # it tells when the screen changed
+            case inputs.Watching():
+                return None  # it may tell of their dropout
+            case inputs.Signal() if (input.source, input.input) in self._their_sensors:
+                return None
             case inputs.Signal() if input.input.startswith("button"):
                 return None  # a button without a seat may have been theirs
             case inputs.Signal() | inputs.Gap() if input.source in self._their_sources:
@@ -170,13 +178,16 @@ class Censor:
 
     def _take_step(self, step: Step) -> Step | None:
         """Of a step that they caused, only the course of the trials and what timers did remain."""
-        rows, events = step.rows, step.events
+        rows, events, presented = step.rows, step.events, step.presented
         input = self._without_them(step.input)
+        if isinstance(step.input, inputs.SlideTurn) and step.changed:
+            input = inputs.Tick()  # the slides have run their course, as a timer does
         if input is None:
             self.inputs += self._is_theirs(step.input) and not isinstance(
                 step.input, inputs.Seating
             )
             turns = any(event.name in (TRIAL_START, TRIAL_END) for event in events)
+            presented = presented if turns else ()
             rows = [
                 row
                 for row in rows
@@ -193,7 +204,7 @@ class Censor:
             rows = [kept for row in rows if (kept := self._take_row(row))]
         if input is None:
             return (
-                Step(step.applied_ns, inputs.Tick(), False, True, rows, events)
+                Step(step.applied_ns, inputs.Tick(), False, True, rows, events, presented)
                 if rows or events
                 else None
             )

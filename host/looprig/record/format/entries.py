@@ -8,6 +8,7 @@ from looprig.engine.engine import Step
 from looprig.engine.inputs import Input, Stamp, Tagged
 from looprig.experiment.archive import FileUsed
 from looprig.experiment.schema import ExperimentFile
+from looprig.record.format.lags import Lags
 from looprig.session.facts import (
     Answer,
     CommandGiven,
@@ -30,7 +31,8 @@ class Header(Tagged, frozen=True):
     `resumes` is the `started_unix_ns` of the session that this one continues. `sources` has the
     text of the user's own task and agents, by file. `redacted` are the seats taken out.
     `given_ml` is the liquid that its subject had been given before it. `tables` has the columns of
-    the task's tables, and `declarations`, which format 1 lacks, says what they hold.
+    the task's tables, and `declarations`, which format 1 lacks, says what they hold. `lags` are
+    those that were stored for the rig.
     """
 
     format: int
@@ -47,6 +49,7 @@ class Header(Tagged, frozen=True):
     redacted: list[int] = field(default_factory=list)
     declarations: dict[str, Table] = field(default_factory=dict)
     varying_settings: list[str] = field(default_factory=list)
+    lags: Lags | None = None
 
 
 class Past(Tagged, frozen=True):

@@ -10,6 +10,7 @@ from looprig.experiment.experiment import Experiment
 from looprig.experiment.paradigm import find_paradigm, installed_tasks
 from looprig.experiment.schema import ExperimentFile
 from looprig.record.format.entries import FORMAT, Header
+from looprig.record.format.lags import Lags
 from looprig.tables.columns import Table
 
 
@@ -19,6 +20,7 @@ def new_header(
     started_ns: int,
     resumed: Header | None = None,
     given_ml: float = 0,
+    lags: Lags | None = None,
 ) -> Header:
     declarations = experiment.paradigm.tables
     return Header(
@@ -26,6 +28,7 @@ def new_header(
         mode=mode,
         resumes=resumed and resumed.started_unix_ns,
         given_ml=given_ml,
+        lags=lags,
         started_ns=started_ns,
         started_unix_ns=time.time_ns(),
         experiment=ExperimentFile.model_validate(experiment.document()),

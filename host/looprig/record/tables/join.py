@@ -70,7 +70,7 @@ def _end_s(session: Session) -> float:
 
 def _pages(session: Session) -> int:
     numbers = (
-        session.tables[name][column]
+        session.tables[name][column].dropna()
         for name, table in session.declarations.items()
         for column in table.names_of(Role.PAGE)
     )

@@ -28,7 +28,11 @@ def task_layout(declared: dict[str, Table], is_alone: bool) -> dict[str, Table]:
         (*plans.columns, *outcomes.columns, *catalogue.OF_TRIALS),
         key=("attempt",),
     )
-    tables = {"trials": with_kind(trials, catalogue.ANTICIPATED, catalogue.DEBRIEFED)}
+    tables = {
+        "trials": with_kind(
+            trials, catalogue.ANTICIPATED, catalogue.DEBRIEFED, catalogue.DROPPED_FRAMES
+        )
+    }
     for name, table in declared.items():
         if name not in ("trials", "outcomes"):
             columns = (catalogue.TIME, *table.columns, catalogue.ATTEMPT, catalogue.PRACTICE)

@@ -18,27 +18,24 @@ from looprig.record.format.coverage import Coverage
 from looprig.record.tables.frames import column_of
 from looprig.record.tables.layout import layout_of
 from looprig.record.tables.logbook import Logbook
-from looprig.record.tables.onsets import add_onsets
 from looprig.record.tables.series import Series
 from looprig.record.tables.spans import ENDURING_CAUSES, Spans
 from looprig.record.tables.task_rows import TaskRows
 from looprig.record.tables.tenures import Tenures
 from looprig.record.tables.timeline import Timeline
-from looprig.record.tables.trials import flag_trials, is_touched, time_responses
+from looprig.record.tables.timing.reports import Reports
+from looprig.record.tables.timing.timed import timed_tables
+from looprig.record.tables.trials import flag_trials, is_touched
 from looprig.session.facts import Answer, CommandGiven, PageDone, PhaseChange, Presence, Scored
 from looprig.tables.catalogue import DEBRIEFED, TABLES
-from looprig.tables.columns import Column, Role
+from looprig.tables.columns import Role
 from looprig.wire.news import FIRING_ERROR_NS
 
 # While the record is read, a row of these tables has a moment in place of its time and its error.
 # Those are known only once the clocks have been refitted.
 _AFTER_THE_MOMENT = {
-    **{
-        name: TABLES[name].columns[2:]
-        for name in ("inputs", "seat_answers", "samples", "signals", "frames")
-    },
-    "outputs": TABLES["outputs"].columns[2:-1],
-    "events": (*TABLES["events"].columns[1:3], Column("applied_s", "number")),
+    **{name: TABLES[name].columns[2:] for name in ("samples", "signals")},
+    **{name: TABLES[name].columns[2:-1] for name in ("inputs", "seat_answers", "outputs")},
 }
 
 
@@ -66,11 +63,12 @@ class Tabulator:
         self._spans = Spans(self._timeline, self._coverage)
         self._tenures = Tenures(header.experiment)
         self._logbook = Logbook(header)
+        self._reports = Reports(self._timeline)
         self._task_rows = TaskRows(header, self.layout)
         self._rows: dict[str, list[list[Any]]] = defaultdict(list)
         self._samples = Series(_AFTER_THE_MOMENT["samples"])
         self._shams = header.experiment.people.keys() - header.experiment.human_players
-        self._enders: dict[int, type] = {}  # the kind of input that ended each attempt
+        self._enders: dict[int, inputs.Input] = {}  # the input that ended each attempt
         self._attempt: int | None = None  # that is under way
         self._commands: dict[int, list[Any]] = {}
 
@@ -89,7 +87,7 @@ class Tabulator:
         now_s = self._spans.now_s
         tables = {
             name: self._placed(name, times_s, errors_s)
-            for name in ("inputs", "seat_answers", "signals", "frames", "events", "outputs")
+            for name in ("inputs", "seat_answers", "signals", "outputs")
         }
         tables["samples"] = self._samples.table(times_s)
         tables["samples"]["error_s"] = errors_s[self._samples.moments]
@@ -99,9 +97,11 @@ class Tabulator:
         tables |= self._task_rows.tables(
             times_s, self._tenures, tables["gaps"], self._stopped_s or now_s
         )
-        tables["events"] = add_onsets(tables, self._header.experiment.photodiode)
         _complete_outputs(tables["outputs"], tables["gaps"])
         self._complete_trials(tables)
+        reported = self._reports.tables(times_s, errors_s)
+        timed = timed_tables(reported, tables, self._header, self.layout["trials"], self._enders)
+        tables = timed | tables  # a task of 0.1.0 may have a table of one of these names
         return {name: tables[name][table.names] for name, table in self.layout.items()}
 
     def _placed(self, name: str, times_s: np.ndarray, errors_s: np.ndarray) -> pd.DataFrame:
@@ -127,7 +127,8 @@ class Tabulator:
         }
         flag_trials(trials, tables, spans)
         trials[layout.name_for(DEBRIEFED)] = self._logbook.began_debriefed
-        time_responses(trials, layout, tables["events"], self._enders)
+        skipped = [n for n, ender in self._enders.items() if isinstance(ender, inputs.Skip)]
+        trials["skipped"] = trials["attempt"].isin(skipped)
         if (kind := layout.name_of(Role.KIND)) and not layout.name_of(Role.SEAT):
             trials[kind] = trials[kind].mask(trials["stand_in"], "agent")
 
@@ -167,16 +168,14 @@ class Tabulator:
 
     def _take_step(self, step: Step) -> None:
         cause = self._take_input(step.input, step)
-        applied_s = self._timeline.seconds(step.applied_ns)
+        self._reports.take(step)
         for event in step.events:
-            moment = self._timeline.note(event.at_ns)
-            self._rows["events"].append([moment, event.name, event.attempt, applied_s])
             if event.name in (TRIAL_START, TRIAL_END):
                 self._attempt = event.attempt if event.name == TRIAL_START else None
         for row in step.rows:
             moment = cause if row.by_input and cause is not None else self._timeline.note(row.at_ns)
             if row.table == "outcomes" and row.by_input:
-                self._enders[row.attempt or 0] = type(step.input)
+                self._enders[row.attempt or 0] = step.input
             if row.table == "trials":
                 self._spans.see_play(None)
             self._task_rows.take(row, moment)
@@ -218,10 +217,6 @@ class Tabulator:
                 rows["inputs"].append([moment, seat, control, 0, False, is_sham, *origin])
             case inputs.Signal(name, value, source, time_ns, error_ns, stamp):
                 rows["signals"].append([note(time_ns, error_ns, stamp), source, name, value])
-            case inputs.Frame(seq, drawn_ns, time_ns, error_ns, stamp):
-                rows["frames"].append(
-                    [note(time_ns, error_ns, stamp), stamp.epoch, seq, seconds(drawn_ns)]
-                )
             case inputs.Gap():
                 self._spans.lose(input)
             case inputs.Seating(seat, _, source):

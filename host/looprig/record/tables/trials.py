@@ -5,8 +5,6 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from looprig.engine.inputs import Answered, Edge, Skip
-from looprig.engine.stage import TRIAL_START
 from looprig.record.tables.frames import column_of, values_of
 from looprig.tables import catalogue
 from looprig.tables.columns import Table
@@ -72,29 +70,3 @@ def flag_trials(
         late_s = np.sort(table["time_s"][table["late"] & ~table["sham"]])
         first, last = (np.searchsorted(late_s, trials[end]) for end in ("start_s", "end_s"))
         trials[name] = last - first
-
-
-def time_responses(
-    trials: pd.DataFrame, layout: Table, events: pd.DataFrame, enders: Mapping[int, type]
-) -> None:
-    """Adds onsets and response times. `enders` are the kinds of input that ended attempts."""
-    starts = events[events["event"] == TRIAL_START].dropna(subset="attempt")
-    starts = starts.drop_duplicates("attempt").set_index("attempt")
-    light_s, screen_s = (
-        trials["attempt"].map(starts[it]).astype(float) for it in ("light_s", "screen_s")
-    )
-    trials["onset_s"] = light_s.fillna(screen_s).fillna(trials["start_s"])
-    trials["onset_source"] = np.select(
-        [light_s.notna(), screen_s.notna()], ["photodiode", "screen"], "nominal"
-    )
-    trials["skipped"] = _ended_by(trials, enders, Skip)
-    is_pressed, after_s = (
-        _ended_by(trials, enders, Edge, Answered),
-        trials["end_s"] - trials["onset_s"],
-    )
-    trials[layout.name_for(catalogue.ANTICIPATED)] = is_pressed & (after_s < 0)
-    trials["response_time_s"] = after_s.where(is_pressed & (after_s >= 0) & ~trials["paused"])
-
-
-def _ended_by(trials: pd.DataFrame, enders: Mapping[int, type], *kinds: type) -> pd.Series:
-    return trials["attempt"].isin([attempt for attempt, it in enders.items() if it in kinds])

@@ -19,6 +19,7 @@ from looprig.engine.inputs import (
     Samples,
     Seating,
     Tick,
+    Watching,
     kind_of,
 )
 from looprig.engine.task import has_seat_views
@@ -53,6 +54,8 @@ class Shams:
         """Takes a step of the real task. Tells whether a copy has run."""
         self._now_ns = step.applied_ns
         ran = [self._step(seat, self._as_seen_by(seat, step)) for seat in self.copies]
+        for copy in self.copies.values():
+            self._share_the_screen(copy)
         return any(ran)
 
     def advance(self, time_ns: int) -> bool:
@@ -80,6 +83,18 @@ class Shams:
             if answered.time_ns - stage.host_offset_ns >= stage.boundary_ns
             or self._answered_in.get((answered.seat, answered.name), -1) == stage.attempt
         ]
+
+    def _share_the_screen(self, copy: Engine) -> None:
+        """The screen reports on the real task's slides. Others of a copy's go by the clock."""
+        projector = self._real.stage.projector
+        real, own, watching = (
+            projector.presentation,
+            copy.stage.projector.presentation,
+            projector.watching,
+        )
+        if not (real and own and real.keeps_time_for(own)):
+            watching = Watching(False, watching.seat)
+        copy.stage.projector.watch(watching, copy.stage.now_ns)
 
     def _is_thinking(self, seat: int, name: str) -> bool:
         session, copy = self._session, self.copies.get(seat)

@@ -2,7 +2,9 @@
 
 from looprig.engine.engine import Engine
 from looprig.engine.inputs import Answered, Edge, Input, Samples
+from looprig.engine.presentation import Presentation
 from looprig.engine.scene import Scene
+from looprig.engine.slides import Slide
 from looprig.engine.task import has_seat_views, takes_only_answers
 from looprig.experiment.seats import MouseSeat, PhoneSeat, button_count
 from looprig.session.held import persons_press
@@ -45,6 +47,24 @@ class Views:
         """With None, a phone shows only its pads."""
         view = self._unmarked(seat)
         return view and self.picker.with_mark(seat, view, self._occasion(seat))
+
+    def presentation_for(self, seat: int | None) -> Presentation | None:
+        """The slides that are in front of a seat's view, or with None, of the shared scene."""
+        engine = self._engine if seat is None else self.shams.engine_of(seat)
+        shown = engine.stage.projector.presentation
+        is_on = self._session.phase in RUNNING and shown and not shown.is_cancelled
+        return shown if is_on else None
+
+    def of_slide(self, slide: Slide, seat: int | None) -> Scene | None:
+        """With None, the slide shows that seat's view, or the shared scene."""
+        scene = slide.scene_at(seat)
+        return scene and self._labelled(scene)
+
+    def glimpse(self) -> Scene:
+        """What the main screen shows now, as far as it has told."""
+        seat = self._session.displays.lone
+        shown = self.presentation_for(seat)
+        return (shown and shown.slide and self.of_slide(shown.slide, seat)) or self.on_screen()
 
     def pick(self, input: Input) -> Answered | None:
         """Lets a person's press work their controls. Call it before the task sees the press."""

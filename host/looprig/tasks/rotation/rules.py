@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar
 
 from pydantic import Field
 
-from looprig import About, Cursor, Motion, Point, Scene, Stage, Task, Timer
+from looprig import About, Cursor, Motion, Point, Scene, Slide, Stage, Task, Timer
 from looprig.tasks.rotation.schedule import Schedule
 from looprig.tasks.rotation.view import (
     FULL_DEFLECTION_CM,
@@ -43,7 +43,7 @@ class Trial:
 class Outcome:
     response: Annotated[float | None, About("The hand's angle from the target, at 12 cm", "deg")]
     hit: Annotated[bool, About("The cursor went through the target")]
-    reaction_s: Annotated[float | None, About("Until the hand left the start", "s")]
+    reaction_s: Annotated[float | None, About("From the target's onset until the hand left", "s")]
     movement_s: Annotated[float | None, About("From then until the target's distance", "s")]
 
 
@@ -80,7 +80,6 @@ class Rotation(Task[RotationSettings, View]):
         self._cursor: Point | None = None
         self._hold: Timer | None = None
         self._hit = False
-        self._onset_ns = 0
         self._left_ns: int | None = None
         self._response: float | None = None
         self._path: list[tuple[int, Position]] = []
@@ -134,9 +133,10 @@ class Rotation(Task[RotationSettings, View]):
 
     def _begin_trial(self) -> None:
         solution = self._solutions[self._trial]
-        self._phase, self._onset_ns, self._hit = "reach", self.stage.now_ns, False
+        self._phase, self._hit = "reach", False
         self._left_ns, self._response, self._path = None, None, []
         self.stage.begin_trial(Trial(self._trial, None if math.isnan(solution) else 0 - solution))
+        self.stage.present([Slide(onset=True)])  # the task's own scene, in which the cursor moves
         self.stage.after(self.settings.trial_limit_s, lambda: self._end_trial(None))
 
     def _follow_reach(self, time_ns: int, hand: Point) -> None:
@@ -156,8 +156,8 @@ class Rotation(Task[RotationSettings, View]):
             self._end_trial(time_ns)
 
     def _end_trial(self, arrived_ns: int | None) -> None:
-        left_ns = self._left_ns
-        reaction_s = None if left_ns is None else (left_ns - self._onset_ns) / 1e9
+        left_ns, onset_ns = self._left_ns, self.stage.onset_ns()
+        reaction_s = None if left_ns is None or onset_ns is None else (left_ns - onset_ns) / 1e9
         movement_s = None if left_ns is None or arrived_ns is None else (arrived_ns - left_ns) / 1e9
         self.stage.emit_series("trajectories", self._path)
         self.stage.mark("hit" if self._hit else "missed")

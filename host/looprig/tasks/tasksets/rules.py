@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar, Self
 
 from pydantic import Field, model_validator
 
-from looprig import BREAK, GRACE_NS, About, Press, Scene, Stage, Task, Timer, to_ns
+from looprig import BREAK, GRACE_NS, About, Press, Scene, Slide, Stage, Task, Timer, to_ns
 from looprig.tasks.tasksets.closing_test import Answer, draw_questions
 from looprig.tasks.tasksets.design import Design
 from looprig.tasks.tasksets.schedule import Trial, draw_trials
@@ -98,6 +98,7 @@ class TaskSets(Task[TaskSetsSettings, View]):
             trial = self._trials[self._done]
             self._view = View("digit", trial.trial, trial.day, trial.digit, trial.colour)
             stage.begin_trial(trial)
+            stage.present([Slide(self.scene(), seconds=settings.deadline_s, onset=True)])
             stage.after(settings.deadline_s, self._blank)
             stage.deadline(settings.deadline_s, self._miss)
         elif self._questions:

@@ -68,14 +68,16 @@ function showPicture(picture) {
   for (const step of part("phases").children) {
     step.classList.toggle("now", step.getAttribute("data-phases")?.split(" ").includes(phase));
   }
-  for (const button of buttons) button.hidden = !picture.commands.some((name) => name === button.id);
+  for (const button of buttons) {
+    button.hidden = !picture.commands.some((name) => name === button.id);
+  }
   find("#skip", HTMLButtonElement).disabled = !picture.can_skip;
   setText(part("end"), isClosing() ? "Skip the closing" : "End task");
 
   const figures = Object.entries({ Played: clock(picture.played_s), ...picture.progress });
   if (picture.reward) figures.push(["Reward", picture.reward]);
   part("progress").replaceChildren(...figures.map(figure));
-  whenReady(picture.scene, () => picture.scene && preview(picture.scene));
+  whenReady([picture.scene], () => picture.scene && preview(picture.scene));
   part("review").hidden = !(phase === "review" || picture.quality);
   part("quality").replaceChildren(...(picture.quality ?? [["Measuring…", ""]]).map(figure));
   if (picture.lines) part("lines").replaceChildren(...picture.lines.map(line));

@@ -1,6 +1,7 @@
 // Reports the keys, the mouse and the gamepads that the host has asked for, and answers its probes.
 
 import { awakeBy } from "./awake.js";
+import { isBeating } from "./beat.js";
 import { microseconds, send } from "./link.js";
 import { mediaStanding } from "./media.js";
 
@@ -31,7 +32,7 @@ const gamepads = () => [...(navigator.getGamepads?.() ?? [])].filter((pad) => pa
  */
 export function echo(probe, cameMs, devices) {
   const [received_us, replied_us] = [cameMs, performance.now()].map(microseconds);
-  const visible = !document.hidden;
+  const visible = !document.hidden && isBeating();
   const standing = { visible, devices, awake_by: awakeBy(), ...mediaStanding() };
   send({ type: "echo", probe, received_us, replied_us, ...standing });
 }

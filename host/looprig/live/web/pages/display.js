@@ -1,19 +1,19 @@
 // Finds out what kind of display this page is on.
 
-const FRAMES = 31;
+import { isBeating, refreshMs } from "./beat.js";
+
+const FRAMES = 30; // for which the rate is measured
 
 export async function describeDisplay() {
-  /** @type {number[]} */
-  const times = [];
-  while (times.length <= FRAMES) times.push(await new Promise(requestAnimationFrame));
-  const intervalsMs = times.slice(1).map((time, n) => time - times[n]);
-  const medianMs = intervalsMs.sort((a, b) => a - b)[FRAMES >> 1];
+  for (let frame = 0; frame < FRAMES || !isBeating(); frame++) {
+    await new Promise(requestAnimationFrame);
+  }
   return {
     width_px: Math.round(screen.width * devicePixelRatio),
     height_px: Math.round(screen.height * devicePixelRatio),
     window_width_px: Math.max(1, Math.round(innerWidth * devicePixelRatio)),
     window_height_px: Math.max(1, Math.round(innerHeight * devicePixelRatio)),
-    refresh_hz: 1000 / Math.max(medianMs, 1),
+    refresh_hz: Math.round(100_000 / refreshMs()) / 100,
     browser: navigator.userAgent.match(/(Firefox|Edg|\w*Chrome|Version)\/[\d.]+/g)?.at(-1) ?? "",
   };
 }

@@ -67,12 +67,12 @@ export function preload(keys) {
 }
 
 /**
- * Calls back at once if the page has all that the scene needs, and else when it has.
- * @param {import("./messages").Scene | null} scene
+ * Calls back at once if the page has all that the scenes need, and else when it has.
+ * @param {(import("./messages").Scene | null)[]} scenes
  * @param {() => void} onReady
  */
-export function whenReady(scene, onReady) {
-  const parts = scene ? [...scene.shapes, ...scene.tones] : [];
+export function whenReady(scenes, onReady) {
+  const parts = scenes.flatMap((scene) => (scene ? [...scene.shapes, ...scene.tones] : []));
   const keys = parts.flatMap((part) => ("source" in part ? [part.source] : []));
   const isReady = () => keys.every((key) => decoded.has(key));
   newestKeys = new Set(keys);

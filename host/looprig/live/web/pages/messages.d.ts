@@ -1,10 +1,10 @@
 // Written by `make generate` from messages.py and console_messages.py.
 
-export type Report = Echo | Button | Moves | Respond | Shown | Display;
+export type Report = Echo | Button | Moves | Respond | Shown | Turned | Played | Display;
 export type ToPlayers = Setup | Probe | Draw | Taken | Receipt;
 export type ToCodes = Codes | Connected;
 export type ToConsole = Links | Picture | Reply;
-export type Sent = Echo | Button | Moves | Respond | Shown | Display | Request;
+export type Sent = Echo | Button | Moves | Respond | Shown | Turned | Played | Display | Request;
 
 export interface Echo {
   type: "echo";
@@ -41,6 +41,27 @@ export interface Respond {
 export interface Shown {
   type: "shown";
   number: number;
+  at_us: number;
+}
+
+export interface Turned {
+  type: "turned";
+  sequence: string;
+  slide: number | null;
+  frames: number | null;
+  dropped: number;
+  refresh_hz: number;
+  doubt_us: number;
+  at_us: number;
+}
+
+export interface Played {
+  type: "played";
+  source: string | null;
+  key: string;
+  slide: [string, number] | null;
+  delay_s: number;
+  latency_s: number;
   at_us: number;
 }
 
@@ -169,6 +190,7 @@ export interface Sound {
   key: string | number;
   volume: number;
   rate_hz: number;
+  delay_s: number;
   shape: "sound";
 }
 
@@ -214,6 +236,7 @@ export interface Tone {
   from_hz: number;
   to_hz: number;
   duration_s: number;
+  delay_s: number;
 }
 
 export interface Scene {
@@ -231,12 +254,27 @@ export type Status =
   | "paused"
   | "ended";
 
+export interface PageSlide {
+  scene: Scene | null;
+  seconds: number | null;
+  frames: number | null;
+  flash: "none" | "mark" | "onset";
+}
+
+export interface PageSequence {
+  slides: Array<PageSlide>;
+  first: number;
+  waits: boolean;
+}
+
 export interface Draw {
   type: "scene";
   number: number;
   scene: Scene | null;
   flashes: number;
   status: Status;
+  key?: string;
+  sequence?: PageSequence | null;
 }
 
 export interface Taken {

@@ -1,13 +1,17 @@
-// Shows the host's scenes in the page's view, and reports when each was shown.
+// Shows the host's scenes and slides in the page's view, and reports when each scene was shown.
 
+import { afterwards, framesIn, onEveryFrame } from "./beat.js";
 import { find } from "./dom.js";
 import { microseconds, send } from "./link.js";
 import { preload, whenReady } from "./media.js";
 import { lay } from "./overlay.js";
 import { isMoving, paint, paintPatch, placementOf } from "./paint.js";
+import { Sequence } from "./slides.js";
 import { soundNew } from "./sound.js";
 
-/** @import { Draw, Setup } from "./messages" */
+/** @import { Frame } from "./beat.js" */
+/** @import { Draw, PageSequence, Scene, Setup } from "./messages" */
+/** @typedef {Draw & { key: string, cameMs: number }} Came */
 
 const FLASH_MS = 100;
 
@@ -17,62 +21,125 @@ const overlay = find(".overlay", HTMLElement, view);
 
 /** @type {Setup | undefined} */
 let setup;
-let flash = { count: 0, untilMs: 0 };
-/** @type {Draw & { cameMs: number, isDrawn: boolean } | undefined} */
+/** @type {Came | undefined} the newest whose pictures and sounds are there */
 let newest;
-/**
- * The scene that was drawn in the frame before, and so is on the display when the next one begins.
- * @type {number | undefined}
- */
-let drawn;
-let isFrameRequested = false;
+/** @type {Came | undefined} the one that the view has taken up */
+let current;
+/** @type {{ key: string, sequence: PageSequence } | undefined} the last that the host has sent */
+let sent;
+/** @type {PageSequence | undefined} the last that has been begun */
+let begun;
+/** @type {Sequence | undefined} */
+let running;
+/** @type {Sequence | undefined} one that is over, but may have sounds to come */
+let ended;
+/** @type {{ count: number, since?: Frame, frames: number }} */
+let flash = { count: 0, frames: 0 };
+/** @type {{ scene?: Scene | null, isLit?: boolean }} */
+let painted = {};
 
-function requestFrame() {
-  if (!isFrameRequested && newest) requestAnimationFrame(drawFrame);
-  isFrameRequested = Boolean(newest);
+/**
+ * Begins, advances and ends slides. Tells whether one has come up.
+ * @param {Came} draw
+ * @param {Frame} frame
+ */
+function turnSlides(draw, frame) {
+  const next = sent?.key === draw.key && sent.sequence !== begun ? sent.sequence : undefined;
+  if (running && (next ? !next.waits : running.key !== draw.key)) {
+    running.cut(frame);
+    running = undefined;
+  }
+  if (draw.status !== "running") ended?.silence();
+  let hasTurned = running?.advance(frame);
+  if (running?.isOver) [ended, running] = [running, undefined];
+  if (next && !running) {
+    [begun, running] = [next, new Sequence(draw.key, next)];
+    hasTurned = running.advance(frame);
+  }
+  return hasTurned;
 }
 
-/** @param {number} frameMs */
-function drawFrame(frameMs) {
-  isFrameRequested = false;
+/**
+ * A scene waits for its slides to begin, so that it does not show before them.
+ * @param {Came} draw
+ * @param {Frame} frame
+ */
+function takeUp(draw, frame) {
+  if (draw === current || (running && (running.key !== draw.key || !running.slide))) return;
+  current = draw;
+  soundNew(draw.scene, frame.showsMs, running?.slides.map((slide) => slide.scene) ?? []);
+  const { number } = draw;
+  afterwards(frame, () => send({ type: "shown", number, at_us: microseconds(frame.showsMs) }));
+}
+
+/**
+ * @param {Frame} frame
+ * @param {boolean | undefined} hasTurned
+ */
+function isPatchLit(frame, hasTurned) {
+  const longest = framesIn(FLASH_MS);
+  if (current && current.flashes > flash.count) {
+    const frames = Math.min(longest, running?.framesFreeOfFlashes(frame) ?? longest);
+    flash = { count: current.flashes, since: frame, frames };
+  }
+  if (hasTurned && running?.slide && running.flashFrames) {
+    flash = { ...flash, since: frame, frames: Math.min(longest, running.flashFrames) };
+  }
+  return Boolean(flash.since && framesIn(frame.showsMs - flash.since.showsMs) < flash.frames);
+}
+
+/** @param {Frame} frame */
+function drawFrame(frame) {
   if (!newest) return;
-  if (drawn !== undefined) send({ type: "shown", number: drawn, at_us: microseconds(frameMs) });
-  drawn = newest.isDrawn ? undefined : newest.number;
-  newest.isDrawn = true;
-  const { scene } = newest;
-  const ageS = (frameMs - newest.cameMs) / 1000;
+  const hasTurned = turnSlides(newest, frame);
+  takeUp(newest, frame);
+  if (!current) return;
+  const scene = running?.slide?.scene ?? current.scene;
+  const isLit = isPatchLit(frame, hasTurned);
+  const ageS = scene === current.scene ? (performance.now() - current.cameMs) / 1000 : 0;
+  if (scene === painted.scene && isLit === painted.isLit && !(scene && isMoving(scene, ageS))) {
+    return;
+  }
+  painted = { scene, isLit };
   view.hidden = !scene;
   if (scene) {
     const placement = placementOf(scene, view, setup?.viewing);
     paint(canvas, scene, placement, ageS);
-    lay(overlay, scene, placement, newest.status === "running");
+    lay(overlay, scene, placement, current.status === "running" && scene === current.scene);
   }
-  if (newest.flashes > flash.count) flash = { count: newest.flashes, untilMs: frameMs + FLASH_MS };
-  const isLit = frameMs < flash.untilMs;
   if (setup?.patch) paintPatch(canvas, setup.patch, isLit);
-  if (drawn !== undefined || isLit || (scene && isMoving(scene, ageS))) requestFrame();
 }
 
 /** @param {Setup} message */
 export function setUpView(message) {
-  [setup, drawn] = [message, undefined];
-  flash = { count: 0, untilMs: 0 };
-  if (newest) newest = { ...newest, flashes: 0, isDrawn: true };
+  running?.silence();
+  setup = message;
+  newest = sent = running = undefined;
+  [flash, painted] = [{ count: 0, frames: 0 }, {}];
+  if (current) current = { ...current, flashes: 0 };
   preload(message.media ?? []);
 }
 
 /**
- * A scene waits for its pictures and sounds, so that it is never shown in part.
+ * A scene waits for its pictures and sounds, and those of its slides, so that none is shown in part.
  * @param {Draw} message
  * @param {number} cameMs
  */
-export function showScene(message, cameMs) {
-  whenReady(message.scene, () => {
-    if (newest && newest.cameMs > cameMs) return;
-    newest = { ...message, cameMs, isDrawn: false };
-    requestFrame();
-    soundNew(message.scene);
+export function showScene({ key = "", ...message }, cameMs) {
+  if (message.sequence) sent = { key, sequence: message.sequence };
+  const slides = sent?.key === key ? sent.sequence.slides : [];
+  whenReady([message.scene, ...slides.map((slide) => slide.scene)], () => {
+    if (!newest || newest.number < message.number) newest = { ...message, key, cameMs };
   });
 }
 
-new ResizeObserver(requestFrame).observe(view);
+// Firefox keeps its beat only while something is drawn in every frame.
+function keepDrawing() {
+  const context = canvas.getContext("2d", { alpha: false });
+  context?.resetTransform();
+  context?.drawImage(canvas, 0, 0, 1, 1, 0, 0, 1, 1);
+}
+
+onEveryFrame(drawFrame);
+if (navigator.userAgent.includes("Firefox")) onEveryFrame(keepDrawing);
+new ResizeObserver(() => (painted = {})).observe(view);

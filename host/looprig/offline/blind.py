@@ -1,0 +1,34 @@
+"""Plays a task without looking at it, and so without any agent."""
+
+from looprig.core.random import Random
+from looprig.engine.controls import Choice, Slider, Value
+from looprig.engine.engine import Engine, Status
+from looprig.engine.inputs import Answered, Edge, Input, Pause, Play, Samples, Seating
+from looprig.engine.stage import to_ns
+
+_HAND = "keyboard"
+
+
+def opening(seats: int) -> list[Input]:
+    """Gives every seat to the blind player, and starts the task."""
+    return [*(Seating(seat, "human", _HAND) for seat in range(seats)), Play()]
+
+
+def any_input(engine: Engine, random: Random, now_ns: int) -> Input:
+    """Anything that a seat or the operator could do now."""
+    task, seat = type(engine.task), random.below(engine.stage.seats)
+    when = _HAND, now_ns - to_ns(random.uniform(0, 0.3))
+    inputs: list[Input] = [Edge(seat, it, int(random.below(3) > 0), *when) for it in task.buttons]
+    if task.stick:
+        x, y = random.below(65536), random.below(65536)
+        inputs.append(Samples(seat, task.stick, (0,), (x,), (y,), *when))
+    for name, control in engine.controls_of(seat).items():
+        values: list[Value] = ["=1+1 <b>{x}</b>"]
+        if isinstance(control, Choice | Slider):
+            values = (
+                [*control.options] if isinstance(control, Choice) else [control.low, control.high]
+            )
+        inputs.append(Answered(seat, name, values[random.below(len(values))], *when))
+    if engine.status is Status.PAUSED and random.below(2):
+        return Play()
+    return inputs[random.below(len(inputs))] if inputs and random.below(20) else Pause("by chance")

@@ -1,0 +1,1 @@
+"""When stimuli really came, and how long after them each response did."""

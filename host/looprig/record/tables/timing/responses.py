@@ -1,0 +1,108 @@
+"""Times each response from the onset on the screen that its seat looks at."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from looprig.engine.inputs import Answered, Edge, Input, kind_of
+from looprig.engine.stage import TRIAL_START
+from looprig.experiment.schema import ExperimentFile
+from looprig.record.tables.timing.onsets import NOMINAL, UNSEEN, Display
+from looprig.record.tables.timing.reports import MAIN
+from looprig.tables import catalogue
+from looprig.tables.columns import Table
+
+
+class Responses:
+    """`usual` is the display of a person who is alone at their own, and else the main screen."""
+
+    def __init__(self, displays: Mapping[int, Display], experiment: ExperimentFile) -> None:
+        self._displays, people = displays, experiment.people
+        self._own = {seat for seat in people if seat in displays}
+        self._phones = {seat for seat, table in people.items() if (table.sham or table).phone}
+        self._is_main_in_use = len(self._own) < len(people) or not people
+        self.usual = min(self._own) if self._own and not self._is_main_in_use else MAIN
+        self._stimuli = {seat: display.stimuli() for seat, display in displays.items()}
+        events = displays[MAIN].events
+        self._begun = events["attempt"][events["event"] == TRIAL_START].dropna().tolist()
+
+    def time_trials(self, trials: pd.DataFrame, layout: Table, enders: Mapping[int, Input]) -> None:
+        """Adds the columns of timing. `enders` are the inputs that ended attempts."""
+        pressed = {n: it for n, it in enders.items() if isinstance(it, Edge | Answered)}
+        looked_at = {n: self._display_of(it.seat, it.source) for n, it in pressed.items()}
+        by_people = [n for n, it in pressed.items() if kind_of(it.source) == "human"]
+        attempts = trials["attempt"]
+        displays = attempts.map(looked_at).fillna(self.usual).to_numpy(int)
+        is_pressed = attempts.isin(list(pressed))
+        onsets = self._onsets(attempts, displays, trials["end_s"].where(is_pressed, -np.inf))
+        trials[["onset_s", "onset_source"]] = onsets
+        is_lost = ~attempts.isin(self._begun) & trials["onset_s"].isna()  # to damage
+        trials.loc[is_lost, "onset_s"] = trials["start_s"]
+        trials.loc[is_lost, "onset_source"] = NOMINAL
+
+        after_s = trials["end_s"] - trials["onset_s"]
+        is_blind = attempts.isin(by_people) & after_s.isna()
+        trials[layout.name_for(catalogue.ANTICIPATED)] = (is_pressed & (after_s < 0)) | is_blind
+        trials["response_time_s"] = after_s.where(is_pressed & (after_s >= 0) & ~trials["paused"])
+        trials[layout.name_for(catalogue.DROPPED_FRAMES)] = self._dropped_frames(attempts)
+
+    def time_inputs(self, inputs: pd.DataFrame, trials: pd.DataFrame) -> None:
+        """Adds `response_time_s` to a table of presses or answers."""
+        inputs["response_time_s"] = np.nan
+        if inputs.empty or trials.empty:
+            return
+        times_s = inputs["time_s"]
+        trial = trials.iloc[np.maximum(attempt_rows(trials, times_s), 0)].set_axis(inputs.index)
+        players = list(zip(inputs["seat"], inputs["source"], strict=True))
+        looked_at = {player: self._display_of(*player) for player in set(players)}
+        displays = np.array([looked_at[player] for player in players])
+        after_s = times_s - self._onsets(trial["attempt"], displays, times_s)["onset_s"]
+        is_inside = times_s.between(trial["start_s"], trial["end_s"]) & ~trial["paused"]
+        inputs["response_time_s"] = after_s.where(is_inside & (after_s >= 0))
+
+    def _display_of(self, seat: int, source: str) -> int:
+        """Someone who has been moved from a phone to a board looks at the main screen."""
+        if kind_of(source) == "agent":
+            return self.usual
+        has_left_the_phone = seat in self._phones and not source.startswith("phone:")
+        return seat if seat in self._own and not has_left_the_phone else MAIN
+
+    def _onsets(
+        self, attempts: pd.Series, displays: np.ndarray, times_s: pd.Series
+    ) -> pd.DataFrame:
+        """The last onset of each attempt before each time, or else its first."""
+        found = pd.DataFrame({"onset_s": np.nan, "onset_source": UNSEEN}, attempts.index)
+        for seat, stimuli in self._stimuli.items():
+            rows = np.flatnonzero(displays == seat)
+            if stimuli.empty or not len(rows):
+                continue
+            # Complex numbers sort by their real part first: here by attempt, and then by time.
+            came_s = stimuli["onset_s"].fillna(stimuli["due_s"]).to_numpy(float)
+            places = stimuli["attempt"].to_numpy(float) + 1j * came_s
+            order = np.argsort(places)
+            wanted = attempts.to_numpy(float)[rows]
+            first = np.searchsorted(places[order].real, wanted)
+            asked = wanted + 1j * np.maximum(times_s.to_numpy(float)[rows], -1e18)
+            last = np.searchsorted(places[order], asked, side="right") - 1
+            chosen = stimuli.iloc[order[np.minimum(np.maximum(first, last), len(order) - 1)]]
+            is_its = chosen["attempt"].to_numpy(float) == wanted
+            for name in found:
+                found.loc[found.index[rows[is_its]], name] = chosen[name].to_numpy()[is_its]
+        return found
+
+    def _dropped_frames(self, attempts: pd.Series) -> pd.Series:
+        dropped = pd.Series(0, attempts.index)
+        for seat, display in self._displays.items():
+            if seat != MAIN or self._is_main_in_use:
+                by_attempt = display.slides.groupby("attempt")["frames_dropped"].sum()
+                dropped += attempts.map(by_attempt).fillna(0).astype(int)
+        return dropped
+
+
+def attempt_rows(trials: pd.DataFrame, times_s: pd.Series) -> np.ndarray:
+    """The row of the last trial that began before each time, or -1.
+
+    A press that ends a trial begins the next at the same instant, and belongs to the first.
+    """
+    return np.searchsorted(np.maximum.accumulate(trials["start_s"].to_numpy(float)), times_s) - 1
