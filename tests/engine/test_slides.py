@@ -143,5 +143,5 @@ def test_lobby_knows_the_brief_durations_and_which_a_display_cannot_give():
     assert [worst_fit(asked_s | {0.0167}, hz) for hz in (60, 120, 75)] == [
         None,
         None,
-        "cannot show 16.7 ms, and gives 13.3",
+        "cannot show 16.7 ms (it gives 13.3 ms)",
     ]

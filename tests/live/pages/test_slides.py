@@ -49,7 +49,7 @@ def test_stop_signal_runs_live_through_a_stall_and_a_reload_and_replays(lab, bro
     code.write_text(code.read_text().replace("seconds=0.1)", "seconds=0.04)"))
     session = lab.start("run", path, "--out", "s.mcap", "--web-port", 0)
     console, screen = open_console(browser, session), open_page(browser, session.url)
-    shows(console, "cannot show 40 ms, and gives")
+    shows(console, "cannot show 40 ms (it gives")
     screen.click("body")
     picture(session, lambda it: not it["missing"])
     photograph(console, "slides-lobby")

@@ -62,7 +62,7 @@ def worst_fit(durations_s: set[float], refresh_hz: float) -> str | None:
     if not misses:
         return None
     asked_s, given_s = misses[max(misses)]
-    return f"cannot show {1000 * asked_s:.3g} ms, and gives {1000 * given_s:.3g}"
+    return f"cannot show {1000 * asked_s:.3g} ms (it gives {1000 * given_s:.3g} ms)"
 
 
 def _troubles_of(display: Display) -> dict[str, str]:

@@ -127,7 +127,9 @@ class BidsFiles:
             frame = session.tables[name]
             if name in ("samples", "closing_answers", "seat_answers", "questionnaire_answers"):
                 frame = frame[(frame["seat"] == seat) & (frame["kind"] == "human")]
-            elif name == "trials" or (name in TABLES and name != "gaze"):
+            elif name in ("slides", "sound_onsets") and not table.own_names:
+                frame = frame[frame["display"].fillna(seat) == seat]
+            elif name == "trials" or (table == TABLES.get(name) and name != "gaze"):
                 continue
             labels.append(free_stem(_label(name), labels))
             if len(frame):
