@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
-from looprig import Choice, Scene, Slide, Tone, to_ns
+from looprig import Choice, InputError, Scene, Slide, Tone, to_ns
 from looprig.engine.stage import TRIAL_END, TRIAL_START
+from looprig.experiment.displays import check_slide
 from looprig.live.web.preflight import worst_fit
 from looprig.offline.durations import brief_durations
 from looprig.offline.replay import replay
@@ -70,6 +71,21 @@ def test_end_that_is_reported_in_a_pause_waits_for_the_pause_to_end():
     assert session.give("resume").wait(0).engine.task.ended_ns == [to_ns(1)]
 
 
+def test_onset_is_that_of_the_showing_after_a_pause():
+    session = turn(watched().wait(0.5), 2).wait(0.05).give("pause").wait(3).give("resume")
+    assert turn(session.wait(0.02), 2).engine.stage.onset_ns() == to_ns(1.57)
+
+
+@pytest.mark.parametrize(
+    ("slide", "message"),
+    [(Slide(mark="tagret"), "did you mean 'target'"), (Slide(for_seats={5: word("")}), "0 to 0")],
+)
+def test_unknown_mark_or_seat_is_refused(slide, message):
+    experiment = scripted()
+    with pytest.raises(InputError, match=message):
+        check_slide(slide, experiment.file, experiment.paradigm.task)
+
+
 def test_clock_takes_over_from_a_screen_that_the_session_goes_on_without():
     session = turn(turn(watched(), 0).wait(0.5), 1)
     session.leave("screen").wait(1)
@@ -78,13 +94,13 @@ def test_clock_takes_over_from_a_screen_that_the_session_goes_on_without():
 
 
 @pytest.mark.parametrize("how", ["press", "cancel"])
-def test_slides_that_are_taken_off_do_nothing_more(how):
+def test_slides_that_are_taken_off_only_mark_what_was_still_shown(how):
     session = turn(watched(), 0)
     task, key = session.engine.task, session.engine.task.shown.key
     session.tap(0) if how == "press" else task.shown.cancel()
-    for slide in (1, 2, 3):
+    for slide in (1, 1, 3):
         turn(session, slide, key=key)
-    assert (task.ended_ns, marks(session.record)) == ([], [])
+    assert (task.ended_ns, [it.name for it in marks(session.record)]) == ([], ["prime"])
     assert session.conductor.views.presentation_for(0) is None
 
 

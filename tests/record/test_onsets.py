@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from msgspec.structs import replace
 
+import looprig
 from looprig import InputError, Slide, Tone, to_ns
 from looprig.engine.inputs import Frame, Signal, Sounded, Stamp
 from looprig.live.stored_lags import path_of, store_lags, stored_lags
@@ -101,6 +102,35 @@ def test_without_a_screen_no_slide_has_an_onset_and_response_times_are_nominal()
     assert tables["slides"].onset_s.isna().all()
     (trial,) = tables["trials"].itertuples()
     assert (trial.onset_source, trial.response_time_s) == ("nominal", pytest.approx(0.5 - 2 / 60))
+
+
+@pytest.mark.parametrize(("pauses_first", "expected_s"), [(True, 0.3), (False, NAN)])
+def test_only_a_pause_after_the_onset_takes_the_response_time(pauses_first, expected_s):
+    session = started(scripted())
+    if pauses_first:
+        show(session.give("pause").wait(5).give("resume"))
+    else:
+        turn(show(session).give("pause").wait(5).give("resume"), 2)
+    tables = session.wait(0.3).tap(0).tables()
+    times_s = [tables[name].response_time_s[0] for name in ("trials", "inputs")]
+    assert (times_s, tables["trials"].paused[0]) == (
+        pytest.approx([expected_s] * 2, nan_ok=True),
+        True,
+    )
+
+
+def test_redaction_keeps_the_response_times_of_the_others(cli):
+    seats = "".join(
+        f'[[seats]]\ngamepad = {n}\ndisplay = true\nparticipant = "p{n}"\n' for n in (0, 1)
+    )
+    session = show(started(scripted(seats)))
+    turn(turn(session.wait(0.04), 2, seat=0), 2, seat=1).wait(0.3).tap(0).interrupt().save(
+        Path("s.mcap")
+    )
+    cli("redact", "s.mcap", "--participant", "p1", "--out", "r.mcap")
+    redacted = looprig.load("r.mcap")
+    assert redacted.trials.response_time_s.tolist() == pytest.approx([0.3])
+    assert set(redacted.slides.display.dropna()) == {0}
 
 
 def test_each_seats_response_runs_from_its_own_screen():

@@ -33,6 +33,11 @@ def _is_debriefed(data: Data) -> pd.Series:
     return data.trials[data.layout.name_for(catalogue.DEBRIEFED)]
 
 
+def _is_unseen(data: Data) -> pd.Series:
+    """Models need no screen."""
+    return (data.trials["onset_source"] == "unseen") & bool(data.design.human_players)
+
+
 def _has_dropped_frames(data: Data) -> pd.Series:
     return data.trials[data.layout.name_for(catalogue.DROPPED_FRAMES)]
 
@@ -57,6 +62,7 @@ FLAGS = {
         _flag("stand_in", "a model held a person's seat"),
         _flag("skipped", "the operator ended it"),
         Rule("anticipated", "the press came before the stimulus was shown", _is_anticipated),
+        Rule("unseen", "its stimulus was never shown or sounded", _is_unseen),
         Rule("debriefed", "the group had been debriefed before it", _is_debriefed),
         _flag("paused", "a pause fell in it"),
         _flag("dropout", "the screen or a controller was away"),
@@ -67,7 +73,7 @@ FLAGS = {
 }
 """The rules that a task, an experiment file or a command can choose."""
 OUT_OF_RANGE, TOO_FEW_TRIALS = "out_of_range", "too_few_trials"
-USUAL_FLAGS = ("unfinished", "gap", "stand_in", "skipped", "anticipated")
+USUAL_FLAGS = ("unfinished", "gap", "stand_in", "skipped", "anticipated", "unseen")
 
 
 def rules_for(

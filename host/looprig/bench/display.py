@@ -77,7 +77,7 @@ def measure(session: Session) -> Measured:
     slides, screens = session.slides, session.screens.drop_duplicates("screen", keep="last")
     slides = slides[(slides["frames_shown"].fillna(0) > 0) & ~slides["cut"]]
     if len(slides) < len(FRAMES):
-        raise InputError("too few flashes were shown; open the screen, and press the space bar")
+        raise InputError("it ended before four flashes had been shown")
     if slides["attempt"].duplicated().any():
         raise InputError("the screen was open twice; close all its windows but one, and try again")
     screen = screens[screens["screen"].isin(slides["screen"])].iloc[-1]
@@ -132,12 +132,14 @@ def result_of(measured: Measured) -> Result:
         "frames_dropped": int(flashes["frames_dropped"].sum()),
     }
     found = [f"{exact} of {len(flashes)} flashes lasted the frames asked for, by {witness}"]
+    if len(flashes) < (planned := measured.session.header.experiment.settings["flashes"]):
+        found.append(f"{planned - len(flashes)} more were planned, and not shown whole")
     found.append(f"dropped frames: {figures['frames_dropped']}")
 
     def timing(label: str, samples_s: pd.Series) -> Timing:
         return Timing.of(label, 1e9 * samples_s, 1e9 * flashes["screen_s"], is_signed=True)
 
-    timings = {"duration_error": timing("duration less that asked for", errors_s)}
+    timings = {"duration_error": timing("duration shown minus asked", errors_s)}
     lags = {
         "light_lag": ("light after the page's onset", flashes["light_lag_s"]),
         "sound_lag": ("sound after the page's onset", flashes["sound_lag_s"]),

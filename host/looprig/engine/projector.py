@@ -60,13 +60,22 @@ class Projector:
         shown, number = self.presentation, turn.slide
         if not shown or shown.key != turn.sequence or number is None:
             return
-        if turn.seat == self.watching.seat:
+        is_leading, is_a_slide = turn.seat == self.watching.seat, number < len(shown.slides)
+        if is_leading and is_a_slide and shown.is_cancelled and number > shown.furthest:
+            shown.furthest = number  # it came up before the screen had heard, and so has its mark
+            self._mark(shown, number, time_ns)
+        elif is_a_slide and not shown.is_cancelled:
+            is_again = is_leading and number == shown.furthest
+            if is_again or turn.seat is not None:
+                self._note_onset(shown, number, turn.seat, time_ns)
+        if is_leading:
             shown.reach(number, time_ns)
-        if turn.seat is not None and number < len(shown.slides):
-            self._note_onset(shown, number, turn.seat, time_ns)
 
     def _take_slide(self, shown: Presentation, number: int, time_ns: int) -> None:
         self._note_onset(shown, number, None, time_ns)
+        self._mark(shown, number, time_ns)
+
+    def _mark(self, shown: Presentation, number: int, time_ns: int) -> None:
         if mark := shown.plan[number].mark:
             self._on_mark(mark, time_ns, (shown.key, number))
 

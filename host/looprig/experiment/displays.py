@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from looprig.engine.scene import Scene
 from looprig.engine.slides import Slide
 from looprig.engine.task import Task, defines, takes_only_answers
-from looprig.errors import InputError
+from looprig.errors import InputError, choices
 from looprig.experiment.schema import ExperimentFile
 from looprig.experiment.seats import HumanSeat, button_count
 from looprig.experiment.validation import PlaceError
@@ -38,8 +38,13 @@ def phones_show(task: type[Task]) -> bool:
 
 
 def check_slide(slide: Slide, file: ExperimentFile, task: type[Task]) -> None:
-    """Raises InputError if somebody could not see what it has for them."""
-    people = file.people
+    """Raises InputError if its mark is unknown, or somebody could not see what it has for them."""
+    people, seats = file.people, range(len(file.seat_tables))
+    if slide.mark and slide.mark not in task.events:
+        cure = choices(slide.mark, task.events) if task.events else "add it to the task's events"
+        raise InputError(f"a slide marks the unknown event {slide.mark!r}; {cure}")
+    for seat in slide.for_seats.keys() - set(seats):
+        raise InputError(f"a slide has a scene for seat {seat!r}; seats are 0 to {seats[-1]}")
     for seat, table in people.items():
         has_only_pads = (table.sham or table).phone and not phones_show(task)
         has_own = table.own_display is not None and not has_only_pads

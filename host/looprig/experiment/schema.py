@@ -18,7 +18,7 @@ _Interval = Annotated[float, Field(ge=0.02, le=3600)]
 _Millilitres = Annotated[float, Field(gt=0, le=100)]
 
 TrialFlag = Literal[
-    "unfinished", "gap", "stand_in", "skipped", "anticipated", "debriefed",
+    "unfinished", "gap", "stand_in", "skipped", "anticipated", "unseen", "debriefed",
     "paused", "dropout", "late_presses", "late_samples", "dropped_frames",
 ]  # fmt: skip
 

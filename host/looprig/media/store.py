@@ -1,6 +1,7 @@
 """Keeps a session's pictures and sounds under their hashes, which is all that a page is told."""
 
 import hashlib
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
@@ -22,6 +23,7 @@ PICTURES = {
 SOUNDS = {".wav": "audio/wav", ".mp3": "audio/mpeg", ".ogg": "audio/ogg"}
 LARGEST_MB, ALL_MB, MOST_FILES = 50, 500, 5000
 _PASSING_ARRAYS = 256  # of those that were not announced, so many are kept
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class MediaStore:
         self._files: dict[str, Medium] = {}  # by name
         self._arrays: dict[str, Medium] = {}  # by the hash of their values, the newest last
         self._by_key: dict[str, Medium] = {}
-        self._most_arrays = _PASSING_ARRAYS
+        self._most_arrays, self._has_mentioned = _PASSING_ARRAYS, False
 
     def get(self, key: str) -> Medium | None:
         """Only what the session has announced or shown."""
@@ -75,6 +77,16 @@ class MediaStore:
         parts = (part for scene in scenes for part in (*scene.shapes, *scene.tones))
         count = sum(isinstance(part, Image | Sound) for part in parts)
         self._most_arrays = max(self._most_arrays, _PASSING_ARRAYS + min(count, MOST_FILES))
+
+    def mention_the_unannounced(self, keyed: Sequence[Scene]) -> None:
+        """Tells the operator, once, why these scenes make their slides wait."""
+        parts = (part for scene in keyed for part in (*scene.shapes, *scene.tones))
+        keys = {part.source for part in parts if isinstance(part, Image | Sound)}
+        if keys - self.announced.keys() and not self._has_mentioned:
+            self._has_mentioned = True
+            _log.warning(
+                "Slides wait for pictures or sounds that the task's media() does not list."
+            )
 
     def _medium_of(self, part: Image | Sound) -> Medium:
         if isinstance(part.source, str | PathLike):

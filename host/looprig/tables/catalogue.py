@@ -42,7 +42,7 @@ _ONSET_SOURCE = Column(
 )
 _RESPONSE_TIME = _span(
     "response_time_s",
-    "From the onset on this seat's screen; empty before it, after a pause and between trials",
+    "From the onset on this seat's screen; empty before it, across a pause and between trials",
 )
 DROPPED_FRAMES = Column(
     "dropped_frames", "integer", "Frames that a player's screen missed during its slides"
@@ -68,7 +68,7 @@ OF_TRIALS = (
     _ONSET_SOURCE,
     _span(
         "response_time_s",
-        "From the onset to the press that ended it; empty after a pause, and for an anticipation",
+        "From the onset to the press that ended it; empty across a pause, and for an anticipation",
     ),
 )
 
@@ -172,7 +172,9 @@ TABLES = {
             _time("screen_s", "Its onset, as the page reported it"),
             _time("light_s", "Its onset by photodiode"),
             Column(
-                "slide", "integer", "The slide that it marks; `time_s` is then that one's onset"
+                "slide",
+                "integer",
+                "The slide that it marks, which came up at `time_s`, or without a screen was due",
             ),
         ),
     ),

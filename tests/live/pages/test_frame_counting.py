@@ -27,7 +27,7 @@ window.refresh = async (hz, count, missed) => {
   const seen = [];
   for (let number = 0; number < count; number++) {
     const beatMs = 1000 + (++beat * 1000) / hz;
-    nowMs = beatMs + 1;
+    nowMs = beatMs + (window.lateMs ?? 1);
     if (!missed.includes(number)) for (const callback of callbacks.splice(0)) callback(beatMs);
     await new Promise((resolve) => setTimeout(resolve));
     const canvas = document.querySelector("canvas");
@@ -118,6 +118,13 @@ def test_stall_lengthens_one_slide_skips_none_and_is_reported(browser):
     middle, _ = screen.draw("a", slides).refresh(20, missed=[2, 3, 4, 5, 10])
     assert middle == [(1, 6), (2, 2), (3, 6), (0, 6)]
     assert screen.turns() == [(0, 3, 6, 4), (1, 2, 2, 0), (2, 6, 6, 1)]
+
+
+def test_slide_stays_until_the_one_that_replaces_it_can_come_up(browser):
+    screen = Screen(browser, 60)
+    screen.draw("a", [slide(1)]).refresh(3)
+    screen.page.evaluate("window.lateMs = 9")
+    assert screen.draw("b", [slide(2)]).refresh(5)[0] == [(1, 3), (2, 2)]
 
 
 def test_slides_are_cut_by_the_host_begin_anew_after_a_pause_and_finish_before_the_next(browser):

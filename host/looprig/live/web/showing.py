@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
 
+from looprig.engine.engine import Status
 from looprig.engine.inputs import Frame, ScreenReport, SlideTurn, Sounded
 from looprig.engine.plain import to_json
 from looprig.engine.presentation import Presentation
@@ -115,7 +116,8 @@ class Showing:
         if shown and key != self._key and not shown.has_ended:
             sequence = self._sequence_of(shown)
         number, self._last, self._scene, self._key = next(self._numbers), news, scene, key
-        self._unshown[number] = _Sent(scene, self.seq, now_ns(), self._onset)
+        onset = self._onset if status is Status.RUNNING else None  # a pause's notice settles none
+        self._unshown[number] = _Sent(scene, self.seq, now_ns(), onset)
         return Draw(number, scene, self._flashes, status, key, sequence)
 
     def take(self, report: Shown | Turned | Played, when: Placed) -> ScreenReport | None:
@@ -170,6 +172,7 @@ class Showing:
             check_slide(slide, experiment.file, experiment.paradigm.task)
             flash = "onset" if slide.onset else "mark" if slide.mark else "none"
             slides.append(PageSlide(self._keyed(scene), slide.seconds, slide.frames, flash))
+        self._media.mention_the_unannounced([it.scene for it in slides if it.scene])
         return PageSequence(slides, max(shown.furthest, 0), shown.follows_an_ended_one)
 
     def _keyed(self, scene: Scene | None) -> Scene | None:

@@ -47,7 +47,8 @@ _OF_EVENTS = (
     ),
 )
 _OF_PRESSES = [
-    it for it in TABLES["inputs"].columns if it.name in ("input", "error_s", "late", "sham")
+    *(it for it in TABLES["inputs"].columns if it.name in ("input", "error_s", "late", "sham")),
+    Column("since_onset", "number", "From the trial's onset to this press", "s", Role.SPAN),
 ]
 _DEFINED_BY_BIDS = ("onset", "duration", "participant_id", "session_id")
 # BIDS gives these a meaning of its own, in a table or in its sidecar.
@@ -156,7 +157,7 @@ def _events(session: Session, seat: int) -> tuple[Table, pd.DataFrame]:
         session.declarations["trials"], session.tables["trials"], ours
     )
     edges = inputs[(inputs["seat"] == seat) & (inputs["kind"] == "human")]
-    presses = edges[edges["value"] == 1]
+    presses = edges[edges["value"] == 1].rename(columns={"response_time_s": "since_onset"})
     made = pd.concat([table[["time_s", "seat", "kind", "late"]] for table in (inputs, answers)])
     theirs = made[(made["seat"] == seat) & (made["kind"] == "human") & ~made["late"]]
     is_their_response = trials["end_s"].isin(theirs["time_s"])

@@ -63,6 +63,8 @@ class Censor:
         self._their_moments_ns: set[int] = set()  # of the events that they caused
         self._other_pages: set[int] = set()
         self._tickets: set[int] = set()
+        self._onsets_ns: set[int] = set()  # these two have what remains so far
+        self._sequences: set[str] = set()
         self._survey()
 
     def __iter__(self) -> Iterator[Entry]:
@@ -85,6 +87,12 @@ class Censor:
             input = entry.input
             if isinstance(input, _Made | inputs.Seating):
                 users.add((input.seat, input.source))
+            if (
+                isinstance(input, inputs.ScreenReport)
+                and input.stamp
+                and input.seat not in self._seats
+            ):
+                self._other_pages.add(input.stamp.epoch)
             if isinstance(entry, Step) and self._is_theirs(input):
                 self._their_moments_ns |= {event.at_ns for event in entry.events}
             elif isinstance(entry, Step) and isinstance(input, _Made):
@@ -99,7 +107,10 @@ class Censor:
     def _take(self, entry: Entry) -> Entry | None:
         match entry:
             case Step():
-                return self._take_step(entry)
+                if step := self._take_step(entry):
+                    self._onsets_ns.update(it.at_ns for it in step.events if it.starts_a_stimulus)
+                    self._sequences.update(it.sequence for it in step.presented)
+                return step
             case entries.Past():
                 input = self._without_them(entry.input)
                 return input and replace(entry, input=input)
@@ -156,13 +167,23 @@ class Censor:
         is_persons = input.seat in self._seats and inputs.kind_of(input.source) == "human"
         return is_persons or input.seat in self._players
 
+    def _times_the_others(self, report: inputs.ScreenReport) -> bool:
+        """The onsets of what remains are needed. Others tell when they changed the screen."""
+        if report.seat in self._seats:
+            return False
+        if isinstance(report, inputs.Frame):
+            return report.onset_ns in self._onsets_ns
+        if isinstance(report, inputs.SlideTurn):
+            return report.sequence in self._sequences
+        return report.slide is not None and report.slide[0] in self._sequences
+
     def _without_them(self, input: inputs.Input) -> inputs.Input | None:
         match input:
             case inputs.Chord():
                 edges = tuple(edge for edge in input.edges if not self._is_theirs(edge))
                 return inputs.Chord(edges) if edges else None
             case inputs.Frame() | inputs.SlideTurn() | inputs.Sounded():
-                return None  # it tells when the screen changed
+                return input if self._times_the_others(input) else None
             case inputs.Watching():
                 return None  # it may tell of their dropout
             case inputs.Signal() if (input.source, input.input) in self._their_sensors:
@@ -180,7 +201,7 @@ class Censor:
         """Of a step that they caused, only the course of the trials and what timers did remain."""
         rows, events, presented = step.rows, step.events, step.presented
         input = self._without_them(step.input)
-        if isinstance(step.input, inputs.SlideTurn) and step.changed:
+        if input is None and isinstance(step.input, inputs.SlideTurn) and step.changed:
             input = inputs.Tick()  # the slides have run their course, as a timer does
         if input is None:
             self.inputs += self._is_theirs(step.input) and not isinstance(
@@ -198,7 +219,8 @@ class Censor:
             events = [
                 event
                 for event in events
-                if event.name in (TRIAL_START, TRIAL_END) or (turns and event.attempt is None)
+                if event.name in (TRIAL_START, TRIAL_END)
+                or (turns and (event.attempt is None or event.is_onset))
             ]
         if self._players:
             rows = [kept for row in rows if (kept := self._take_row(row))]

@@ -7,7 +7,7 @@ import { describeDisplay } from "./display.js";
 import { find, make, setText } from "./dom.js";
 import { connect, reloadAsNewTab, send } from "./link.js";
 import { hasSounds, mediaStanding } from "./media.js";
-import { allowSound, hasSound } from "./sound.js";
+import { allowSound, hasSound, onSoundAllowed, wantsSound } from "./sound.js";
 import { setUpView, showScene } from "./view.js";
 import { loadWords, word } from "./words.js";
 
@@ -77,7 +77,7 @@ function stick(device) {
 
 function showStanding() {
   const isConnected = standing === "connected";
-  let request = isConnected && hasSounds() && !hasSound() ? "phone_sound" : "";
+  let request = isConnected && (hasSounds() || wantsSound()) && !hasSound() ? "phone_sound" : "";
   if (isConnected && mediaStanding().lacks) request = "loading";
   header.classList.toggle("asks", Boolean(request));
   setText(find("p", HTMLElement), word(request || (standing ? `phone_${standing}` : "looking")));
@@ -131,8 +131,9 @@ addEventListener("contextmenu", (event) => {
   if (!(event.target instanceof HTMLTextAreaElement)) event.preventDefault();
 });
 for (const touch of ["pointerup", "keydown"]) {
-  addEventListener(touch, () => hasSound() || allowSound(false).then(reportDisplay));
+  addEventListener(touch, () => hasSound() || allowSound(false));
 }
+onSoundAllowed(reportDisplay);
 addEventListener("click", () => {
   if (setup?.viewing) document.documentElement.requestFullscreen?.().catch(() => {});
 });

@@ -7,7 +7,7 @@ import { describeDisplay } from "./display.js";
 import { find, setText } from "./dom.js";
 import { connect, send } from "./link.js";
 import { hasSounds, mediaStanding } from "./media.js";
-import { allowSound, hasSound, setNoise } from "./sound.js";
+import { allowSound, hasSound, onSoundAllowed, setNoise, wantsSound } from "./sound.js";
 import { setUpView, showScene } from "./view.js";
 import { loadWords, word } from "./words.js";
 
@@ -31,7 +31,7 @@ function hintText() {
   const keys = setup.buttons.filter((code) => !code.startsWith("gamepad"));
   const hasControls = setup.buttons.length + setup.sticks.length > 0;
   const isWaiting = newest?.status === "waiting";
-  const needsSound = isWaiting || setup.noise > 0 || newest?.scene?.tones.length || hasSounds();
+  const needsSound = isWaiting || setup.noise > 0 || wantsSound() || hasSounds();
   if (hasControls && !document.hasFocus()) return word("screen_focus");
   if (needsSound && !hasSound()) return word("screen_sound");
   if (!keys.length || (!isWaiting && performance.now() > setupMs + KEY_HINT_MS)) return "";
@@ -79,9 +79,10 @@ addEventListener("resize", () => {
 });
 addEventListener("click", () => {
   document.documentElement.requestFullscreen?.().catch(() => {});
-  allowSound(newest?.status === "waiting" && newest.scene?.layout !== "column").then(reportDisplay);
+  allowSound(newest?.status === "waiting" && newest.scene?.layout !== "column");
 });
-addEventListener("keydown", () => hasSound() || allowSound(false).then(reportDisplay));
+addEventListener("keydown", () => hasSound() || allowSound(false));
+onSoundAllowed(reportDisplay);
 keepDisplayOn();
 connect(take, (now) => {
   standing = now;

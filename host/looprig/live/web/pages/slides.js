@@ -20,8 +20,9 @@ export class Sequence {
    * @param {string} key
    * @param {PageSequence} sequence
    */
-  constructor(key, { slides, first }) {
+  constructor(key, { slides, first, waits }) {
     this.key = key;
+    this.waits = waits;
     this.slides = slides;
     this.number = first; // of the slide that is up, or is about to be
     this.lengths = slides.map(framesOf);
@@ -52,17 +53,23 @@ export class Sequence {
   }
 
   /**
+   * Until it can, this has to be asked in every frame.
+   * @param {Frame} frame
+   */
+  canBegin(frame) {
+    this.beginsMs = Math.max(this.beginsMs || this.#afterLead(frame), frame.showsMs);
+    this.#scheduleSounds(frame);
+    return framesIn(this.beginsMs - frame.showsMs) === 0 && !frame.isLate;
+  }
+
+  /**
    * Tells whether a slide has come or gone.
    * @param {Frame} frame
    */
   advance(frame) {
     this.#countDrops(frame);
-    if (!this.since) {
-      this.beginsMs = Math.max(this.beginsMs || this.#afterLead(frame), frame.showsMs);
-    }
-    const overdue = this.since
-      ? framesIn(frame.showsMs - this.since.showsMs) - this.lengths[this.number]
-      : framesIn(frame.showsMs - this.beginsMs);
+    const shown = this.since && framesIn(frame.showsMs - this.since.showsMs);
+    const overdue = shown === undefined ? 0 : shown - this.lengths[this.number];
     // Nobody could tell when a late frame comes on the display, so it counts as dropped. A slide
     // that is too long already also waits for the browser to have caught up.
     const turns = overdue === 0 ? !frame.isLate : overdue > 0 && frame.isSteady;

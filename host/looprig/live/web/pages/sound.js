@@ -23,6 +23,7 @@ let noise;
 let zerosMs = [];
 /** @type {Set<{ startS: number, facts: Omit<Played, "at_us" | "latency_s"> }>} */
 const unreported = new Set();
+let isWanted = false;
 
 const latencyS = () => audio.baseLatency + (audio.outputLatency || 0);
 const earliestS = () => audio.currentTime + Math.max(2 * audio.baseLatency, LEAST_LEAD_S);
@@ -85,6 +86,7 @@ export const soundLeadMs = () => hasSound() ? zeroMs() + 1000 * earliestS() - pe
  * @param {[string, number] | null} slide
  */
 export function schedule(part, atMs, slide) {
+  isWanted = true;
   if (!hasSound()) return () => {}; // or all that were missed would sound at the first click
   const startS = Math.max((atMs - zeroMs()) / 1000, earliestS());
   const node = "source" in part ? startSound(part, startS) : startTone(part, startS);
@@ -109,6 +111,11 @@ function startNoise() {
   source.start();
   return { envelope, level: 0 };
 }
+
+export const wantsSound = () => isWanted;
+
+/** @param {() => void} listener */
+export const onSoundAllowed = (listener) => audio.addEventListener("statechange", listener);
 
 export const hasSound = () => audio.state === "running";
 
@@ -162,3 +169,4 @@ const hum = new ConstantSourceNode(audio, { offset: INAUDIBLE });
 hum.connect(audio.destination);
 hum.start();
 onEveryFrame(readTheClock);
+if (navigator.userActivation?.hasBeenActive) audio.resume(); // a click may have come before us

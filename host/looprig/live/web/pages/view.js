@@ -29,6 +29,8 @@ let current;
 let sent;
 /** @type {PageSequence | undefined} the last that has been begun */
 let begun;
+/** @type {Sequence | undefined} one whose first slide is yet to come up */
+let coming;
 /** @type {Sequence | undefined} */
 let running;
 /** @type {Sequence | undefined} one that is over, but may have sounds to come */
@@ -44,19 +46,24 @@ let painted = {};
  * @param {Frame} frame
  */
 function turnSlides(draw, frame) {
-  const next = sent?.key === draw.key && sent.sequence !== begun ? sent.sequence : undefined;
-  if (running && (next ? !next.waits : running.key !== draw.key)) {
-    running.cut(frame);
-    running = undefined;
+  if (coming && coming.key !== draw.key) {
+    coming.silence();
+    coming = undefined;
+  }
+  if (sent?.key === draw.key && sent.sequence !== begun) {
+    [begun, coming] = [sent.sequence, new Sequence(draw.key, sent.sequence)];
   }
   if (draw.status !== "running") ended?.silence();
-  let hasTurned = running?.advance(frame);
-  if (running?.isOver) [ended, running] = [running, undefined];
-  if (next && !running) {
-    [begun, running] = [next, new Sequence(draw.key, next)];
+  let hasTurned = false;
+  if (running && (coming ? coming.waits : running.key === draw.key)) {
     hasTurned = running.advance(frame);
+    if (!running.isOver) return hasTurned;
+    [ended, running] = [running, undefined];
   }
-  return hasTurned;
+  if (coming && !coming.canBegin(frame)) return hasTurned; // what is up stays until then
+  running?.cut(frame);
+  [running, coming] = [coming, undefined];
+  return running?.advance(frame) ?? hasTurned;
 }
 
 /**
@@ -65,7 +72,7 @@ function turnSlides(draw, frame) {
  * @param {Frame} frame
  */
 function takeUp(draw, frame) {
-  if (draw === current || (running && (running.key !== draw.key || !running.slide))) return;
+  if (draw === current || coming) return;
   current = draw;
   soundNew(draw.scene, frame.showsMs, running?.slides.map((slide) => slide.scene) ?? []);
   const { number } = draw;
@@ -112,9 +119,13 @@ function drawFrame(frame) {
 
 /** @param {Setup} message */
 export function setUpView(message) {
-  running?.silence();
+  for (const sequence of [coming, running]) sequence?.silence();
   setup = message;
-  newest = sent = running = undefined;
+  newest =
+    sent =
+    coming =
+    running =
+      undefined;
   [flash, painted] = [{ count: 0, frames: 0 }, {}];
   if (current) current = { ...current, flashes: 0 };
   preload(message.media ?? []);

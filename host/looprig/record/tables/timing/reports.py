@@ -124,6 +124,9 @@ class Reports:
     def _event_row(self, event: Event, applied_s: float) -> tuple[object, ...]:
         sequence, slide = event.slide or (None, None)
         attempt = self._attempt_of(event.attempt, event.at_ns) if event.is_onset else event.attempt
+        if sequence in self._presented:
+            presented = self._presented[sequence][0]
+            attempt = self._attempt_of(presented.attempt, presented.at_ns)
         time_s = self._timeline.seconds(event.at_ns)
         return time_s, event.name, attempt, slide, sequence, event.at_ns, applied_s, event.is_onset
 

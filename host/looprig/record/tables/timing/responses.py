@@ -10,14 +10,20 @@ from looprig.engine.stage import TRIAL_START
 from looprig.experiment.schema import ExperimentFile
 from looprig.record.tables.timing.onsets import NOMINAL, UNSEEN, Display
 from looprig.record.tables.timing.reports import MAIN
+from looprig.record.tables.trials import is_touched
 from looprig.tables import catalogue
 from looprig.tables.columns import Table
+
+_INSTANT_S = 1e-9
 
 
 class Responses:
     """`usual` is the display of a person who is alone at their own, and else the main screen."""
 
-    def __init__(self, displays: Mapping[int, Display], experiment: ExperimentFile) -> None:
+    def __init__(
+        self, displays: Mapping[int, Display], experiment: ExperimentFile, pauses: pd.DataFrame
+    ) -> None:
+        self._pauses = pauses
         self._displays, people = displays, experiment.people
         self._own = {seat for seat in people if seat in displays}
         self._phones = {seat for seat, table in people.items() if (table.sham or table).phone}
@@ -31,20 +37,20 @@ class Responses:
         """Adds the columns of timing. `enders` are the inputs that ended attempts."""
         pressed = {n: it for n, it in enders.items() if isinstance(it, Edge | Answered)}
         looked_at = {n: self._display_of(it.seat, it.source) for n, it in pressed.items()}
-        by_people = [n for n, it in pressed.items() if kind_of(it.source) == "human"]
         attempts = trials["attempt"]
         displays = attempts.map(looked_at).fillna(self.usual).to_numpy(int)
         is_pressed = attempts.isin(list(pressed))
         onsets = self._onsets(attempts, displays, trials["end_s"].where(is_pressed, -np.inf))
-        trials[["onset_s", "onset_source"]] = onsets
+        trials[["onset_s", "onset_source"]] = onsets[["onset_s", "onset_source"]]
         is_lost = ~attempts.isin(self._begun) & trials["onset_s"].isna()  # to damage
         trials.loc[is_lost, "onset_s"] = trials["start_s"]
         trials.loc[is_lost, "onset_source"] = NOMINAL
 
         after_s = trials["end_s"] - trials["onset_s"]
-        is_blind = attempts.isin(by_people) & after_s.isna()
-        trials[layout.name_for(catalogue.ANTICIPATED)] = (is_pressed & (after_s < 0)) | is_blind
-        trials["response_time_s"] = after_s.where(is_pressed & (after_s >= 0) & ~trials["paused"])
+        is_early = ~(trials["end_s"] >= trials["onset_s"].fillna(onsets["due_s"]))
+        trials[layout.name_for(catalogue.ANTICIPATED)] = is_pressed & is_early
+        is_whole = ~self._has_paused(attempts, displays, trials["end_s"])
+        trials["response_time_s"] = after_s.where(is_pressed & (after_s >= 0) & is_whole)
         trials[layout.name_for(catalogue.DROPPED_FRAMES)] = self._dropped_frames(attempts)
 
     def time_inputs(self, inputs: pd.DataFrame, trials: pd.DataFrame) -> None:
@@ -58,8 +64,18 @@ class Responses:
         looked_at = {player: self._display_of(*player) for player in set(players)}
         displays = np.array([looked_at[player] for player in players])
         after_s = times_s - self._onsets(trial["attempt"], displays, times_s)["onset_s"]
-        is_inside = times_s.between(trial["start_s"], trial["end_s"]) & ~trial["paused"]
+        is_inside = times_s.between(trial["start_s"], trial["end_s"])
+        is_inside &= ~self._has_paused(trial["attempt"], displays, times_s)
         inputs["response_time_s"] = after_s.where(is_inside & (after_s >= 0))
+
+    def _has_paused(
+        self, attempts: pd.Series, displays: np.ndarray, times_s: pd.Series
+    ) -> pd.Series:
+        """Between each attempt's first onset and each time. A pause before that does no harm."""
+        if self._pauses.empty:
+            return pd.Series(False, attempts.index)
+        firsts_s = self._onsets(attempts, displays, pd.Series(-np.inf, attempts.index))["onset_s"]
+        return is_touched(firsts_s + _INSTANT_S, times_s - _INSTANT_S, self._pauses)
 
     def _display_of(self, seat: int, source: str) -> int:
         """Someone who has been moved from a phone to a board looks at the main screen."""
@@ -72,7 +88,9 @@ class Responses:
         self, attempts: pd.Series, displays: np.ndarray, times_s: pd.Series
     ) -> pd.DataFrame:
         """The last onset of each attempt before each time, or else its first."""
-        found = pd.DataFrame({"onset_s": np.nan, "onset_source": UNSEEN}, attempts.index)
+        found = pd.DataFrame(
+            {"due_s": np.nan, "onset_s": np.nan, "onset_source": UNSEEN}, attempts.index
+        )
         for seat, stimuli in self._stimuli.items():
             rows = np.flatnonzero(displays == seat)
             if stimuli.empty or not len(rows):

@@ -21,7 +21,7 @@ def timed_tables(
 ) -> dict[str, pd.DataFrame]:
     """Completes the trials, inputs and answers among `tables`, which must have their flags."""
     displays = displays_of(reported, tables["signals"], tables["screens"], header)
-    responses, trials = Responses(displays, header.experiment), tables["trials"]
+    responses, trials = Responses(displays, header.experiment, tables["pauses"]), tables["trials"]
     responses.time_trials(trials, trial_layout, enders)
     for name in ("inputs", "seat_answers"):
         responses.time_inputs(tables[name], trials)
