@@ -4,6 +4,7 @@ import gc
 import os
 
 import micropython
+from machine import disable_irq, enable_irq
 from micropython import const
 
 from rigfw import parts, wire
@@ -13,7 +14,6 @@ from rigfw.inputs.debounce import BEHIND, EVENTS, Debouncer
 from rigfw.link.protocol import Link
 from rigfw.link.stream import Stream
 from rigfw.memory import Buffers
-from rigfw.outputs.commands import Outputs
 from rigfw.ticks import ticks_add, ticks_diff, ticks_us
 
 TYPE_CHECKING = False
@@ -38,21 +38,21 @@ class Board:
     ) -> None:
         self.clock = Clock()
         self.events = Stream(wire.EVENTS, buffers.events, self.clock)
-        self.samples = Stream(wire.SAMPLES, buffers.samples, self.clock)
-        self.outputs = Outputs(profile["outputs"], parts.Pulsers, self.clock, self.events)
-        self.stick = (
-            parts.Stick(profile["stick"], self.samples, buffers) if profile["stick"] else None
-        )
+        self.samples = _stream_of_samples(profile, buffers, self.clock)
+        self.sampler = parts.make_sampler(profile, self.samples, buffers)
+        self.wheel = parts.make_wheel(profile, self.events)
         self.capture = parts.make_capture(profile, buffers)
         self.debouncer = Debouncer(profile["inputs"], self.capture, self.events)
+        self.outputs = parts.make_outputs(profile, self)
+        self._scan_period_us = profile["channels"]["period_us"] if profile["channels"] else 0
         self._watchdog = parts.Watchdog()
         fault = fault or ("it hung" if self._watchdog.has_bitten else None)
-        self.identity = Identity(profile, self.capture, buffers, fault)
+        self.identity = Identity(profile, self.capture, (self.events, self.samples), fault)
         self._port = parts.Port()
         boot = (int.from_bytes(os.urandom(4), "little") + ticks_us()) % 0x3FFFFFFF + 1
         self.link = Link(self, self._port, boot)
 
-        self._block = 0  # samples in a frame, or 0 while the stick is not sampled
+        self._block = 0  # samples in a frame, or 0 while there are none
         self._chore, self._chores_due = 0, ticks_us()
         self._is_reading = self._is_collecting = False
         # These are bound once, since binding allocates and takes time.
@@ -65,12 +65,15 @@ class Board:
         gc.threshold(-1)
 
     def open_session(self, stick_hz: int) -> bool:
-        """Forgets the session that was. Tells whether the stick is now sampled."""
+        """Forgets the session that was. Tells whether there are samples now."""
         self._reset(True)
         self.debouncer.repeat_mutes()
-        if self.stick and stick_hz:
+        if self._scan_period_us:
+            self.sampler.start(self._scan_period_us)
+            self._block = 1
+        elif self.sampler and stick_hz:
             stick_hz = min(stick_hz, self.identity.stick_hz)
-            self.stick.start(1_000_000 // stick_hz)
+            self.sampler.start(1_000_000 // stick_hz)
             self._block = max(1, stick_hz // _BLOCKS_PER_S)
         return self._block > 0
 
@@ -121,31 +124,37 @@ class Board:
         if not self.look_for_edges() or self._is_reading or self._chore:
             return 0
         slack_us = self.link.slack_us(now)
-        if self.debouncer.is_active or self.outputs.is_busy or self._block:
+        if self.debouncer.is_active or self.outputs.is_busy or self._block or self.wheel:
             slack_us = min(slack_us, ticks_diff(self._chores_due, now))
         return max(slack_us, 0)
 
     def run(self, rest: "Callable[[int], None] | None" = None) -> None:
         """Runs until Ctrl-C. A real board never rests; a virtual one shares its processor."""
+        interrupts = disable_irq()
+        enable_irq(interrupts)
         try:
             self._watchdog.start()
             self._loop(rest)
         finally:
             micropython.kbd_intr(-1)  # a second Ctrl-C must not leave a valve open
             self.outputs.close()
+            enable_irq(interrupts)  # an exception may have left them off
             self.capture.close()
-            if self.stick:
-                self.stick.close()
+            for part in (self.sampler, self.wheel):
+                if part:
+                    part.close()
             self._port.close()
             self._watchdog.stop()  # or it would fire at the REPL, in the middle of a deployment
             micropython.kbd_intr(3)
 
     def _reset(self, is_open: bool) -> None:
-        if self.stick:
-            self.stick.stop()
+        if self.sampler:
+            self.sampler.stop()
+        if self.wheel:
+            self.wheel.reset()
         self._block = self._chore = 0
         self._is_collecting = False
-        self.outputs.reset()
+        self.outputs.reset(is_open)
         self.events.reset(is_open)
         self.samples.reset(is_open)
 
@@ -205,8 +214,8 @@ class Board:
         if chore == 0:
             self._keep_time(now, has_all_edges)
             return
-        if chore == 1 and self.stick and self._block:
-            self._is_collecting = self.stick.collect()
+        if chore == 1 and self._block:
+            self._is_collecting = self.sampler.collect()
             if self.samples.unsent() >= self._block:
                 return
         elif chore == 2:
@@ -224,6 +233,15 @@ class Board:
             if self.debouncer.settle(now):
                 link.has_work = True
         if self.outputs.is_busy:
-            self.outputs.watch(now)
+            self.outputs.watch(link.is_host_silent(now))
+            link.has_work = True
+        if self.wheel and self.wheel.watch(now):
             link.has_work = True
         link.watch(now)
+
+
+def _stream_of_samples(profile: "dict[str, Any]", buffers: Buffers, clock: Clock) -> Stream:
+    channels = profile["channels"]
+    if not channels:
+        return Stream(wire.SAMPLES, buffers.samples, clock)
+    return Stream(wire.SCANS, buffers.samples, clock, channels["scans"] * len(channels["rows"]))

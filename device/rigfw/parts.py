@@ -1,15 +1,20 @@
-"""Chooses each part for the chip. Those for any MicroPython serve the virtual board too."""
+"""Chooses each part for the chip. Those for any MicroPython serve the virtual board too.
+
+A part is imported only if the profile has it, since its code takes memory from the rings.
+"""
 
 import sys
 
 from machine import Pin
 
+from rigfw.link.stream import Stream
 from rigfw.memory import Buffers
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from rigfw.board import Board
     from rigfw.inputs.interrupts import InterruptCapture
     from rigfw.pico.capture import PioCapture
 
@@ -28,19 +33,75 @@ class _NoWatchdog:
     feed = stop = start
 
 
+class _NoOutputs:
+    """Saves the memory of their code."""
+
+    is_busy, threshold_levels = False, 0
+
+    def take(self, _frame: "Any") -> None:
+        pass
+
+    def fire(self) -> None:
+        pass
+
+    watch = reset = take
+    close = fire
+
+
 if _IS_PICO:
-    from rigfw.pico.pulsers import PioPulsers as Pulsers
-    from rigfw.pico.stick import AdcStick as Stick
     from rigfw.pico.usb import UsbPort as Port
     from rigfw.pico.watchdog import Watchdog
 else:
-    from rigfw.inputs.stick import TimerStick as Stick
     from rigfw.link.port import Port
-    from rigfw.outputs.timers import TimerPulsers as Pulsers
 
     Watchdog = _NoWatchdog
 
-__all__ = ["Port", "Pulsers", "Stick", "Watchdog", "make_capture"]
+__all__ = ["Port", "Watchdog", "make_capture", "make_outputs", "make_sampler", "make_wheel"]
+
+
+def make_sampler(profile: "dict[str, Any]", samples: Stream, buffers: Buffers) -> "Any":
+    """What fills the stream of samples: the stick, the channels, or None."""
+    if profile["stick"]:
+        if _IS_PICO:
+            from rigfw.pico.stick import AdcStick as Stick
+        else:
+            from rigfw.inputs.stick import TimerStick as Stick
+        return Stick(profile["stick"], samples, buffers)
+    if profile["channels"]:
+        if _IS_PICO:
+            from rigfw.pico.channels import AdcChannels as Channels
+        else:
+            from rigfw.inputs.channels import TimerChannels as Channels
+        return Channels(profile["channels"], samples, buffers)
+    return None
+
+
+def make_wheel(profile: "dict[str, Any]", events: Stream) -> "Any":
+    """What reports the encoder, or None."""
+    if not profile["encoder"]:
+        return None
+    from rigfw.inputs.encoder import Wheel
+
+    if _IS_PICO:
+        from rigfw.pico.encoder import PioEncoder as Encoder
+    else:
+        from rigfw.inputs.encoder import InterruptEncoder as Encoder
+    return Wheel(profile["encoder"], Encoder(profile["encoder"]["pin"]), events)
+
+
+def make_outputs(profile: "dict[str, Any]", board: "Board") -> "Any":
+    """They also look at the thresholds, since those are for their reflexes."""
+    if not (profile["outputs"] or profile["thresholds"]):
+        return _NoOutputs()
+    from rigfw.outputs.commands import Outputs
+
+    if _IS_PICO:
+        from rigfw.pico.alarm import PioAlarm as Alarm
+        from rigfw.pico.drivers import PicoDrivers as Drivers
+    else:
+        from rigfw.outputs.timers import TimerAlarm as Alarm
+        from rigfw.outputs.timers import TimerDrivers as Drivers
+    return Outputs(profile, board, Drivers(profile["outputs"]), Alarm)
 
 
 def make_capture(profile: "dict[str, Any]", buffers: Buffers) -> "Capture":

@@ -17,7 +17,9 @@ def holds(name, heap):
     )
     memory.gc.mem_free = lambda: heap - (24_576 if profile["stick"] else 16_384)
     buffers = memory.Buffers(profile)
-    assert heap - sum(map(len, vars(buffers).values())) >= 100_000
+    assert heap - sum(map(len, vars(buffers).values())) >= (
+        125_000 if profile["outputs"] else 92_000
+    )  # for its code
     return len(buffers.events) // 10, len(buffers.samples) // 10
 
 

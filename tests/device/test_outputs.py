@@ -12,6 +12,7 @@ from looprig.wire.messages import Events, Pulse
 from looprig.wire.news import PulseOutcome
 from tests.support.bench import MS, SECOND, Bench
 from tests.support.processes import taps
+from tests.support.rigs import pins_of
 from tests.wire.soak import spoiler, upset
 from tests.wire.test_link import holds, once
 
@@ -24,7 +25,7 @@ def bench():
 
 
 def ask(bench, width_ms=20, expires_ms=100, ticket=0):
-    bench.link.pulses.add(ticket, "valve", width_ms * 1000, bench.now_ns + expires_ms * MS)
+    bench.link.commands.add(ticket, "valve", width_ms * 1000, bench.now_ns + expires_ms * MS)
     return bench
 
 
@@ -103,7 +104,7 @@ def test_ctrl_c_or_a_crash_ends_a_pulse_at_once(bench, ending):
 
 def test_pulses_that_are_asked_for_together_fire_together(bench):
     for ticket, output in enumerate(("valve", "ttl", "sync")):
-        bench.link.pulses.add(ticket, output, 5000, bench.now_ns + 100 * MS)
+        bench.link.commands.add(ticket, output, 5000, bench.now_ns + 100 * MS)
     rises_ns = [time_ns for time_ns, _, level in bench.run(0.2).truth if level]
     assert rises_ns == [rises_ns[0]] * 3
 
@@ -121,7 +122,8 @@ def test_through_every_fault_each_command_has_one_true_outcome_and_none_fires_la
     bench.up.spoil, bench.down.spoil = spoiler(chance, faults), spoiler(chance, faults)
     for ticket in range(1500):
         deadlines.append(bench.now_ns + 60 * MS)
-        bench.link.pulses.add(ticket, "valve", 1000 + ticket, deadlines[-1])  # its width names it
+        width_us = 1000 + 3 * ticket  # which names it, also on a clock that drifts
+        bench.link.commands.add(ticket, "valve", width_us, deadlines[-1])
         bench.run(chance.expovariate(1000 if ticket % 25 == 0 else 40))
         if ticket % 25 == 0:
             upset(bench, chance, faults)
@@ -129,7 +131,7 @@ def test_through_every_fault_each_command_has_one_true_outcome_and_none_fires_la
 
     told = {outcome.ticket: outcome.outcome for outcome in bench.of(PulseOutcome)}
     assert sorted(told) == [*range(1500)] == sorted(it.ticket for it in bench.of(PulseOutcome))
-    fired = [(length // 1000 - 1000, start) for start, length in openings(bench)]
+    fired = [(round((length / 1000 - 1000) / 3), start) for start, length in openings(bench)]
     whole = [(ticket, start) for ticket, start in fired if 0 <= ticket < 1500]
     assert len({ticket for ticket, _ in whole}) == len(whole) > 500
     assert all(start <= deadlines[ticket] for ticket, start in whole)
@@ -137,11 +139,12 @@ def test_through_every_fault_each_command_has_one_true_outcome_and_none_fires_la
     assert {t for t, outcome in told.items() if outcome == "fired"} <= {t for t, _ in whole}
 
 
-def test_projectors_flicker_is_one_light_from_its_first_edge_to_its_last():
+def test_flicker_within_the_quiet_time_is_one_light_from_its_first_edge_to_its_last(tmp_path):
     wheel = [
         (t, "photodiode", lit) for t, _, lit in taps(0.1 + np.arange(12) / 120, length_s=0.002)
     ]
-    bench = Bench(wheel).run(0.5)
+    pins = pins_of(tmp_path, 'inputs.photodiode = { pin = 10, active = "high", debounce_ms = 25 }')
+    bench = Bench(wheel, pins=pins).run(0.5)
     on, off = bench.edges
     assert [on.device_us, off.device_us] == [bench.crystal(bench.truth[n][0]) for n in (0, -1)]
     assert (on.value, off.value, off.time_ns - on.time_ns < SECOND / 10) == (1, 0, True)

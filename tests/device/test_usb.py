@@ -54,7 +54,7 @@ def test_released_firmware_gives_edges_samples_and_pulses_through_noise(released
     bench = Bench(taps(np.arange(0.1, 3, 0.1)), stick_hz=1000, **released).run_until_open()
     bench.up.spoil = bench.down.spoil = spoiler(random.Random(1), Counter())
     for ticket, output in enumerate(("valve", "ttl", "sync")):
-        bench.link.pulses.add(ticket, output, 5000, bench.now_ns + 500 * MS)
+        bench.link.commands.add(ticket, output, 5000, bench.now_ns + 500 * MS)
     bench.run(3.5)
     assert [it.outcome for it in bench.of(PulseOutcome)] == ["fired"] * 3
     bench.truth[:] = [row for row in bench.truth if row[1] == 2]

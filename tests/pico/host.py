@@ -16,14 +16,14 @@ WRAP_US = 2**30
 PHOTODIODE, COUNTER, VALVE, TTL = 10, 11, 15, 14
 PROFILE = """
 buttons = [2, 3, 4, 5, 6, 7, 8, 9]
-capture = "{capture}"
-stick = {{ x = 26, y = 27 }}
-inputs.photodiode = {{ pin = 10, active = "high", debounce_ms = 25 }}
-inputs.counter = {{ pin = 11, active = "high", debounce_ms = 0 }}
-outputs.valve = {{ pin = 15, active = "high", longest_ms = 5000, duty = 0.9 }}
-outputs.ttl = {{ pin = 14, active = "low", longest_ms = 100, duty = 0.5 }}
-outputs.sync = {{ pin = 13, active = "high", longest_ms = 100, duty = 0.5 }}
-outputs.light = {{ pin = 12, active = "high", longest_ms = 100, duty = 0.5 }}
+capture = "CAPTURE"
+stick = { x = 26, y = 27 }
+inputs.photodiode = { pin = 10, active = "high", debounce_ms = 25 }
+inputs.counter = { pin = 11, active = "high", debounce_ms = 0 }
+outputs.valve = { pin = 15, active = "high", longest_ms = 5000, duty = 0.9 }
+outputs.ttl = { pin = 14, active = "low", longest_ms = 100, duty = 0.5 }
+outputs.sync = { pin = 13, active = "high", longest_ms = 100, duty = 0.5 }
+outputs.light = { pin = 12, active = "high", longest_ms = 100, duty = 0.5 }
 """
 # main.py, with a line that runs after each pass of the loop, and with a look at the heap.
 MAIN = """
@@ -58,7 +58,7 @@ start.main()
 
 def install(pico, folder, capture="best", each_step=None, before="", profile=PROFILE, changes={}):  # noqa: B006
     """Quicker than a deployment, with the same files. `before` runs ahead of the firmware."""
-    (folder / "test.toml").write_text(profile.format(capture=capture))
+    (folder / "test.toml").write_text(profile.replace("CAPTURE", capture))
     files = firmware_files(Profile.find(str(folder / "test.toml")))[0]
     for old, new in changes.items():
         files = {path: content.replace(old, new) for path, content in files.items()}

@@ -17,7 +17,7 @@ def opened(pico, folder, width_us, each_step=None):
     host = Host(pico)
     assert 1 not in [level for _, pin, level in pico.driven if pin == VALVE]
     pico.driven.clear()
-    host.link.pulses.add(0, "valve", width_us, host.now_ns + 10**8)
+    host.link.commands.add(0, "valve", width_us, host.now_ns + 10**8)
     while not pico.driven:
         assert not host.run(0.001).of(PulseOutcome) or pico.driven, host.news[-5:]
     return host
@@ -34,7 +34,7 @@ def open_us(pico):
 
 def test_pulses_of_both_polarities_are_exact_and_reported_with_their_time(pico, tmp_path):
     host = opened(pico, tmp_path, 20_000)
-    host.link.pulses.add(1, "ttl", 100, host.now_ns + 10**8)
+    host.link.commands.add(1, "ttl", 100, host.now_ns + 10**8)
     valve, ttl = host.run(0.05).of(PulseOutcome)
     low, high = [(t, level) for t, pin, level in pico.driven if pin == TTL]
     assert (open_us(pico), high[0] - low[0]) == pytest.approx((20_000, 100), abs=1)
@@ -46,7 +46,7 @@ def test_pulses_of_both_polarities_are_exact_and_reported_with_their_time(pico, 
 def test_edge_to_pin_with_a_host_that_takes_no_time(pico, tmp_path):
     def answer(news):
         if isinstance(news, InputEdge):
-            host.link.pulses.add(0, "sync", 1000, host.now_ns + 10**8)
+            host.link.commands.add(0, "sync", 1000, host.now_ns + 10**8)
 
     install(pico, tmp_path)
     host, chance = Host(pico), random.Random(1)
@@ -67,7 +67,7 @@ def test_four_pulses_that_are_asked_for_together_fire_together(pico, tmp_path):
     for turn in range(50):
         pico.driven.clear()
         for output in ("valve", "ttl", "sync", "light"):
-            host.link.pulses.add(turn, output, 2000, host.now_ns + 10**8)
+            host.link.commands.add(turn, output, 2000, host.now_ns + 10**8)
         asked_us = pico.now_us
         host.run(0.013)
         begins_us = [us for us, pin, level in pico.driven if level == (pin != TTL)]

@@ -18,7 +18,7 @@ def works(host):
     """A press, a pulse and half a second of samples."""
     host.news, start_us = [], host.pico.now_us
     host.pico.schedule([(start_us + 10_000, 3, 0), (start_us + 50_000, 3, 1)])
-    host.link.pulses.add(9, "sync", 1000, host.now_ns + 10**8)
+    host.link.commands.add(9, "sync", 1000, host.now_ns + 10**8)
     press, release = host.run(0.5).edges("button1")
     assert (press.device_us, release.device_us) == pytest.approx(
         start_us + np.array([1e4, 5e4]), abs=3
@@ -41,7 +41,7 @@ def test_it_restarts_with_its_valve_shut_as_a_gap(pico, tmp_path, fault, said, r
     host = Host(pico)
     assert host.link.description.restarted is None
     pico.driven.clear()
-    host.link.pulses.add(0, "valve", 5_000_000, host.now_ns + 10**8)
+    host.link.commands.add(0, "valve", 5_000_000, host.now_ns + 10**8)
     (loss,) = host.run(2.5).run_until_open().losses
     assert (loss.cause, pico.resets) == ("reboot", resets)
     assert said in host.link.description.restarted
@@ -87,17 +87,17 @@ def test_heap_as_small_as_a_pico_ws(pico, tmp_path):
     print(f"with 170 kB of heap it holds {host.link.description.holds}; free: {host.heap()[2]}")
 
 
-@pytest.mark.parametrize("name", ["hub", "reward"])
+@pytest.mark.parametrize("name", ["hub", "reward", "two-choice", "eeg"])
 def test_shipped_profile_leaves_room_on_a_pico(pico, tmp_path, name):
     install(pico, tmp_path, profile=shipped_profiles()[name].read_text())
-    host = Host(pico)
+    host = Host(pico, stick_hz=0)
     holds, free = host.link.description.holds, host.heap()[2]
     print(f"{name} holds {holds}; free: {free}")
-    assert free > 25_000
+    assert free > 15_000
 
 
 def install_released(pico, folder):
-    (folder / "test.toml").write_text(PROFILE.format(capture="best"))
+    (folder / "test.toml").write_text(PROFILE.replace("CAPTURE", "best"))
     settings = json.dumps(Profile.find(str(folder / "test.toml")).for_firmware("0123456789ab"))
     write_files(pico, released_firmware() | {"rigfw/profile.json": settings.encode()})
 

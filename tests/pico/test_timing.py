@@ -100,7 +100,7 @@ def test_samples_are_taken_when_their_stamps_say_through_stalls_of_the_loop(pico
 
 
 def test_stick_has_its_axes_and_the_whole_range(pico, tmp_path):
-    install(pico, tmp_path, profile="stick = {{ x = 27, y = 26, invert_y = true }}")
+    install(pico, tmp_path, profile="stick = { x = 27, y = 26, invert_y = true }")
     pico.step(1, adc=[1024, 4095])
     block = Host(pico).run(0.05).of(SampleBlock)[-1]
     assert (block.x[0], block.y[0]) == (65535, pytest.approx(49148, abs=2))

@@ -14,7 +14,9 @@ from types import SimpleNamespace
 from looprig.boards.tools.profile import FIRMWARE
 from looprig.boards.virtual.hardware import Hardware, steady_crystal
 from looprig.boards.virtual.on_cpython import Firmware
+from looprig.boards.virtual.runner import resting_counts
 from looprig.boards.virtual.script import Pins
+from looprig.tables.scripts import Cue
 from looprig.wire.link import Link, Phase
 from looprig.wire.news import InputEdge, Loss
 
@@ -39,7 +41,8 @@ class ReleasedFirmware(Firmware):
     """That of 0.1.0, from a root that holds its files."""
 
     def power_up(self, profile):
-        return self.module("rigfw.board").Board(profile)
+        outputs = [row | {"pin": row["pins"][0]} for row in profile["outputs"]]
+        return self.module("rigfw.board").Board(profile | {"outputs": outputs})
 
 
 class Direction:
@@ -75,7 +78,8 @@ class Bench:
         self.random = random.Random(seed)
         self.up = options.get("up") or Direction()
         self.down = options.get("down") or Direction()
-        self.profile = options.get("profile", PINS.profile)
+        pins = options.get("pins", PINS)
+        self.profile = options.get("profile", pins.profile)
         self.crystal = options.get("crystal") or steady_crystal(self.now_ns, start_ticks, drift_ppm)
         self.truth = []  # (host time, pin, value)
         self.news = []
@@ -93,9 +97,10 @@ class Bench:
             b"\xe6\x61" * 4,
             lambda: self.now_ns,
             lambda time_ns: self.crystal(time_ns),
-            (PINS.change(*edge) for edge in edges),
+            pins.changes(Cue(*edge) for edge in edges),
             lambda *row: self.truth.append(row),
         )
+        self.hardware.resting_counts = resting_counts(pins.profile)
         system = {"os": SimpleNamespace(urandom=self._bytes, rename=os.rename)}
         firmware_type, root = (
             options.get("firmware", CurrentFirmware),

@@ -41,7 +41,7 @@ def test_stall_that_outlasts_the_boards_own_ring_is_a_counted_gap():
 def test_stick_that_falls_silent_on_a_live_board_is_a_gap_as_it_goes():
     bench = Bench(stick_hz=1000).run(0.5)
     silent_ns = bench.now_ns
-    bench.board.stick.stop()
+    bench.board.sampler.stop()
     losses = bench.run(4).losses
     assert {(loss.stream, loss.cause) for loss in losses} == {("samples", "missed")}
     assert losses[0].from_ns < silent_ns < silent_ns + 2 * SECOND < losses[-1].to_ns

@@ -66,7 +66,7 @@ def test_lost_acknowledgement_changes_nothing():
     bench.down.spoil = once(lambda data: bench.edges and holds(Ack)(data), lambda data: b"")
     assert_all_arrived_on_time(bench.run(1))
     assert bench.down.spoil.spoiled
-    assert bench.board.events._state[1] == 0  # it holds none
+    assert bench.board.events._state[2] == 0  # it holds none
 
 
 def test_frame_with_a_flipped_high_stamp_bit_is_rejected_counted_and_soon_sent_again():
@@ -204,7 +204,7 @@ def test_bound_widens_to_cover_one_direction_that_is_batched_every_16_ms(way):
 
 def test_sequence_numbers_wrap():
     bench = Bench(taps(np.arange(0.5, 2, 0.1))).run(0.3)
-    bench.board.events._state[3] = bench.link._streams.events.wanted = 2**28 - 5
+    bench.board.events._state[4] = bench.link._streams.events.wanted = 2**28 - 5
     frames = []
     bench.up.spoil = lambda data: frames.extend(map(decode, Decoder().feed(data))) or data
     assert_all_arrived_on_time(bench.run(2))

@@ -174,6 +174,13 @@ class Debouncer:
             levels |= state[at + _LEVEL] << index
         return levels
 
+    def copy_place(self, target: "array[int]") -> None:
+        """Into two words: where the next change lies in the ring, and the levels before it."""
+        target[_UNREAD], target[_PINS] = self._state[_UNREAD], self._state[_PINS]
+
+    def is_in_a_burst(self, index: int) -> bool:
+        return self._state[self._rows[index] + _PHASE] != _RESTING
+
     def repeat_mutes(self) -> None:
         """Tells a new session of the inputs that are flooding already."""
         for index in range(self.count):

@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 
 _HEARTBEAT_US = const(90_000)
 _NUDGE_US = const(20_000)  # unacknowledged events bring the heartbeat forward, to find a loss
-_HOST_SILENT_US = const(500_000)
+_HOST_SILENT_US = const(500_000)  # after which it may be interrupted
+_HOST_GONE_US = const(1_000_000)  # after which levels fall, and reflexes are disarmed
 _ANSWER_SIZE = const(60)  # of a heartbeat
 _RETRY_US = const(1000)
 _ACK_US = const(50_000)  # after this long without one, it may be that all was lost
@@ -38,8 +39,8 @@ class Link:
         self.receiver = Receiver(port)
         self._board, self._port, self._boot = board, port, boot
         self._events, self._samples = board.events, board.samples
-        self._send_records, self._command = self.sender.send_records, board.outputs.command
-        self._pulse_header = bytes((wire.VERSION, wire.PULSE)) + boot.to_bytes(4, "little")
+        self._send_records, self._command = self.sender.send_records, board.outputs.take
+        self._header = bytes((wire.VERSION, 0)) + boot.to_bytes(4, "little")
         self._is_streaming = False
         self._nudged_for = 0  # the number of the next event, when the heartbeat was last nudged
         self._heard = self._heartbeat_due = ticks_us()
@@ -76,6 +77,9 @@ class Link:
                 self.receiver.interruptible = True
                 self._probe = -1
 
+    def is_host_silent(self, now: int) -> bool:
+        return ticks_diff(now, self._heard) > _HOST_GONE_US
+
     def slack_us(self, now: int) -> int:
         """How long there is nothing to send."""
         if self.sender.is_trickling:
@@ -107,7 +111,7 @@ class Link:
         if not self.take_header(frame):
             self._owes_heartbeat = True
             return False
-        if kind == int(wire.PULSE):
+        if kind >= int(wire.PULSE) and kind != int(wire.STORE):
             return bool(self.take_command(frame, size))
         self._board.look_for_edges()
         self._obey(frame, size)
@@ -116,7 +120,7 @@ class Link:
     @micropython.viper
     def take_header(self, frame: object) -> bool:
         """If an intact frame is for this boot, uses the room that it makes. Tells whether."""
-        body, ours = ptr8(frame), ptr8(self._pulse_header)
+        body, ours = ptr8(frame), ptr8(self._header)
         at = int(wire.HEADER_FRAME)
         for byte in range(int(wire.HEADER_BOOT), at):
             if body[byte] != ours[byte]:
@@ -128,12 +132,19 @@ class Link:
 
     @micropython.viper
     def take_command(self, frame: object, size: int) -> bool:
-        """Hands the outputs an intact frame if it is a PULSE for this boot, and tells whether."""
-        body, wanted = ptr8(frame), ptr8(self._pulse_header)
+        """Hands the outputs an intact frame if it is a command for this boot, and tells whether."""
+        body, ours = ptr8(frame), ptr8(self._header)
+        kind, least = body[int(wire.HEADER_TYPE)], int(wire.PULSE_SIZE)
+        if kind == int(wire.SET):
+            least = int(wire.SET_SIZE)
+        elif kind == int(wire.ARM):
+            least = int(wire.ARM_SIZE)
+        elif kind != int(wire.PULSE):
+            return False
         for at in range(int(wire.HEADER_FRAME)):
-            if body[at] != wanted[at]:
+            if body[at] != ours[at] and at != int(wire.HEADER_TYPE):
                 return False
-        if size < int(wire.PULSE_SIZE) or not self.session:
+        if size < least or not self.session:
             return False
         self._command(frame)
         return True
@@ -229,8 +240,11 @@ class Link:
         put(body, wire.HEARTBEAT_EVENTS, 4, self._events.next_number())
         put(body, wire.HEARTBEAT_SAMPLES, 4, self._samples.next_number())
         levels = debouncer.write_bounces(body, wire.HEARTBEAT_BOUNCES)
-        put(body, wire.HEARTBEAT_LEVELS, 2, levels)
+        put(body, wire.HEARTBEAT_LEVELS, 2, levels | self._board.outputs.threshold_levels)
         put(body, wire.HEARTBEAT_BAD_FRAMES, 2, self.receiver.bad_frames)
-        self.sender.send(wire.HEARTBEAT, wire.HEARTBEAT_SIZE + 2 * debouncer.count)
+        inputs = self._board.identity.input_count
+        for threshold in range(debouncer.count, inputs):
+            put(body, wire.HEARTBEAT_BOUNCES + 2 * threshold, 2, 0)
+        self.sender.send(wire.HEARTBEAT, wire.HEARTBEAT_SIZE + 2 * inputs)
         self._owes_heartbeat = False
         self._heartbeat_due = ticks_add(ticks_us(), _HEARTBEAT_US)

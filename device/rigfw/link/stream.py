@@ -10,33 +10,35 @@ from rigfw.clock import Clock
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    ptr8 = bytearray
+    from typing import Any
 
-_RECORD_SIZE = const(10)
-_ON_WIRE = const(12)  # a record with its usual escapes
-_MOST_IN_FRAME = const(8)  # the next edge waits while a frame is sealed
+    ptr8 = bytearray
+    object = Any  # viper knows no other name for a Python object
+
+_MOST_IN_FRAME = const(96)  # bytes. The next edge waits while a frame is sealed
 
 _CAPACITY = const(0)
-_HELD = const(1)
-_SENT = const(2)  # of those held
-_OLDEST = const(3)  # its number
-_OLDEST_SLOT = const(4)
-_LAST_FRAME = const(5)
+_RECORD_SIZE = const(1)
+_HELD = const(2)
+_SENT = const(3)  # of those held
+_OLDEST = const(4)  # its number
+_OLDEST_SLOT = const(5)
+_LAST_FRAME = const(6)
 # One frame is watched at a time: once the host has heard it, it must have these oldest records.
-_WATCHED_FRAME = const(6)
-_WATCHED_RECORDS = const(7)
-_EVER_SENT = const(8)  # more than _SENT while records are sent again
-_IS_OPEN = const(9)
+_WATCHED_FRAME = const(7)
+_WATCHED_RECORDS = const(8)
+_EVER_SENT = const(9)  # more than _SENT while records are sent again
+_IS_OPEN = const(10)
 
 
 class Stream:
-    """Events and samples have one layout: a stamp and two 16-bit words."""
+    """A record is a stamp and some 16-bit words: two, unless it has the scans of channels."""
 
-    def __init__(self, message_type: int, ring: bytearray, clock: Clock) -> None:
-        self.message_type = message_type
+    def __init__(self, message_type: int, ring: bytearray, clock: Clock, words: int = 2) -> None:
+        self.message_type, self.capacity = message_type, len(ring) // (6 + 2 * words)
         self._stamp = clock.stamp
         self._ring = ring
-        self._state = array("i", [len(ring) // _RECORD_SIZE] + [0] * _IS_OPEN)
+        self._state = array("i", [self.capacity, 6 + 2 * words] + [0] * (_IS_OPEN - 1))
 
     def reset(self, is_open: bool) -> None:
         """Unless it is open, it records nothing."""
@@ -63,14 +65,26 @@ class Stream:
         if slot >= state[_CAPACITY]:
             slot -= state[_CAPACITY]
         ring = self._ring
-        self._stamp(ring, slot * _RECORD_SIZE, ticks)
+        self._stamp(ring, slot * state[_RECORD_SIZE], ticks)
         record = ptr8(ring)
-        at = slot * _RECORD_SIZE + 6
+        at = slot * state[_RECORD_SIZE] + 6
         record[at] = first_word & 0xFF
         record[at + 1] = first_word >> 8
         record[at + 2] = second_word & 0xFF
         record[at + 3] = second_word >> 8
         state[_HELD] = state[_HELD] + 1
+
+    @micropython.viper
+    def append_words(self, ticks: int, values: object) -> object:
+        """For a record of any size."""
+        state, record, words = ptr32(self._state), ptr8(self._ring), ptr32(values)
+        self.append(ticks, 0, 0)
+        if state[_IS_OPEN]:
+            slot = (state[_OLDEST_SLOT] + state[_HELD] - 1) % state[_CAPACITY]
+            at = slot * state[_RECORD_SIZE] + 6
+            for word in range((state[_RECORD_SIZE] - 6) >> 1):
+                record[at + 2 * word] = words[word] & 0xFF
+                record[at + 2 * word + 1] = words[word] >> 8
 
     @micropython.viper
     def write_into(self, body: ptr8, room: int, frame: int) -> int:
@@ -87,16 +101,18 @@ class Stream:
             body[at + i] = (number >> (8 * i)) & 0xFF
         body[at + 4] = 0 if sent else 1
         at += 5
-        room = room if room < _MOST_IN_FRAME * _ON_WIRE else _MOST_IN_FRAME * _ON_WIRE
-        while sent < state[_HELD] and room >= _ON_WIRE:
+        room = room if room < _MOST_IN_FRAME else _MOST_IN_FRAME
+        size = state[_RECORD_SIZE]
+        on_wire = size + (size >> 3) + 1  # with its usual escapes
+        while sent < state[_HELD] and room >= on_wire:
             slot = state[_OLDEST_SLOT] + sent
             if slot >= state[_CAPACITY]:
                 slot -= state[_CAPACITY]
-            start = slot * _RECORD_SIZE
-            for i in range(_RECORD_SIZE):
+            start = slot * size
+            for i in range(size):
                 body[at + i] = ring[start + i]
-            at += _RECORD_SIZE
-            room -= _ON_WIRE
+            at += size
+            room -= on_wire
             sent += 1
         if sent == state[_SENT]:
             return 0

@@ -1,20 +1,17 @@
 """Samples a two-axis stick without the processor: the ADC paces itself, and DMA fills a ring.
 
-The ADC converts x and y in turn, a whole number of times in each sample's period. It shares the
-timer's crystal, so the time of each conversion follows from its count. A sample is the mean of
-the first four of each axis in its period, and is stamped with the middle of those eight.
+The ADC converts x and y in turn, a whole number of times in each sample's period. A sample is the
+mean of the first four of each axis in its period, and is stamped with the middle of those eight.
 """
 
 from array import array
 
-import machine
 import micropython
 from micropython import const
 
 from rigfw.link.stream import Stream
 from rigfw.memory import Buffers
-from rigfw.pico import chip
-from rigfw.pico.dma import DmaRing
+from rigfw.pico.adc import Adc
 from rigfw.ticks import ticks_add
 
 TYPE_CHECKING = False
@@ -27,24 +24,8 @@ _RING_SLOTS = const(4096)
 _SAFE_SLOTS = const(_RING_SLOTS - 32)  # older conversions might be overwritten as they are read
 _SAMPLES_PER_COLLECTION = const(2)
 _CATCH_UP_SHIFT = const(6)  # a collection takes one more for each 64 conversions that wait
-_HALFWORDS = const(1)  # as the size of a transfer
 _COUNTER_MASK = const(0x7FFFFFF)
 _TICKS_MASK = const(0x3FFFFFFF)
-_FIRST_ADC_PIN = const(26)
-
-# The ADC's registers, in words, and their bits.
-_CS = const(0)
-_FCS = const(2)
-_FIFO = const(3)
-_DIV = const(4)
-_ENABLE = const(1)
-_START_MANY = const(8)
-_READY = const(0x100)
-_FIRST_CHANNEL_SHIFT = const(12)
-_ROUND_ROBIN_SHIFT = const(16)
-_FIFO_TO_DMA = const(0x1000009)  # on, with a request for each result
-_DIVIDER_PER_US = const(48 * 256)  # it counts 256ths of a cycle at 48 MHz
-_CONVERSION_US = const(2)
 
 _NEXT = const(0)  # what the counter holds before the next sample's first conversion
 _TICKS = const(1)  # of the next sample
@@ -56,28 +37,20 @@ _FLIP_Y = const(5)
 
 class AdcStick:
     def __init__(self, axes: "dict[str, int]", samples: Stream, buffers: Buffers) -> None:
-        machine.ADC(axes["x"])  # these switch the ADC on, and the pins' digital side off
-        machine.ADC(axes["y"])
-        x, y = axes["x"] - _FIRST_ADC_PIN, axes["y"] - _FIRST_ADC_PIN
-        self._channels = x << _FIRST_CHANNEL_SHIFT | (1 << x | 1 << y) << _ROUND_ROBIN_SHIFT
-        self._append = samples.append
-        self._adc = chip.registers(chip.ADC)
+        self._adc, self._append = Adc([axes["x"], axes["y"]], buffers), samples.append
         flips = 0xFFFF * axes["invert_x"], 0xFFFF * axes["invert_y"]
         self._state = array("i", (0, 0, 0, 0) + flips)
-        last_ring = len(buffers.dma) // (2 * _RING_SLOTS) - 2
-        self._dma = DmaRing(buffers, last_ring, chip.ADC + 4 * _FIFO, chip.DREQ_ADC, _HALFWORDS)
-        self._ring, self._counter = self._dma.ring, self._dma.counter
+        self._ring, self._counter = self._adc.ring, self._adc.counter
+        self.stop, self.close = self._adc.stop, self._adc.close
 
     def start(self, period_us: int) -> None:
         conversions = _AVERAGED
         while period_us > conversions * _LONGEST_INTERVAL_US:
             conversions *= 2  # a power of two keeps the divider whole
         self._state[_PERIOD_US], self._state[_CONVERSIONS] = period_us, conversions
-        interrupts = machine.disable_irq()
-        first = self._convert(_DIVIDER_PER_US // conversions * period_us - 256)
-        machine.enable_irq(interrupts)
+        first = self._adc.start(period_us, conversions, self._state)
         to_middle_us = (_AVERAGED - 1) * period_us // (2 * conversions)
-        self._state[_TICKS] = ticks_add(first, to_middle_us - _CONVERSION_US)
+        self._state[_TICKS] = ticks_add(first, to_middle_us)
 
     @micropython.viper
     def collect(self) -> bool:
@@ -105,34 +78,3 @@ class AdcStick:
                 allowed -= 1
             state[_NEXT] = (state[_NEXT] - state[_CONVERSIONS]) & _COUNTER_MASK
             state[_TICKS] = (state[_TICKS] + state[_PERIOD_US]) & _TICKS_MASK
-
-    @micropython.viper
-    def stop(self) -> object:
-        adc = ptr32(self._adc)
-        adc[_CS] = _ENABLE
-        while not adc[_CS] & _READY:
-            pass
-
-    def close(self) -> None:
-        self.stop()
-        self._leave_fifo()
-        self._dma.close()
-
-    @micropython.viper
-    def _convert(self, divider: int) -> int:
-        """Sets the ADC going, and returns the ticks at which its first result came."""
-        adc, counter, timer = ptr32(self._adc), ptr32(self._counter), ptr32(chip.MICROSECONDS)
-        control = _ENABLE | int(self._channels)
-        adc[_FCS] = _FIFO_TO_DMA
-        adc[_DIV] = divider
-        adc[_CS] = control
-        before = counter[0]
-        ptr32(self._state)[_NEXT] = before & _COUNTER_MASK
-        adc[_CS] = control | _START_MANY
-        while counter[0] == before:
-            pass
-        return timer[0] & _TICKS_MASK
-
-    @micropython.viper
-    def _leave_fifo(self) -> object:
-        ptr32(self._adc)[_FCS] = 0

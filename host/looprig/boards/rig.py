@@ -1,19 +1,20 @@
 """Checks the boards that an experiment names against what it needs of them."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from looprig.boards.link.discovery import ports_of
 from looprig.boards.link.identify import identify
 from looprig.boards.link.transport import open_port
+from looprig.boards.settings import pulse_width_us, setting_for
+from looprig.engine.rig import Drive
 from looprig.errors import InputError, choices
 from looprig.experiment.experiment import Experiment
 from looprig.experiment.schema import ExperimentFile, OutputTable
 from looprig.experiment.seats import BoardSeat
+from looprig.experiment.wiring import wired_names
 from looprig.wire.description import Description
-
-_MARKER_US = 5000  # a recorder that samples at 250 Hz or more cannot miss it
 
 
 @contextmanager
@@ -27,8 +28,12 @@ def about_board(experiment: Experiment, board: str) -> Iterator[None]:
 
 def check_ports(experiment: Experiment) -> None:
     """A board that is named by its id alone may still be plugged in later."""
-    for table in experiment.file.all_outputs:
-        if _is_named_as_valve(experiment.file, table):
+    for name in wired_names(experiment.file, experiment.paradigm):
+        if name not in experiment.file.wiring:
+            cure = f'add {name} = "BOARD.NAME" to [wiring], or {name} = false to go without it'
+            raise InputError(f"{experiment.origin}: {name} is not wired; {cure}")
+    for table in experiment.all_outputs:
+        if _is_named_as_valve(experiment, table):
             with about_board(experiment, table.board):
                 _check_cap(experiment.file, table)
     owners: dict[str, str] = {}
@@ -40,7 +45,8 @@ def check_ports(experiment: Experiment) -> None:
                     raise InputError(f"boards.{owner} is the same board; list each board once")
 
 
-def check_rig(experiment: Experiment) -> dict[str, Description]:
+def check_rig(experiment: Experiment, drives: Sequence[Drive] = ()) -> dict[str, Description]:
+    """`drives` are what the task is known to ask of its outputs."""
     check_ports(experiment)
     descriptions: dict[str, Description] = {}
     for name, board in experiment.file.boards.items():
@@ -51,35 +57,82 @@ def check_rig(experiment: Experiment) -> dict[str, Description]:
                 raise InputError(f"nothing answers on {port}; deploy the firmware to the board")
             if board.id and board.id.lower() != description.id.lower():
                 raise InputError(f"the board on {port} has the id {description.id}; correct the id")
-            check_fit(experiment, name, description)
+            check_fit(experiment, name, description, drives)
         descriptions[name] = description
     return descriptions
 
 
-def check_fit(experiment: Experiment, board: str, description: Description) -> None:
+def check_fit(
+    experiment: Experiment, board: str, description: Description, drives: Sequence[Drive]
+) -> None:
     for number, seat in experiment.people.items():
         if not isinstance(seat, BoardSeat) or seat.board != board:
             continue
         if missing := [name for name in seat.inputs if name not in description.inputs]:
             has = ", ".join(description.inputs) or "no buttons"
             raise InputError(f"seat {number} needs {missing[0]}, but the board has {has}")
-        if not seat.inputs and not description.stick_hz:
+        if experiment.paradigm.task.stick and not (seat.inputs or description.stick_hz):
             raise InputError(f"seat {number} needs a stick, and the board has none")
     file = experiment.file
     for input in (sensor.input for sensor in file.sensors if sensor.board == board):
         if input not in description.inputs:
             raise InputError(f"the board has no {input}; deploy a profile with [inputs.{input}]")
-    for table in file.all_outputs:
+    _check_wired_inputs(experiment, board, description)
+    for place, table in _outputs_by_place(experiment):
         if table.board == board:
             pulse_width_us(description, table.output, table.width_ms)
-            if _is_named_as_valve(file, table) or description.valve_calibration(table.output):
+            is_known = description.has_valve(table.output) or description.valve_calibration(
+                table.output
+            )
+            if is_known or _is_named_as_valve(experiment, table):
                 _check_cap(file, table)
-                _check_drop(table, "outputs" if table in file.outputs else "reward", description)
+                _check_drop(table, place, description)
+    if (codes := file.event_codes) and codes.board == board:
+        setting_for(
+            description, codes.as_output, Drive("code", codes.pin, 0, max(codes.events.values()))
+        )
+    for drive in drives:
+        if (table := experiment.task_outputs.get(drive.output)) and table.board == board:
+            check_reflex(experiment, drive)
+            if drive.action != "disarm":
+                setting_for(description, table, drive)
 
 
-def _is_named_as_valve(file: ExperimentFile, table: OutputTable) -> bool:
+def check_reflex(experiment: Experiment, drive: Drive) -> None:
+    """Raises InputError if it is of a reflex whose two ends are on different boards."""
+    wires, reflex = experiment.file.wires, drive.reflex
+    ends = (reflex.on, reflex.output) if reflex else ()
+    if reflex and len({wires[end].board for end in ends if end in wires}) > 1:
+        raise InputError(f"a reflex joins {reflex.on} to {reflex.output}; wire both to one board")
+
+
+def _check_wired_inputs(experiment: Experiment, board: str, description: Description) -> None:
+    task, channels = experiment.paradigm.task, [it.name for it in description.all_channels]
+    seats = (it for it in experiment.people.values() if isinstance(it, BoardSeat))
+    buttons = {input for seat in seats if seat.board == board for input in seat.inputs}
+    for name, wire in experiment.file.wires.items():
+        if wire.board != board or name in task.outputs:
+            continue
+        kind, known = (
+            ("channel", channels) if name in task.channels else ("input", description.inputs)
+        )
+        if wire.pin not in known:
+            cure = choices(wire.pin, known) if known else f"deploy a profile with {kind}s"
+            raise InputError(f"wiring.{name}: the board has no {kind} {wire.pin!r}; {cure}")
+        if wire.pin in buttons:
+            raise InputError(f"wiring.{name}: {wire.pin} is a seat's button; use another input")
+
+
+def _outputs_by_place(experiment: Experiment) -> Iterator[tuple[str, OutputTable]]:
+    file = experiment.file
+    yield from (("outputs" if it in file.outputs else "reward", it) for it in file.all_outputs)
+    yield from ((f"wiring.{name}", table) for name, table in experiment.task_outputs.items())
+
+
+def _is_named_as_valve(experiment: Experiment, table: OutputTable) -> bool:
     """By its own name, or by a volume that the file gives it anywhere."""
-    alike = (it for it in file.all_outputs if (it.board, it.output) == (table.board, table.output))
+    place = table.board, table.output
+    alike = (it for it in experiment.all_outputs if (it.board, it.output) == place)
     return "valve" in table.output.casefold() or any(it.drop_ml for it in alike)
 
 
@@ -110,20 +163,6 @@ def _check_drop(table: OutputTable, place: str, description: Description) -> Non
             f"its {table.output} was calibrated at {valve.ml:.3g} ml a drop; "
             f"correct {place}.drop_ml"
         )
-
-
-def pulse_width_us(description: Description, output: str, width_ms: float | None) -> int:
-    """Without a width, a valve opens for as long as it was calibrated with."""
-    if (index := description.output_index(output)) is None:
-        names = [limits.name for limits in description.outputs]
-        cure = choices(output, names) if names else "deploy a profile with outputs"
-        raise InputError(f"the board has no output {output!r}; {cure}")
-    longest_us, valve = description.outputs[index].longest_us, description.valve_calibration(output)
-    if width_ms is None:
-        return min(valve.width_us if valve else _MARKER_US, longest_us)
-    if (width_us := round(width_ms * 1000)) > longest_us:
-        raise InputError(f"the board allows {output} {longest_us / 1000:g} ms; shorten the pulse")
-    return width_us
 
 
 def _port_of(port: str | None, board_id: str | None) -> str | None:

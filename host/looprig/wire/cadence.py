@@ -23,8 +23,8 @@ class Cadence:
     are still fewer than the time since asks for.
     """
 
-    def __init__(self, stick_hz: int) -> None:
-        self.period_us = 1e6 / stick_hz
+    def __init__(self, records_hz: float) -> None:
+        self.period_us = 1e6 / records_hz
         self.suspected: Hole | None = None
         self._last_us: int | None = None
         self._heard_us: int | None = None  # the first heartbeat, until there is a sample

@@ -90,6 +90,11 @@ class Clock:
         offset_ns, error_ns = self._fixes.estimate(device_ns)
         return self._origin_ns + device_ns + int(offset_ns), int(error_ns) + self._own_error_ns
 
+    def stamp_at(self, time_ns: int) -> int:
+        """What the device's clock most likely shows at a time."""
+        early_us = self.latest_stamp_before(time_ns)
+        return early_us + (time_ns - self.to_host(early_us)[0]) // 1000
+
     def latest_stamp_before(self, time_ns: int) -> int:
         """A stamp that the device is sure to reach by this host time, which lies ahead."""
         _, _, high_ns, *_ = self._fixes.latest

@@ -1,6 +1,7 @@
 """What a board says of itself in the handshake."""
 
-from typing import Any, Self
+from functools import cached_property
+from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
 
@@ -23,6 +24,17 @@ class ValveCalibration(BaseModel):
     ml: float = Field(gt=0, allow_inf_nan=False)
 
 
+class Channel(NamedTuple):
+    """An analog channel or an encoder. A value is `zero` plus `per_count` for each count."""
+
+    name: str
+    unit: str
+    zero: float
+    per_count: float
+
+
+_Finite = Annotated[float, Field(allow_inf_nan=False)]
+_Positive = Annotated[int, Field(gt=0)]
 _STICK = TypeAdapter(Calibration)
 
 
@@ -44,6 +56,25 @@ class Description(BaseModel):
     holds: tuple[int, int] | None = None  # events, and samples
     active_low: tuple[int, int] | None = None  # a bit for each input, and for each output
     restarted: str | None = None
+    sets: bool = False
+    reflexes: int = Field(default=0, ge=0)
+    valves: int = 0  # a bit for each output
+    bits: tuple[Annotated[int, Field(ge=1, le=16)], ...] = ()
+    channels: tuple[tuple[str, str, _Finite, _Finite], ...] = ()
+    scans: tuple[_Positive, _Positive] | None = None  # their period, and how many a record has
+    encoder: tuple[str, str, _Finite] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_all_outputs(cls, facts: Any) -> Any:
+        if not (isinstance(facts, dict) and isinstance(facts.get("more_outputs"), list)):
+            return facts
+        facts, keys = dict(facts), OutputLimits.model_fields
+        try:
+            more = [dict(zip(keys, row, strict=True)) for row in facts.pop("more_outputs")]
+            return facts | {"outputs": [*facts.get("outputs", ()), *more]}
+        except TypeError:
+            raise ValueError("more_outputs must be a list of lists, after one of outputs") from None
 
     @classmethod
     def parse(cls, text: bytes) -> Self:
@@ -57,6 +88,35 @@ class Description(BaseModel):
     @property
     def stick_calibration(self) -> Calibration:
         return _STICK.validate_python(self.calibration.get("stick", {}))
+
+    @cached_property
+    def analog(self) -> list[Channel]:
+        return [
+            Channel(name, unit, low, (high - low) / 65535)
+            for name, unit, low, high in self.channels
+        ]
+
+    @cached_property
+    def wheel(self) -> Channel | None:
+        return self.encoder and Channel(self.encoder[0], self.encoder[1], 0, self.encoder[2])
+
+    @property
+    def all_channels(self) -> list[Channel]:
+        """The analog ones, and the encoder."""
+        return [*self.analog, self.wheel] if self.wheel else self.analog
+
+    def bits_of(self, output: str) -> int:
+        """1 for a plain pin, up to 8 for a code, and 16 for one that can be dimmed."""
+        index = self.output_index(output) or 0
+        return self.bits[index] if index < len(self.bits) else 1
+
+    def has_valve(self, output: str) -> bool:
+        """Whether the board itself treats that output as one."""
+        return bool(self.valves >> (self.output_index(output) or 0) & 1)
+
+    def may_be_a_valve(self, output: str) -> bool:
+        """Also by its name, or by its calibration."""
+        return self.has_valve(output) or "valve" in output.casefold() or output in self.calibration
 
     def valve_calibration(self, output: str) -> ValveCalibration | None:
         stored = self.calibration.get(output)
@@ -73,6 +133,8 @@ class Description(BaseModel):
             all(low < centre < high for low, centre, high in axes) and 0 <= stick.dead_zone < 1
         ):
             raise ValueError("the stick's calibration is impossible")
+        if self.channels and not self.scans:
+            raise ValueError("it has channels, and no scans")
         for output in self.outputs:
             self.valve_calibration(output.name)
         return self

@@ -6,6 +6,7 @@ from looprig.core.frames import Decoder
 from looprig.wire import messages
 from looprig.wire.clock import board_precision
 from looprig.wire.codec import ProtocolError, decode, encode
+from looprig.wire.commands import Commands
 from looprig.wire.description import Description
 from looprig.wire.messages import (
     Ack,
@@ -17,10 +18,10 @@ from looprig.wire.messages import (
     Identity,
     Probe,
     Samples,
+    Scans,
 )
 from looprig.wire.news import Dropped, Identified, Loss, News, Opened, PulseReport
 from looprig.wire.prober import Prober
-from looprig.wire.pulses import Pulses
 from looprig.wire.streams import LONE_EDGE, Streams
 
 SILENCE_NS = 1_000_000_000
@@ -48,7 +49,7 @@ class WrongBoardError(ProtocolError):
 
 
 class Link:
-    """After any call, write `outgoing`; call `poll` at `due_ns`. Add commands to `pulses`.
+    """After any call, write `outgoing`; call `poll` at `due_ns`. Add commands to `commands`.
 
     `session` is a random number, which tells this link's sessions from any other host's. Without a
     `board_id`, the link keeps to the first board that answers.
@@ -61,7 +62,7 @@ class Link:
         self.heartbeat: Heartbeat | None = None
         self.boot = 0
         self.prober = Prober(board_precision(0))
-        self.pulses = Pulses()
+        self.commands = Commands()
         self._session = session
         self._stick_hz = stick_hz
         self._decoder = Decoder()
@@ -92,7 +93,7 @@ class Link:
         if self.phase is Phase.GREETING:
             return self._repeat_ns
         due_ns = min(self.prober.due_ns, self._heard_ns + SILENCE_NS)
-        if self.phase is Phase.OPEN and (pulses_ns := self.pulses.due_ns) is not None:
+        if self.phase is Phase.OPEN and (pulses_ns := self.commands.due_ns) is not None:
             return min(due_ns, pulses_ns)
         return min(due_ns, self._repeat_ns) if self.phase is Phase.STARTING else due_ns
 
@@ -110,9 +111,9 @@ class Link:
 
     def poll(self, now_ns: int) -> list[News]:
         news: list[News] = []
-        if self.pulses.queues:
+        if self.commands.queues:
             complete_ns = self._streams.events.complete_ns if self._streams else 0
-            news += self.pulses.expire(now_ns, complete_ns)
+            news += self.commands.expire(now_ns, complete_ns)
         if now_ns > self.prober.due_ns + SILENCE_NS // 2:
             # It is the host that was away, and the board's frames may be waiting unread.
             self._heard_ns = max(self._heard_ns, now_ns - SILENCE_NS // 2)
@@ -132,12 +133,12 @@ class Link:
                 self._frame, self._heard_ns = frame, now_ns
             elif decoded := decode(body):
                 self._take(*decoded, now_ns, news)
-        if self.pulses.queues and self.description:
+        if (self.commands.queues or self.commands.reflexes) and self.description:
             for item in news[:]:
                 if isinstance(item, PulseReport):
-                    news += self.pulses.take(item, self.description)
+                    news += self.commands.take(item, self.description)
                 elif isinstance(item, Loss) and item.stream == "events":
-                    self.pulses.doubt()
+                    self.commands.doubt(now_ns)
         return news
 
     def is_quiet(self, now_ns: int) -> bool:
@@ -146,7 +147,7 @@ class Link:
             self.phase is _OPEN
             and self._unacknowledged_bytes < _ACK_AFTER_BYTES
             and now_ns < self.prober.due_ns
-            and not self.pulses.queues
+            and not self.commands.queues
         )
 
     def outgoing(self, now_ns: int) -> bytes:
@@ -156,8 +157,8 @@ class Link:
         if self.phase is Phase.GREETING:
             return encode(Hello()) if self._is_repeat_due(now_ns) else b""
         due: list[HostMessage] = []
-        if self.pulses.queues and self.phase is Phase.OPEN and self.description:
-            due += self.pulses.outgoing(now_ns, self.description, self.prober.clock)
+        if self.commands.queues and self.phase is Phase.OPEN and self.description:
+            due += self.commands.outgoing(now_ns, self.description, self.prober.clock)
         if due:  # the board would read an ACK before it fired, so that waits for the outcome
             self._unacknowledged_bytes = min(self._unacknowledged_bytes, _ACK_AFTER_BYTES - 1)
         elif now_ns >= self.prober.due_ns:
@@ -172,7 +173,7 @@ class Link:
 
     def close(self, end_ns: int) -> tuple[bytes, list[News]]:
         """The last bytes to write, and a loss unless the board has vouched up to the end."""
-        news: list[News] = [*self.pulses.abandon(end_ns)]
+        news: list[News] = [*self.commands.abandon(end_ns)]
         if self._streams:
             news += self._streams.close(end_ns)
         if self._has_opened and self.complete_ns < end_ns:
@@ -194,7 +195,7 @@ class Link:
             news.extend(self._greet_again("it has restarted", now_ns))
             return
         self._frame, self._heard_ns = frame, now_ns
-        if isinstance(message, (Events, Samples)):
+        if isinstance(message, (Events, Samples, Scans)):
             streams = self._streams if self.phase is _OPEN else None
             if streams and not streams.take(message, now_ns, news):
                 self._unacknowledged_bytes = _ACK_AFTER_BYTES
@@ -215,7 +216,7 @@ class Link:
                 self._unaccounted = self.complete_ns, "reboot" if boot != self.boot else "taken"
             if boot != self.boot:
                 self.prober = Prober(board_precision(description.stamp_error_us))
-            news += self.pulses.abandon(now_ns)
+            news += self.commands.abandon(now_ns)
             self.boot = boot
             self._events_start = messages.Header(messages.VERSION, Events.TYPE, boot, 0).pack()[:-2]
             self._session = self._session % _LAST_SESSION + 1

@@ -17,6 +17,7 @@ MAX_FRAME_SIZE = 1024
 MAX_HOST_FRAME_SIZE = 160
 SEQUENCE_MASK = 268435455
 COMMAND_WINDOW = 64
+ENDLESS = 65535
 MOST_DRIFT_PPM = 6000
 HEADER_SIZE = 8
 
@@ -33,6 +34,10 @@ class Kind(IntEnum):
     REFUSED = 6
     MUTED = 7
     UNMUTED = 8
+    REFLEX = 9
+    DISARMED = 10
+    FELL = 11
+    TURNED = 12
 
 
 class Header(msgspec.Struct, frozen=True):
@@ -208,6 +213,73 @@ class Store(msgspec.Struct, frozen=True):
         return cls(data[at + 0 :])
 
 
+class Set(msgspec.Struct, frozen=True):
+    """Gives an output a value, to hold or for a pulse, now or at a time."""
+
+    TYPE: ClassVar[int] = 0x17
+    LAYOUT: ClassVar[Struct] = Struct("<HBIIHHIH")
+    command: int
+    output: int
+    width_us: int
+    expires_us: int
+    value: int
+    at_us: int
+
+    def pack(self) -> bytes:
+        return self.LAYOUT.pack(
+            self.command,
+            self.output,
+            self.width_us,
+            self.expires_us & 0xFFFFFFFF,
+            self.expires_us >> 32,
+            self.value,
+            self.at_us & 0xFFFFFFFF,
+            self.at_us >> 32,
+        )
+
+    @classmethod
+    def unpack(cls, data: bytes, at: int = 0) -> Self:
+        v = cls.LAYOUT.unpack_from(data, at)
+        return cls(v[0], v[1], v[2], v[3] | v[4] << 32, v[5], v[6] | v[7] << 32)
+
+
+class Arm(msgspec.Struct, frozen=True):
+    """Has the board answer an input's edges by itself, so many times; with 0, no more."""
+
+    TYPE: ClassVar[int] = 0x18
+    LAYOUT: ClassVar[Struct] = Struct("<HBIIHHBBBIH")
+    command: int
+    output: int
+    width_us: int
+    expires_us: int
+    value: int
+    reflex: int
+    input: int
+    edge: int
+    delay_us: int
+    times: int
+
+    def pack(self) -> bytes:
+        return self.LAYOUT.pack(
+            self.command,
+            self.output,
+            self.width_us,
+            self.expires_us & 0xFFFFFFFF,
+            self.expires_us >> 32,
+            self.value,
+            self.reflex,
+            self.input,
+            self.edge,
+            self.delay_us,
+            self.times,
+        )
+
+    @classmethod
+    def unpack(cls, data: bytes, at: int = 0) -> Self:
+        v = cls.LAYOUT.unpack_from(data, at)
+        return cls(v[0], v[1], v[2], v[3] | v[4] << 32, v[5], v[6], v[7], v[8], v[9], v[10])
+
+
 class Identity(msgspec.Struct, frozen=True):
     """Who the board is and what it has, as JSON."""
 
@@ -318,5 +390,23 @@ class Samples(msgspec.Struct, frozen=True):
         return cls(v[0], v[1], data[at + 5 :])
 
 
-HostMessage = Hello | Start | Stop | Ack | Probe | Pulse | Store
-DeviceMessage = Identity | Heartbeat | Echo | Events | Samples
+class Scans(msgspec.Struct, frozen=True):
+    """Consecutive records of the sample stream, from a board that has channels."""
+
+    TYPE: ClassVar[int] = 0x25
+    LAYOUT: ClassVar[Struct] = Struct("<IB")
+    first: int
+    oldest: int
+    records: bytes
+
+    def pack(self) -> bytes:
+        return self.LAYOUT.pack(self.first, self.oldest) + self.records
+
+    @classmethod
+    def unpack(cls, data: bytes, at: int = 0) -> Self:
+        v = cls.LAYOUT.unpack_from(data, at)
+        return cls(v[0], v[1], data[at + 5 :])
+
+
+HostMessage = Hello | Start | Stop | Ack | Probe | Pulse | Store | Set | Arm
+DeviceMessage = Identity | Heartbeat | Echo | Events | Samples | Scans

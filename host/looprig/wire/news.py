@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from looprig.wire.clock import Exchange
-from looprig.wire.description import Description
+from looprig.wire.description import Channel, Description
 
 
 class Identified(Struct, frozen=True):
@@ -90,6 +90,42 @@ class PulseOutcome(Struct, frozen=True):
     device_us: int | None = None
 
 
+class Reflexed(Struct, frozen=True):
+    """The reflex that was armed with this ticket has acted."""
+
+    ticket: int
+    time_ns: int
+    error_ns: int
+    device_us: int
+
+
+class Disarmed(Struct, frozen=True):
+    """That reflex will not act again. If it `is_counted`, each time that it did has been told."""
+
+    ticket: int
+    is_counted: bool
+
+
+class Fell(Struct, frozen=True):
+    """An output has let go of its level, since the host was silent."""
+
+    output: str
+    time_ns: int
+    error_ns: int
+    device_us: int
+
+
+class ChannelBlock(Struct, frozen=True):
+    """Samples of a channel or of the encoder, `interval_us` apart, with the times of the first."""
+
+    channel: Channel
+    device_us: int
+    time_ns: int
+    error_ns: int
+    interval_us: int
+    counts: tuple[int, ...]
+
+
 News = (
     Identified
     | Opened
@@ -101,4 +137,8 @@ News = (
     | Exchange
     | PulseReport
     | PulseOutcome
+    | Reflexed
+    | Disarmed
+    | Fell
+    | ChannelBlock
 )

@@ -8,9 +8,21 @@ from msgspec.structs import replace
 from looprig.wire.cadence import Cadence, Hole
 from looprig.wire.clock import Clock
 from looprig.wire.description import Description
-from looprig.wire.messages import SEQUENCE_MASK, Event, Events, Heartbeat, Kind, Sample, Samples
+from looprig.wire.messages import (
+    MOST_DRIFT_PPM,
+    SEQUENCE_MASK,
+    Event,
+    Events,
+    Heartbeat,
+    Kind,
+    Sample,
+    Samples,
+    Scans,
+)
 from looprig.wire.news import (
     FIRING_ERROR_NS,
+    ChannelBlock,
+    Fell,
     InputEdge,
     Loss,
     Muted,
@@ -27,8 +39,18 @@ _BLOCK_US = 50_000  # a device may keep the samples of so long, until a block is
 
 
 class _Stream:
-    def __init__(self, name: str, clock: Clock, disorder_us: int, opened_ns: int) -> None:
+    def __init__(
+        self,
+        name: str,
+        clock: Clock,
+        disorder_us: int,
+        opened_ns: int,
+        record_size: int,
+        per_record: int = 1,
+    ) -> None:
+        """A record has `per_record` samples."""
         self.wanted = 0
+        self._record_size, self._per_record = record_size, per_record
         self._name = name
         self._clock = clock
         self._disorder_us = disorder_us
@@ -57,22 +79,23 @@ class _Stream:
         self._opened_ns = complete_ns
         self._complete_us = self._vouched_us = self._last_us = -1
 
-    def take(self, message: Events | Samples, losses: list[Loss]) -> bytes | None:
+    def take(self, message: Events | Samples | Scans, losses: list[Loss]) -> bytes | None:
         """The records that are new, or None if the message is out of turn."""
-        count = len(message.records) // _RECORD_SIZE
+        size = self._record_size
+        count = len(message.records) // size
         known = (self.wanted - message.first) & SEQUENCE_MASK
         if known > SEQUENCE_MASK // 2:
             if not message.oldest or not count:
                 return None
-            first_us = Event.unpack(message.records).device_us
+            first_us = int.from_bytes(message.records[:6], "little")
             to_ns = sum(self._clock.to_host(first_us + self._disorder_us))
-            lost = SEQUENCE_MASK + 1 - known
+            lost = (SEQUENCE_MASK + 1 - known) * self._per_record
             losses.append(Loss(self._name, self.complete_ns, to_ns, lost, "overflow"))
             known = 0
         if known >= count:
             return None
         self.wanted = (message.first + count) & SEQUENCE_MASK
-        return message.records[known * _RECORD_SIZE : count * _RECORD_SIZE]
+        return message.records[known * size : count * size]
 
     def place(self, device_us: int, now_ns: int) -> tuple[int, int]:
         """The time of a record: not after its arrival, and in the order of the stamps."""
@@ -104,11 +127,19 @@ class Streams:
     def __init__(
         self, description: Description, clock: Clock, opened_ns: int, stick_hz: int
     ) -> None:
-        self.events = _Stream("events", clock, description.debounce_us, opened_ns)
-        self.samples = _Stream("samples", clock, 0, opened_ns)
+        self.events = _Stream("events", clock, description.debounce_us, opened_ns, _RECORD_SIZE)
+        self._description, self._scans, self._scan_us = description, 1, 0
+        words, records_hz = 2, float(stick_hz)
+        if description.channels and description.scans:
+            self._scan_us, self._scans = description.scans
+            words = self._scans * len(description.channels)
+            records_hz = 1e6 / (self._scan_us * self._scans)
+        self._scans_layout = Struct(f"<IH{words}H")
+        self.samples = _Stream("samples", clock, 0, opened_ns, self._scans_layout.size, self._scans)
+        self._turns: tuple[int, int] | None = None  # the encoder's last count, and its position
         self._inputs = description.inputs
         self._clock = clock
-        self._cadence = Cadence(stick_hz) if stick_hz else None
+        self._cadence = Cadence(records_hz) if records_hz else None
         self._overrun_ns = self._unbroken_ns = opened_ns  # no event since the second was dropped
         self._muted_ns: dict[str, int] = {}  # from when on each muted input's loss is untold
         # A clock that steps forwards looks like missed samples, until a probe tells them apart.
@@ -179,7 +210,7 @@ class Streams:
         news.append(InputEdge(self._inputs[index], value, device_us, time_ns, error_ns))
         return frame
 
-    def take(self, message: Events | Samples, now_ns: int, news: list[News]) -> bool:
+    def take(self, message: Events | Samples | Scans, now_ns: int, news: list[News]) -> bool:
         """Adds what is new to `news`, and tells whether there was any."""
         overflow: list[Loss] = []
         if isinstance(message, Events):
@@ -189,13 +220,15 @@ class Streams:
                 self._unbroken_ns = loss.from_ns
             if records:
                 self._tell_events(records, now_ns, news)
+        elif isinstance(message, Scans) != bool(self._scan_us):
+            return False  # it is not what the board has described
         else:
             records = self.samples.take(message, overflow)
             if overflow and self._cadence:
                 news += map(self._missed, self._cadence.restart())
             news += overflow
             if records:
-                self._tell_samples(records, now_ns, news)
+                (self._tell_scans if self._scan_us else self._tell_samples)(records, now_ns, news)
         return bool(records)
 
     def _tell_events(self, records: bytes, now_ns: int, news: list[News]) -> None:
@@ -204,10 +237,16 @@ class Streams:
             time_ns, error_ns = self.events.place(device_us, now_ns)
             if kind == _EDGE:
                 news.append(InputEdge(self._name_of(index), value, device_us, time_ns, error_ns))
-            elif kind in (Kind.FIRED, Kind.EXPIRED, Kind.REFUSED):
+            elif kind in (Kind.FIRED, Kind.EXPIRED, Kind.REFUSED, Kind.REFLEX, Kind.DISARMED):
                 news.append(
                     PulseReport(kind, value, device_us, time_ns, error_ns + FIRING_ERROR_NS)
                 )
+            elif kind == Kind.TURNED and (wheel := self._description.wheel):
+                position = self._turn_to(index << 16 | value)
+                news.append(ChannelBlock(wheel, device_us, time_ns, error_ns, 0, (position,)))
+            elif kind == Kind.FELL and index < len(self._description.outputs):
+                output = self._description.outputs[index].name
+                news.append(Fell(output, time_ns, error_ns + FIRING_ERROR_NS, device_us))
             elif kind == Kind.OVERRUN_BEGAN:
                 self._overrun_ns = time_ns - error_ns
             elif kind == Kind.OVERRUN_ENDED:
@@ -215,6 +254,13 @@ class Streams:
             elif kind in (Kind.MUTED, Kind.UNMUTED):
                 span_ns = time_ns - error_ns, time_ns + error_ns
                 news += self._tell_mute(self._name_of(index), kind, bool(value), *span_ns)
+
+    def _turn_to(self, count: int) -> int:
+        """The position, in counts from the session's first. The board's count has 24 bits."""
+        before, position = self._turns or (count, 0)
+        position += (count - before + 2**23) % 2**24 - 2**23
+        self._turns = count, position
+        return position
 
     def _name_of(self, index: int) -> str:
         return self._inputs[index] if index < len(self._inputs) else f"input{index}"
@@ -260,7 +306,22 @@ class Streams:
         if self._cadence:
             self._unconfirmed += map(self._missed, self._cadence.take(stamps_us))
 
+    def _tell_scans(self, records: bytes, now_ns: int, news: list[News]) -> None:
+        channels, reach_us = self._description.analog, (self._scans - 1) * self._scan_us
+        for low_us, high_us, *words in self._scans_layout.iter_unpack(records):
+            device_us = low_us | high_us << 32
+            time_ns, error_ns = self.samples.place(device_us, now_ns)
+            error_ns += reach_us * MOST_DRIFT_PPM // 1000  # the others are spaced by its clock
+            for place, channel in enumerate(channels):
+                counts = tuple(words[place :: len(channels)])
+                news.append(
+                    ChannelBlock(channel, device_us, time_ns, error_ns, self._scan_us, counts)
+                )
+            self.samples.vouch_for_placed()
+            if self._cadence:
+                self._unconfirmed += map(self._missed, self._cadence.take([device_us]))
+
     def _missed(self, hole: Hole) -> Loss:
         from_ns, error_ns = self._clock.to_host(hole.from_us)
         to_ns = sum(self._clock.to_host(hole.to_us))
-        return Loss("samples", from_ns - error_ns, to_ns, hole.missed, "missed")
+        return Loss("samples", from_ns - error_ns, to_ns, hole.missed * self._scans, "missed")

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from looprig.boards.conform import clock, framing, outputs, pins, streams, unseen
+from looprig.boards.conform import clock, framing, outputs, pins, rig, streams, unseen
 from looprig.boards.conform.examiner import (
     Broken,
     Examiner,
@@ -23,6 +23,7 @@ RULES = (
     *streams.RULES,
     *outputs.RULES,
     *pins.RULES,
+    *rig.RULES,
     *unseen.RULES,
     framing.all_frames_were_sound,
 )

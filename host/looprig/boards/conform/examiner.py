@@ -22,8 +22,8 @@ from looprig.wire.messages import (
     HostMessage,
     Identity,
     Probe,
-    Sample,
     Samples,
+    Scans,
     Start,
 )
 
@@ -154,8 +154,8 @@ class Examiner:
                 self._read()
         raise Broken("its clock stands still, or does not count microseconds")
 
-    def open_session(self, stick_hz: int = 0) -> Heartbeat:
-        self.session, self.acknowledges = 0, True
+    def open_session(self, stick_hz: int = 0, acknowledges: bool = True) -> Heartbeat:
+        self.session, self.acknowledges = 0, acknowledges
         session = secrets.randbits(29) + 1
         self.send(Start(session, stick_hz))
         start = len(self.heard)
@@ -173,7 +173,7 @@ class Examiner:
         return self.expect(Heartbeat).levels
 
     def sample_stamps_us(self) -> list[int]:
-        return [Sample.unpack(record).device_us for record in self.records[Samples]]
+        return [int.from_bytes(record[:6], "little") for record in self.records[Samples]]
 
     def events(self) -> list[Event]:
         return [Event.unpack(record) for record in self.records[Events]]
@@ -190,14 +190,16 @@ class Examiner:
             self.heard.append(message)
             messages.append(message)
             self._take(message)
-        has_news = any(isinstance(it, Events | Samples | Heartbeat) for it in messages)
+        has_news = any(isinstance(it, Events | Samples | Scans | Heartbeat) for it in messages)
         if has_news and self.session and self.acknowledges:
             self.send(Ack(self.wanted[Events], self.wanted[Samples]))
         return messages
 
     def _take(self, message: DeviceMessage) -> None:
-        if isinstance(message, Events | Samples) and self.session and self.acknowledges:
-            kind, size = type(message), Event.LAYOUT.size
+        if isinstance(message, Events | Samples | Scans) and self.session and self.acknowledges:
+            kind, size = Events if isinstance(message, Events) else Samples, Event.LAYOUT.size
+            if isinstance(message, Scans) and (scans := self.description.scans):
+                size = 6 + 2 * scans[1] * len(self.description.channels)
             for index in range(len(message.records) // size):
                 if (message.first + index) & SEQUENCE_MASK == self.wanted[kind]:
                     self.records[kind].append(message.records[index * size :][:size])

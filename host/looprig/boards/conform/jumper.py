@@ -26,12 +26,12 @@ class Jumper:
         self.input = it.index_of("--jumper", "input", input)
         self.limits = it.description.outputs[self.output]
         low_inputs, low_outputs = it.description.active_low or (0, 0)
-        self._inverts = bool((low_inputs >> self.input ^ low_outputs >> self.output) & 1)
+        self.inverts = bool((low_inputs >> self.input ^ low_outputs >> self.output) & 1)
 
     def edges(self) -> list[Edge]:
         """All of this session."""
         events = (it for it in self._it.events() if (it.kind, it.index) == (Kind.EDGE, self.input))
-        return [Edge(event.device_us, bool(event.value) != self._inverts) for event in events]
+        return [Edge(event.device_us, bool(event.value) != self.inverts) for event in events]
 
     def reports(self, kind: Kind) -> list[Event]:
         """Those of this session about its output."""
@@ -39,7 +39,7 @@ class Jumper:
 
     def is_active(self) -> bool:
         """By the input's debounced level, now."""
-        return bool(self._it.levels() >> self.input & 1) != self._inverts
+        return bool(self._it.levels() >> self.input & 1) != self.inverts
 
     def pulse(self, command: int, width_us: int) -> Pulse:
         return Pulse(command, self.output, min(width_us, self.limits.longest_us), NEVER_US)

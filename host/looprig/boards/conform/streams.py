@@ -14,12 +14,12 @@ _TRIES = 4  # since a controller in a computer's process can be held up
 
 
 def _a_record(it: Examiner) -> Events | Samples:
-    """Gets a record that is not acknowledged: the outcome of a harmless command, or a sample."""
+    """Gets a record that is not acknowledged: an event of its own or a command's, or a sample."""
     for kind, stick_hz in ((Events, 0), (Samples, min(10, it.description.stick_hz))):
-        it.open_session(stick_hz)
-        it.acknowledges = False
+        beat = it.open_session(stick_hz, acknowledges=False)
         it.send(Pulse(0, _NO_OUTPUT, 0, 0))
-        for message in it.during(0.25):
+        it.during(0.25)
+        for message in it.heard[it.heard.index(beat) :]:
             if isinstance(message, kind):
                 return message
     if it.options.ask and it.description.inputs:

@@ -62,7 +62,7 @@ class Connection:
         give_up_ns = now_ns() + _LAST_WORDS_NS
         link = self.link
         while link.phase is Phase.OPEN and now_ns() < give_up_ns:
-            if link.complete_ns >= end_ns and not link.pulses.is_busy(now_ns()):
+            if link.complete_ns >= end_ns and not link.commands.is_busy(now_ns()):
                 break
             await asyncio.sleep(0.01)
         self._is_finished = True

@@ -7,7 +7,7 @@ from dataclasses import replace
 from statistics import median
 
 from looprig.boards.link.follow import following
-from looprig.boards.rig import pulse_width_us
+from looprig.boards.settings import pulse_width_us
 from looprig.core.cursor import Calibration
 from looprig.errors import InputError
 from looprig.system.clock import now_ns
@@ -84,7 +84,7 @@ async def fire_valve(port: str, output: str, width_ms: float, pulses: int) -> in
         limits = next(it for it in connection.link.description.outputs if it.name == output)
         patience_s = 2 + width_ms / 1000 / limits.duty
         for ticket in range(pulses):
-            connection.link.pulses.add(ticket, output, width_us, now_ns() + int(patience_s * 1e9))
+            connection.link.commands.add(ticket, output, width_us, now_ns() + int(patience_s * 1e9))
             connection.flush()
             try:
                 outcome = (await asyncio.wait_for(outcomes.get(), 2 * patience_s)).outcome

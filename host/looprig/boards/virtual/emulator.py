@@ -60,7 +60,7 @@ class VirtualBoard:
         ends = [
             (self.pins.outputs[output], self.pins.inputs[input]) for output, input in self.jumpers
         ]
-        return [(out["pin"], into["pin"], out["active"] ^ into["active"]) for out, into in ends]
+        return [(out["pins"][0], into["pin"], out["active"] ^ into["active"]) for out, into in ends]
 
 
 def emulate(board: VirtualBoard, on_ready: Callable[[], None]) -> None:
@@ -110,7 +110,7 @@ def _run_on_cpython(board: VirtualBoard, cable: Cable, truth: TextIO | None) -> 
         iter(board.script),
         runner.truth_writer(truth, board.profile),
     )
-    hardware.jumpers = board.wires
+    hardware.jumpers, hardware.resting_counts = board.wires, runner.resting_counts(board.profile)
     firmware = Firmware(hardware, cable)
     runner.run(lambda: firmware.power_up(board.profile), hardware, cable.wait)
 

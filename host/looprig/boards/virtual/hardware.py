@@ -26,6 +26,7 @@ class Hardware:
         self.board_id = board_id
         self.host_ns = host_ns
         self.values: dict[int, int] = {}
+        self.resting_counts: dict[int, int] = {}  # of ADC pins, unless that is the middle
         self.jumpers: list[tuple[int, int, int]] = []  # output pin, input pin, and 1 to invert
         # When each is due, its handler, and its period on the device's clock if it repeats.
         self.timers: dict[object, tuple[int, Callable[[], None], int]] = {}
@@ -79,11 +80,11 @@ class Hardware:
 
     def after(self, time_ns: int, device_us: int) -> int:
         """A host time at which the device's clock shows so much more than at `time_ns`."""
-        wanted_us = self._device_us(time_ns) + device_us
+        wanted_us, soonest_ns = self._device_us(time_ns) + device_us, time_ns + 1000
         time_ns += 1000 * device_us
         for _ in range(3):
             time_ns += 1000 * (wanted_us - self._device_us(time_ns))
-        return time_ns
+        return max(time_ns, soonest_ns)
 
     def now_ns(self) -> int:
         return self.host_ns() if self._interrupt_ns is None else self._interrupt_ns
@@ -102,7 +103,10 @@ class Hardware:
 
     def hold_interrupts(self, are_held: bool) -> None:
         """While they are held, the clock stands still."""
-        self._interrupt_ns = self.host_ns() if are_held else None
+        time_ns = self.host_ns()
+        if are_held:
+            self.catch_up(time_ns)
+        self._interrupt_ns = time_ns if are_held else None
 
     def modules(self) -> "dict[str, Any]":
         return {"machine": _machine(self), "time": _time(self)}
@@ -166,10 +170,15 @@ def _machine(hardware: Hardware) -> object:
         class ADC:
             def __init__(self, pin: int) -> None:
                 self._pin = pin
-                hardware.values.setdefault(pin, _CENTRE_COUNTS)
+                hardware.values.setdefault(pin, hardware.resting_counts.get(pin, _CENTRE_COUNTS))
 
             def read_u16(self) -> int:
                 return hardware.values[self._pin]
+
+        class PWM:
+            def __init__(self, pin: "Any", freq: int, duty_u16: int) -> None:
+                self.duty_u16 = pin.value
+                self.duty_u16(duty_u16)
 
         class Timer:
             ONE_SHOT, PERIODIC = 0, 1
@@ -179,8 +188,7 @@ def _machine(hardware: Hardware) -> object:
 
             def init(self, mode: int, period: int, tick_hz: int, callback: "Any") -> None:
                 period_us = period * 1_000_000 // tick_hz
-                now_ns = hardware.now_ns()
-                due_ns = hardware.after(now_ns, period_us) if mode else now_ns + 1000 * period_us
+                due_ns = hardware.after(hardware.now_ns(), period_us)
                 hardware.timers[self] = due_ns, lambda: callback(self), period_us * mode
 
             def deinit(self) -> None:

@@ -41,6 +41,7 @@ def main() -> None:
         runner.truth_writer(truth, options["profile"]),
     )
     hardware.jumpers = options["jumpers"]
+    hardware.resting_counts = runner.resting_counts(options["profile"])
     sys.modules.update(hardware.modules())
     sys.path.insert(0, options["firmware"])
     firmware = __import__("rigfw.board")

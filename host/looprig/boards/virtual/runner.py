@@ -10,16 +10,28 @@ if TYPE_CHECKING:
 
 def truth_writer(file: "TextIO | None", profile: "Any") -> "Callable[[int, int, int], None]":
     """Writes each change of a pin as a row of the truth file."""
-    digital = {row["pin"]: row for row in profile["inputs"] + profile["outputs"]}
+    digital = {row["pin"]: (row["name"], row["active"]) for row in profile["inputs"]}
+    scaled: dict[int, tuple[str, float, float]] = {}  # its name, and its values at 0 and at 65,535
+    for row in profile["outputs"]:
+        for bit, pin in enumerate(row["pins"]):
+            if row["bits"] == 16:
+                scaled[pin] = row["name"], 1 - row["active"], row["active"]
+            else:
+                digital[pin] = row["name"] + (f".{bit}" if row["bits"] > 1 else ""), row["active"]
+    for row in profile["channels"]["rows"] if profile["channels"] else ():
+        scaled[row["pin"]] = row["name"], row["low"], row["high"]
     axes = {profile["stick"][axis]: axis for axis in "xy" if profile["stick"]}
 
     def write(time_ns: int, pin: int, value: int) -> None:
         if file is None:
             return
         if pin in digital:
-            name, active = digital[pin]["name"], digital[pin]["active"]
+            name, active = digital[pin]
             file.write(f"{time_ns},{name},{int(value == active)}\n")
-        else:
+        elif pin in scaled:
+            name, low, high = scaled[pin]
+            file.write(f"{time_ns},{name},{low + (high - low) * value / 65535:.6g}\n")
+        elif pin in axes:
             deflection = (value - 32768) / (32768 if value < 32768 else 32767)
             file.write(f"{time_ns},{axes[pin]},{deflection:.5f}\n")
         file.flush()
@@ -46,3 +58,15 @@ def run(
             board.run(rest)
         except KeyboardInterrupt:
             continue  # the host sent Ctrl-C; there is no REPL here, so the board restarts
+
+
+def resting_counts(profile: "Any") -> "dict[int, int]":
+    """Until a script says otherwise, each channel reads 0, or as near to it as it can."""
+    rows = profile["channels"]["rows"] if profile["channels"] else ()
+    return {row["pin"]: counts_of(row, 0) for row in rows}
+
+
+def counts_of(channel: "Any", value: float) -> int:
+    """What the ADC reads when a channel has this value."""
+    share = (value - channel["low"]) / (channel["high"] - channel["low"])
+    return round(65535 * min(max(share, 0), 1))
