@@ -29,6 +29,7 @@ def page() -> Iterator[str]:
         catalogue.ANTICIPATED,
         catalogue.DEBRIEFED,
         catalogue.DROPPED_FRAMES,
+        catalogue.MISSED_OUTPUTS,
         catalogue.KIND,
         EXCLUDED,
     )

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from looprig.engine.controls import Choice, Slider, TextBox
     from looprig.engine.declarations import About
     from looprig.engine.presentation import Presentation
+    from looprig.engine.rig import Armed, Reflex
     from looprig.engine.scene import (
         BACKDROP,
         FAINT_INK,
@@ -28,7 +29,17 @@ if TYPE_CHECKING:
     )
     from looprig.engine.slides import Slide
     from looprig.engine.stage import BREAK, GRACE_NS, REWARD, Stage, to_ns
-    from looprig.engine.task import MAX_SEATS, ONE_OR_MORE, Answer, Motion, Press, Settings, Task
+    from looprig.engine.task import (
+        MAX_SEATS,
+        ONE_OR_MORE,
+        Answer,
+        ChannelSamples,
+        Motion,
+        Press,
+        Settings,
+        SignalChange,
+        Task,
+    )
     from looprig.engine.timers import Timer
     from looprig.errors import InputError
     from looprig.files import read_text
@@ -37,19 +48,22 @@ if TYPE_CHECKING:
 
 __all__ = [
     "BACKDROP", "BREAK", "FAINT_INK", "GRACE_NS", "INK", "MAX_SEATS", "ONE_OR_MORE", "REWARD",
-    "About", "Agent", "Answer", "Choice", "Circle", "Cursor", "Image", "InputError", "Line",
-    "Motion", "Paragraph", "Point", "Polygon", "Presentation", "Press", "Random", "Rectangle",
-    "Scene", "Session", "Settings", "Shape", "Slide", "Slider", "Sound", "Stage", "Task", "Text",
-    "TextBox", "Timer", "Tone", "check_contract", "load", "read_text", "to_ns",
+    "About", "Agent", "Answer", "Armed", "ChannelSamples", "Choice", "Circle", "Cursor", "Image",
+    "InputError", "Line", "Motion", "Paragraph", "Point", "Polygon", "Presentation", "Press",
+    "Random", "Rectangle", "Reflex", "Scene", "Session", "Settings", "Shape", "SignalChange",
+    "Slide", "Slider", "Sound", "Stage", "Task", "Text", "TextBox", "Timer", "Tone",
+    "check_contract", "load", "read_text", "to_ns",
 ]  # fmt: skip
 
 # Imported on first use, so that a live session and the command line start without pandas.
 _HOMES = {
     "engine.task": (
-        "Task", "Settings", "Press", "Motion", "Answer", "MAX_SEATS", "ONE_OR_MORE",
+        "Task", "Settings", "Press", "Motion", "Answer", "SignalChange", "ChannelSamples",
+        "MAX_SEATS", "ONE_OR_MORE",
     ),
     "engine.stage": ("Stage", "to_ns", "BREAK", "REWARD", "GRACE_NS"),
     "engine.timers": ("Timer",),
+    "engine.rig": ("Reflex", "Armed"),
     "engine.slides": ("Slide",),
     "engine.presentation": ("Presentation",),
     "engine.declarations": ("About",),

@@ -7,7 +7,7 @@ from looprig import Choice, InputError, Scene, Slide, Tone, to_ns
 from looprig.engine.stage import TRIAL_END, TRIAL_START
 from looprig.experiment.displays import check_slide
 from looprig.live.web.preflight import worst_fit
-from looprig.offline.durations import brief_durations
+from looprig.offline.foresight import foresee
 from looprig.offline.replay import replay
 from looprig.record.format.reader import Record
 from tests.support.experiments import ByHand
@@ -154,7 +154,7 @@ def test_what_cannot_be_shown_is_refused_with_its_cause(make, message):
 
 
 def test_lobby_knows_the_brief_durations_and_which_a_display_cannot_give():
-    asked_s = brief_durations(scripted())
+    asked_s = foresee(scripted()).durations_s
     assert asked_s == {0.1}
     assert [worst_fit(asked_s | {0.0167}, hz) for hz in (60, 120, 75)] == [
         None,

@@ -145,7 +145,7 @@ def test_sessions_that_run_at_once_never_exceed_the_cap_and_the_next_day_is_new(
         today = staticmethod(lambda: date.today() + timedelta(days=1))
 
     with closing(Ledger()) as book:
-        book.refund(doses[0])
+        book.reduce(doses[0], 0)
         assert book.given_ml(monkey) == pytest.approx(1.9)
         monkeypatch.setattr(ledger, "date", Tomorrow)
         assert book.given_ml(monkey) == 0

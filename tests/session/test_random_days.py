@@ -221,7 +221,7 @@ def test_session_keeps_its_promises_whatever_happens(part):
             day.move(*draw_move(chance))
             day.check()
         seen += day.seen
-    never_given = {Command.REWARD, Command.FLUSH}  # there is no valve
+    never_given = {Command.REWARD, Command.FLUSH, Command.TRY}  # there is no output
     crashes = [("resumed in", phase) for phase in Phase]
     expected = [*Phase, *(set(Command) - never_given), *crashes, "answer", "consent"]
     assert [what for what in expected if not seen[what]] == []

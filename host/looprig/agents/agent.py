@@ -21,7 +21,17 @@ class Reach:
     deflections: Sequence[Point]
 
 
-Move = Press | Reach | Answer
+@dataclass(frozen=True, slots=True)
+class Supply:
+    """A value of one of the task's signals or channels. A script has no `seat`."""
+
+    seat: int | None
+    name: str
+    value: float
+    time_ns: int
+
+
+Move = Press | Reach | Answer | Supply
 
 
 @dataclass(frozen=True, slots=True)

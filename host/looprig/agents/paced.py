@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
-from looprig.agents.agent import Move, Plan, Reach
+from looprig.agents.agent import Move, Plan, Reach, Supply
 from looprig.core.cursor import Point
 from looprig.core.random import Random
 from looprig.engine.controls import Value, is_value
@@ -36,7 +36,8 @@ class Agent:
     def decide(self, view: Any, /) -> Decision:
         """True presses the seat's first button, a name that one, and (x, y) moves its stick.
 
-        A dict answers controls by their names. None does nothing.
+        A signal's name gives it a brief 1. A dict gives controls, signals and channels values by
+        their names. None does nothing.
         """
         raise NotImplementedError("an agent needs a method decide")
 
@@ -70,6 +71,7 @@ class Minds:
         self, kind: type[Agent], task: type[Task[Any, Any]], seats: Mapping[int, Any], seed: int
     ) -> None:
         self._task, self._takes_answers = task, defines(task, "on_answer")
+        self._supplied = {*task.signals, *task.channels}
         self._agents = {
             seat: kind(seat, it, Random(seed, "decisions", seat)) for seat, it in seats.items()
         }
@@ -84,24 +86,40 @@ class Minds:
         buttons, stick = self._task.buttons, self._task.stick
         for seat in seats:
             decision = self._agents[seat].decide(self._views[seat])
-            if isinstance(decision, Mapping) and self._takes_answers:
-                yield from _answers(seat, decision, now_ns)
+            if isinstance(decision, Mapping) and (self._takes_answers or self._supplied):
+                yield from self._named(seat, decision, now_ns)
+            elif isinstance(decision, str) and decision in self._task.signals:
+                yield from (Supply(seat, decision, value, now_ns) for value in (1, 0))
             elif isinstance(decision, tuple | list) and stick and all(map(math.isfinite, decision)):
                 x, y = decision
                 yield Reach(seat, stick, now_ns, 1000, [(float(x), float(y))])
             elif decision in buttons or (decision == True and buttons):  # noqa: E712 - NumPy's too
                 yield Press(seat, decision if isinstance(decision, str) else buttons[0], now_ns)
             elif decision:
-                forms = {"(x, y)": stick, "a dict": self._takes_answers, "None": True}
-                allowed = [*map(repr, buttons), *(form for form in forms if forms[form])]
+                forms = {
+                    "(x, y)": stick,
+                    "a dict": self._takes_answers or self._supplied,
+                    "None": True,
+                }
+                allowed = [
+                    *map(repr, (*buttons, *self._task.signals)),
+                    *(form for form in forms if forms[form]),
+                ]
                 raise ValueError(f"decide gave {decision!r}, and not {' or '.join(allowed)}")
 
-
-def _answers(seat: int, values: Mapping[str, Value], now_ns: int) -> Iterator[Answer]:
-    for name, value in to_plain(dict(values)).items():
-        if not (isinstance(name, str) and is_value(value)):
-            raise ValueError(f"decide gave {name!r}: {value!r}, which no control can take")
-        yield Answer(seat, name, value, now_ns)
+    def _named(self, seat: int, values: Mapping[str, Value], now_ns: int) -> Iterator[Move]:
+        for name, value in to_plain(dict(values)).items():
+            if name in self._supplied:
+                is_number = isinstance(value, int | float) and math.isfinite(value)
+                if not is_number or (name in self._task.signals and value not in (0, 1)):
+                    raise ValueError(
+                        f"decide gave {name!r}: {value!r}, which that input cannot have"
+                    )
+                yield Supply(seat, name, float(value), now_ns)
+            elif self._takes_answers and isinstance(name, str) and is_value(value):
+                yield Answer(seat, name, value, now_ns)
+            else:
+                raise ValueError(f"decide gave {name!r}: {value!r}, which no control can take")
 
 
 class Paced:

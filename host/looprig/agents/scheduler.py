@@ -6,11 +6,21 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
 
-from looprig.agents.agent import Actor, Move, Reach
+from looprig.agents.agent import Actor, Move, Reach, Supply
 from looprig.core.cursor import Calibration
 from looprig.engine.controls import fitted
 from looprig.engine.engine import RUNNING, Engine, Step, TaskError
-from looprig.engine.inputs import Answered, Chord, Edge, Input, Samples, Tick, edges_of
+from looprig.engine.inputs import (
+    Answered,
+    Chord,
+    Edge,
+    Input,
+    Readings,
+    Samples,
+    Signal,
+    Tick,
+    edges_of,
+)
 from looprig.engine.task import Answer, Press
 
 AGENT_CALIBRATION = Calibration(low=(0, 0), centre=(32767, 32767), high=(65534, 65534), dead_zone=0)
@@ -119,7 +129,7 @@ class Scheduler:
         inputs: list[Input] = []
         while self._planned and self._planned[0][0] == instant_ns:
             _, _, source, action = heapq.heappop(self._planned)
-            if not self.engine.is_held_by(action.seat, source):
+            if not may_act(action, source, self.engine):
                 continue
             input = as_input(action, source, self.engine, offset_ns)
             if isinstance(input, Edge):
@@ -148,19 +158,26 @@ def _parts(action: Move) -> Iterator[tuple[int, Move]]:
         yield time_ns + (len(block) - 1) * interval_ns, part
 
 
-def as_input(
-    move: Move, source: str, engine: Engine, offset_ns: int, error_ns: int = 0
-) -> Edge | Samples | Answered:
+def may_act(move: Move, source: str, engine: Engine) -> bool:
+    """Only in a seat that it holds. A script needs none."""
+    return move.seat is None or engine.is_held_by(move.seat, source)
+
+
+def as_input(move: Move, source: str, engine: Engine, offset_ns: int, error_ns: int = 0) -> Input:
     """A number goes to its slider's nearest step, as a finger's place does."""
-    seat, time_ns = move.seat, move.time_ns + offset_ns
+    time_ns = move.time_ns + offset_ns
     match move:
         case Press():
-            return Edge(seat, move.control, 1, source, time_ns, error_ns)
+            return Edge(move.seat, move.control, 1, source, time_ns, error_ns)
         case Reach():
             return as_samples(move, source, offset_ns, error_ns)
         case Answer():
-            value = fitted(engine.controls_of(seat).get(move.name), move.value)
-            return Answered(seat, move.name, value, source, time_ns, error_ns)
+            value = fitted(engine.controls_of(move.seat).get(move.name), move.value)
+            return Answered(move.seat, move.name, value, source, time_ns, error_ns)
+        case Supply(_, name, value) if name in type(engine.task).signals:
+            return Signal(name, int(value), source, time_ns, error_ns, name=name)
+        case Supply(_, name, value):
+            return Readings(name, name, "", value, 0, 0, (0,), source, time_ns, error_ns)
 
 
 def as_samples(reach: Reach, source: str, offset_ns: int, error_ns: int = 0) -> Samples:

@@ -42,6 +42,10 @@ def _has_dropped_frames(data: Data) -> pd.Series:
     return data.trials[data.layout.name_for(catalogue.DROPPED_FRAMES)]
 
 
+def _has_missed_outputs(data: Data) -> pd.Series:
+    return data.trials[data.layout.name_for(catalogue.MISSED_OUTPUTS)]
+
+
 def _is_damaged(data: Data) -> np.ndarray:
     gaps, trials = data.tables["gaps"], data.trials
     is_damaged = np.zeros(len(trials), bool)
@@ -69,6 +73,7 @@ FLAGS = {
         _flag("late_presses", "presses arrived too late to count"),
         _flag("late_samples", "readings of the stick arrived too late to count"),
         Rule("dropped_frames", "a screen missed frames of its slides", _has_dropped_frames),
+        Rule("missed_outputs", "an output did not happen", _has_missed_outputs),
     )
 }
 """The rules that a task, an experiment file or a command can choose."""

@@ -8,7 +8,7 @@ import pandas as pd
 
 from looprig.analysis.data import Data
 from looprig.analysis.report import Report, number
-from looprig.tables.catalogue import ANTICIPATED, DROPPED_FRAMES
+from looprig.tables.catalogue import ANTICIPATED, DROPPED_FRAMES, MISSED_OUTPUTS
 
 _LABELS = {
     "trials": "Trials begun",
@@ -20,6 +20,7 @@ _LABELS = {
     "trials_with_stand_ins": "Trials with a stand-in",
     "trials_anticipated": "Trials answered before their onset",
     "trials_with_dropped_frames": "Trials whose slides dropped frames",
+    "trials_with_missed_outputs": "Trials in which an output did not happen",
     "gaps": "Gaps",
     "inputs_lost": "Inputs known to be lost",
     "presses_late": "Late presses in trials",
@@ -55,6 +56,7 @@ def quality(data: Data) -> dict[str, float]:
         "trials_with_stand_ins": int(trials["stand_in"].sum()),
         "trials_anticipated": int(trials[data.layout.name_for(ANTICIPATED)].sum()),
         "trials_with_dropped_frames": int((trials[data.layout.name_for(DROPPED_FRAMES)] > 0).sum()),
+        "trials_with_missed_outputs": int((trials[data.layout.name_for(MISSED_OUTPUTS)] > 0).sum()),
         "gaps": len(gaps),
         "inputs_lost": int(gaps["lost"].sum()),
         "presses_late": int(trials["late_presses"].sum()),

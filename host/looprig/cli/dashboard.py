@@ -8,11 +8,14 @@ from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
 
+from looprig.boards.link.traces import Trace, Traces
+from looprig.system.clock import now_ns
 from looprig.wire.link import Link, Phase
-from looprig.wire.news import InputEdge, Loss, Muted, News, SampleBlock
+from looprig.wire.news import ChannelBlock, InputEdge, Loss, Muted, News, SampleBlock
 
 _PAD_COLUMNS, _PAD_ROWS = 15, 9
 _RECENT = 6
+_BARS, _PLOTTED = "▁▂▃▄▅▆▇█", 50  # points, which are five seconds
 
 
 class Dashboard:
@@ -20,10 +23,12 @@ class Dashboard:
         self._presses: Counter[str] = Counter()
         self._levels: dict[str, int] = {}
         self._counts = (32768, 32768)
-        self._gaps = 0
+        self._gaps, self._traces = 0, Traces()
         self._recent: deque[Text] = deque(maxlen=_RECENT)
 
     def take(self, news: News) -> None:
+        if isinstance(news, InputEdge | ChannelBlock):
+            self._traces.take(news)
         match news:
             case InputEdge(input, value, device_us, _, error_ns):
                 self._presses[input] += value
@@ -54,7 +59,19 @@ class Dashboard:
         row = Table.grid()
         row.add_row(*panels)
         latest = Panel(Group(*self._recent), title="Latest", title_align="left", height=_RECENT + 2)
-        return Group(Text(title, style="bold"), row, latest, Text("Ctrl-C ends.", "dim"))
+        parts = Text(title, style="bold"), row, *self._plots(link), latest
+        return Group(*parts, Text("Ctrl-C ends.", "dim"))
+
+    def _plots(self, link: Link) -> list[Panel]:
+        """Of the channels, and of the inputs that are no buttons."""
+        assert link.description
+        names = [name for name in link.description.inputs if not name.startswith("button")]
+        table = Table.grid(padding=(0, 1))
+        for name in (*names, *(channel.name for channel in link.description.all_channels)):
+            trace = self._traces.of(name, now_ns())
+            value = "" if trace.unit is None else f"{trace.latest:.4g} {trace.unit}"
+            table.add_row(Text(name), Text(_bars(trace), style="cyan"), Text(value))
+        return [Panel(table, title="The last 5 s", title_align="left")] if table.rows else []
 
     def _inputs(self, link: Link) -> Panel:
         assert link.description
@@ -97,3 +114,10 @@ class Dashboard:
         table.add_row("errors out", str(link.heartbeat.bad_frames))
         table.add_row("gaps", str(self._gaps))
         return Panel(table, title="Link", title_align="left")
+
+
+def _bars(trace: Trace) -> str:
+    highs = trace.highs[-_PLOTTED:]
+    least, most = (0, 1) if trace.unit is None else (min(highs), max(highs))
+    steps = (round((high - least) / (most - least or 1) * (len(_BARS) - 1)) for high in highs)
+    return "".join(_BARS[step] for step in steps)

@@ -1,5 +1,6 @@
 """The commands that take an experiment: demo, init, check, texts, run and simulate."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -81,11 +82,12 @@ def check(
     from looprig.experiment.study import Study, is_study
     from looprig.offline.contract import check_contract
     from looprig.offline.dry_run import LIMIT_S, dry_run
+    from looprig.offline.foresight import foresee
     from looprig.offline.measures import check_measures
 
     study = Study.read(file) if is_study(file) else None
     experiment = study.base if study else Experiment.read(file)
-    boards = check_rig(experiment)
+    boards = check_rig(experiment, foresee(experiment).drives)
     examples = list(study.examples()) if study else [experiment]
     runs = [dry_run(it) for it in examples]
     check_measures(examples[0], file)
@@ -185,19 +187,26 @@ def simulate(
     out: Annotated[Path, typer.Option(metavar="S.mcap", help="The session file to create.")],
     group: Group = None,
     seed: Annotated[int | None, typer.Option(min=0, max=2**63 - 1)] = None,
+    script: Annotated[
+        Path | None, typer.Option(metavar="EDGES.csv", help="The task's signals and channels.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Play a session on a virtual clock. Agents take the people's seats."""
     from looprig.experiment.seats import AgentSeat
+    from looprig.offline.script import script_player
     from looprig.offline.simulate import simulate
 
     experiment, out = choose_session(file, group, out, again=True)
     if seed is not None:
         experiment = experiment.with_seed(seed)
     people = [str(n) for n, seat in enumerate(experiment.seats) if not isinstance(seat, AgentSeat)]
+    player = None
+    if script:  # it takes the stand-in's place
+        player, experiment = script_player(script, experiment), replace(experiment, stand_in=None)
     if people and experiment.stand_in:
         warn([f"{experiment.stand_in.agent} stands in for the person in seat {', '.join(people)}"])
-    ending = simulate(experiment, out)
+    ending = simulate(experiment, out, player)
     seconds = ending.time_ns / 1e9
     facts = {
         "out": as_text(out),

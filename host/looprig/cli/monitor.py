@@ -12,7 +12,16 @@ from looprig.boards.link.follow import following
 from looprig.cli.dashboard import Dashboard
 from looprig.core.cursor import Calibration
 from looprig.system.signals import on_interrupt
-from looprig.wire.news import Dropped, Identified, InputEdge, Loss, Muted, News, SampleBlock
+from looprig.wire.news import (
+    ChannelBlock,
+    Dropped,
+    Identified,
+    InputEdge,
+    Loss,
+    Muted,
+    News,
+    SampleBlock,
+)
 
 _REFRESH_S = 0.05
 _RAW = Calibration(dead_zone=0)
@@ -41,10 +50,11 @@ async def watch(port: str, view: "JsonLines | Dashboard", duration_s: float | No
 
 
 class JsonLines:
-    """An axis of the stick is reported when its reading changes."""
+    """An axis of the stick, and a channel, is reported when its reading changes."""
 
     def __init__(self) -> None:
         self._deflection = (0.0, 0.0)
+        self._counts: dict[str, int] = {}
 
     def take(self, news: News) -> None:
         for line in self._lines(news):
@@ -61,6 +71,16 @@ class JsonLines:
                         if value != before:
                             yield _input(axis, round(value, 5), *when)
                     self._deflection = now
+            case ChannelBlock(channel, device_us, time_ns, error_ns, interval_us, counts):
+                for number, count in enumerate(counts):
+                    if count != self._counts.get(channel.name):
+                        self._counts[channel.name], after_us = count, number * interval_us
+                        when = device_us + after_us, time_ns + 1000 * after_us, error_ns
+                        value = channel.zero + channel.per_count * count
+                        yield _input(channel.name, value, *when) | {
+                            "kind": "sample",
+                            "unit": channel.unit,
+                        }
             case Loss(stream, from_ns, to_ns, lost, cause):
                 span = {"from_ns": from_ns, "to_ns": to_ns}
                 yield {"kind": "gap", "lost": lost, "stream": stream, "cause": cause, **span}

@@ -15,9 +15,12 @@ from looprig.engine.inputs import (
     Input,
     Pause,
     Play,
+    Readings,
+    Reflexed,
     Release,
     Samples,
     Seating,
+    Signal,
     Skip,
     SlideTurn,
     Stop,
@@ -26,10 +29,20 @@ from looprig.engine.inputs import (
     Watching,
 )
 from looprig.engine.plain import to_json
+from looprig.engine.rig import Drive
 from looprig.engine.scene import Scene, controls_in
 from looprig.engine.slides import Presented
 from looprig.engine.stage import Event, Row, Stage
-from looprig.engine.task import Answer, Motion, Press, Settings, Task, defines
+from looprig.engine.task import (
+    Answer,
+    ChannelSamples,
+    Motion,
+    Press,
+    Settings,
+    SignalChange,
+    Task,
+    defines,
+)
 
 
 class Status(StrEnum):
@@ -52,6 +65,7 @@ class Step(Tagged, frozen=True, omit_defaults=True):
     rows: list[Row]
     events: list[Event]
     presented: tuple[Presented, ...] = ()
+    drives: tuple[Drive, ...] = ()
 
 
 class TaskError(Exception):
@@ -76,6 +90,8 @@ class Engine:
         self._heeds_releases = task.on_release is not Task.on_release or task.is_four_way
         self._has_own_views, self._has_scores = defines(task, "scene_for"), defines(task, "score")
         self.takes_answers = defines(task, "on_answer")
+        self._listened = {*task.signals, *task.channels}
+        self._takes_samples = defines(task, "on_samples")
         self._four_way = FourWay() if task.is_four_way else None
         self._down: set[tuple[int, str, str]] = set()  # as the task sees it: seat, control, source
         self._releases: list[Release] = []  # which wait until the task can take them
@@ -134,6 +150,7 @@ class Engine:
             self._four_way = self._four_way and FourWay()
             stage.leave_trial()
             stage.projector.watch(Watching(False), stage.now_ns)
+            stage.rig.disarm_all()
         elif applied_ns < self._applied_ns:
             raise ValueError(f"time ran backwards, from {self._applied_ns} to {applied_ns} ns")
         self._applied_ns = applied_ns
@@ -142,7 +159,11 @@ class Engine:
         except Exception as error:
             self.status, stage.in_timer = Status.PAUSED, False
             raise TaskError(self._take_step(input, False, False), error) from error
-        return self._take_step(input, late, changed or status is not self.status)
+        if status is not self.status:
+            changed = True
+            if self.status is Status.ENDED:
+                stage.rig.switch_off()
+        return self._take_step(input, late, changed)
 
     def _take_step(self, input: Input, late: bool, changed: bool) -> Step:
         stage = self.stage
@@ -150,7 +171,10 @@ class Engine:
         presented = ()
         if stage.presented:
             presented, stage.presented = tuple(stage.presented), []
-        return Step(self._applied_ns, input, late, changed, rows, events, presented)
+        rig, drives = stage.rig, ()
+        if rig.drives:
+            drives, rig.drives = tuple(rig.drives), []
+        return Step(self._applied_ns, input, late, changed, rows, events, presented, drives)
 
     def _apply(self, input: Input) -> tuple[bool, bool]:
         """Tells whether the input was late, and whether the task has run."""
@@ -169,11 +193,14 @@ class Engine:
         elif isinstance(input, Answered):
             late = not self._answer(input)
             changed = changed or not late
+        elif isinstance(input, (Signal, Readings)) and input.name in self._listened:
+            late = not self._is_in_play(input.time_ns)
+            changed = (not late and self._sense(input)) or changed
         else:
             stage.input_ns = stage.now_ns
             self._obey(input)
             changed = changed or isinstance(input, Skip)
-            if isinstance(input, SlideTurn) and self.status is RUNNING:
+            if isinstance(input, (SlideTurn, Reflexed)) and self.status is RUNNING:
                 changed = stage.advance(stage.now_ns) or changed
         if self._releases and self.status is RUNNING and not stage.is_finished:
             changed = self._deliver_releases() or changed
@@ -192,8 +219,8 @@ class Engine:
             case Seating():
                 self.holders[input.seat] = input
             case Play() if self.status in (Status.WAITING, Status.PAUSED):
-                self._playing_since_ns = self._applied_ns
-                self.stage.host_offset_ns = self._applied_ns - self.stage.now_ns
+                self._playing_since_ns = min(input.since_ns or self._applied_ns, self._applied_ns)
+                self.stage.host_offset_ns = self._playing_since_ns - self.stage.now_ns
                 is_start, self.status = self.status is Status.WAITING, Status.RUNNING
                 if is_start:
                     self.task.start()
@@ -204,6 +231,8 @@ class Engine:
                 self.stage.projector.take_turn(input, input.time_ns - self.stage.host_offset_ns)
             case Watching():
                 self.stage.projector.watch(input, self.stage.now_ns)
+            case Reflexed():
+                self.stage.note_reflex(input.number, input.is_certain)
             case Release():
                 self._let_go(input)
             case Pause() if self.status is Status.RUNNING:
@@ -281,6 +310,23 @@ class Engine:
         deflections = calibration.deflections(samples.x, samples.y)
         self.task.on_motion(Motion(samples.seat, samples.control, times_ns, deflections))
         return True
+
+    def _sense(self, input: Signal | Readings) -> bool:
+        """Hands the task a signal or samples, and tells whether it has run."""
+        stage, name = self.stage, input.name or ""
+        time_ns = stage.input_ns = input.time_ns - stage.host_offset_ns
+        if isinstance(input, Signal):
+            if not input.source.startswith("board:"):
+                stage.rig.act_for_a_board(name, input.value, stage.note_reflex)
+            self.task.on_signal(SignalChange(name, input.value, time_ns))
+        elif self._takes_samples:
+            times_ns = [time_ns + 1000 * input.interval_us * n for n in range(len(input.counts))]
+            values = [input.zero + input.per_count * count for count in input.counts]
+            self.task.on_samples(ChannelSamples(name, times_ns, values))
+        return isinstance(input, Signal) or self._takes_samples
+
+    def _is_in_play(self, time_ns: int) -> bool:
+        return self.status is RUNNING and time_ns >= self._playing_since_ns
 
     def _answer(self, answered: Answered) -> bool:
         """However long it was on its way, it counts while its control is there.

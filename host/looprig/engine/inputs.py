@@ -78,15 +78,42 @@ class Release(Tagged, frozen=True):
     unheard_since_ns: int | None = None
 
 
-class Signal(Tagged, frozen=True):
-    """An edge on a board's input that belongs to no seat."""
+class Signal(Tagged, frozen=True, omit_defaults=True):
+    """An edge on an input that belongs to no seat. If it is wired, it has the task's `name`."""
 
     input: str
     value: int
     source: str
     time_ns: int
-    error_ns: int
-    stamp: Stamp
+    error_ns: int = 0
+    stamp: Stamp | None = None
+    name: str | None = None
+
+
+class Readings(Tagged, frozen=True):
+    """Samples of a channel, `interval_us` apart. The times are those of the first.
+
+    A value is `zero`, and `per_count` for each count. If it is wired, it has the task's `name`.
+    """
+
+    channel: str
+    name: str | None
+    unit: str
+    zero: float
+    per_count: float
+    interval_us: int
+    counts: tuple[int, ...]
+    source: str
+    time_ns: int
+    error_ns: int = 0
+    stamp: Stamp | None = None
+
+
+class Reflexed(Tagged, frozen=True):
+    """The reflex with this number has acted on its board. Unless it `is_certain`, it may have."""
+
+    number: int
+    is_certain: bool = True
 
 
 class Frame(Tagged, frozen=True, omit_defaults=True):
@@ -155,7 +182,7 @@ class Gap(Tagged, frozen=True):
     """Inputs are missing between these times. `lost` is None if they cannot be counted.
 
     `stream` is `all`, `events`, `samples` or the name of one input. If that input is a seat's
-    button, `button` is the seat and the control.
+    button, `button` is the seat and the control. If it is wired, it has that `signal`'s name.
     """
 
     source: str
@@ -165,11 +192,12 @@ class Gap(Tagged, frozen=True):
     lost: int | None
     cause: str
     button: tuple[int, str] | None = None
+    signal: str | None = None
 
     @property
     def is_harmful(self) -> bool:
-        """Whether it may have cost a seat something."""
-        return self.cause != "muted" or self.button is not None
+        """Whether it may have cost a seat or the task something."""
+        return self.cause != "muted" or bool(self.button or self.signal)
 
 
 class Seating(Tagged, frozen=True):
@@ -185,8 +213,10 @@ class Tick(Tagged, frozen=True):
     """Time has passed."""
 
 
-class Play(Tagged, frozen=True):
-    """Starts the task, or ends a pause."""
+class Play(Tagged, frozen=True, omit_defaults=True):
+    """Starts the task, or ends a pause: now, or as if that had been at `since_ns`."""
+
+    since_ns: int | None = None
 
 
 class Pause(Tagged, frozen=True):
@@ -212,6 +242,8 @@ Input = (
     | Answered
     | Release
     | Signal
+    | Readings
+    | Reflexed
     | ScreenReport
     | Watching
     | Gap

@@ -1,9 +1,10 @@
-"""What the engine lends a task: time, timers, slides, randomness, trials and tables."""
+"""What the engine lends a task: time, timers, slides, its rig, chance, trials and tables."""
 
 import heapq
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import fields
 from itertools import count
+from numbers import Integral
 from typing import Any, Protocol
 
 from msgspec import Struct
@@ -11,6 +12,7 @@ from msgspec import Struct
 from looprig.core.random import NO_SEAT, Random
 from looprig.engine.presentation import Presentation
 from looprig.engine.projector import Projector
+from looprig.engine.rig import Action, Armed, Drive, Reflex, Rig, checked_level, checked_seconds
 from looprig.engine.slides import Presented, Slide
 from looprig.engine.timers import Timer
 from looprig.engine.values import UnstorableError, is_text, to_stored
@@ -25,6 +27,8 @@ REWARD = "drop"
 """An event for which a valve gives one drop."""
 GRACE_NS = 50_000_000
 """A deadline waits this long for presses that are still on their way."""
+_TIMED_LEAD_NS = 30_000_000  # an output for a given time is sent to its board so long before
+_MOST_DROPS = 100
 
 
 def to_ns(seconds: float) -> int:
@@ -40,6 +44,17 @@ class Files(Protocol):
     def table(
         self, name: str, columns: Sequence[str], sheet: str | None
     ) -> list[dict[str, Any]]: ...
+
+
+class Declared(Protocol):
+    """What a stage needs to know of its task's class."""
+
+    @property
+    def tables(self) -> Mapping[str, type]: ...
+    @property
+    def signals(self) -> Sequence[str]: ...
+    @property
+    def outputs(self) -> Sequence[str]: ...
 
 
 class Row(Struct, frozen=True, omit_defaults=True):
@@ -89,7 +104,7 @@ class Stage:
         self,
         seats: int,
         seed: int,
-        tables: Mapping[str, type],
+        task: Declared,
         files: Files,
         words: Words,
         practice_trials: int = 0,
@@ -102,9 +117,9 @@ class Stage:
         self.is_practice = practice_trials > 0
         self.seed = seed ^ _PRACTICE_SEED if self.is_practice else seed
         self._practice_left = practice_trials
-        self._tables, self._words = tables, words
+        self._tables, self._words = task.tables, words
         self._columns = {
-            name: [column.name for column in fields(row)] for name, row in tables.items()
+            name: [column.name for column in fields(row)] for name, row in task.tables.items()
         }
         self._is_muted = False
         self._streams: dict[tuple[str, int], Random] = {}
@@ -115,6 +130,7 @@ class Stage:
         self.boundary_ns = 0
         # The engine's side of the stage.
         self.projector = Projector(self.at, self._mark_slide)
+        self.rig = Rig(task.signals, task.outputs, self._host_ns, self._after_any_trial)
         self.presented: list[Presented] = []
         self.files = files
         self.rows: list[Row] = []
@@ -236,6 +252,41 @@ class Stage:
         """
         return self.projector.onset_ns(seat)
 
+    def set(self, output: str, is_on: float, at_ns: int | None = None) -> None:
+        """Gives one of the task's `outputs` a level that stays. A share from 0 to 1 dims it.
+
+        With `at_ns`, a task time, the board does so at that time, unless the trial has ended.
+        """
+        self._drive("set", output, at_ns, checked_level(is_on))
+
+    def pulse(self, output: str, seconds: float | None = None, at_ns: int | None = None) -> None:
+        """By default, it lasts as `[wiring]` says, or 5 ms. On a valve, it is one drop."""
+        self._drive("pulse", output, at_ns, seconds=checked_seconds(seconds))
+
+    def code(self, output: str, number: int, at_ns: int | None = None) -> None:
+        """Puts a number from 1 to 255 on an output's pins at once, for the length of a pulse."""
+        if not (isinstance(number, Integral) and 0 < number < 256):
+            raise ValueError(f"a code is a whole number from 1 to 255, not {number!r}")
+        self._drive("code", output, at_ns, int(number))
+
+    def reward(self, output: str, drops: int = 1) -> None:
+        """Opens a valve for each drop. Unlike a pulse, a drop waits its turn for up to a minute."""
+        if not (isinstance(drops, Integral) and 0 <= drops <= _MOST_DROPS):
+            raise ValueError(f"a reward has 0 to {_MOST_DROPS} drops, not {drops!r}")
+        for _ in range(drops):
+            self._drive("reward", output, None)
+
+    def arm(self, reflex: Reflex, then: Callable[[], None] | None = None) -> Armed:
+        """Has the board answer a signal by itself. `then` is called each time that it has.
+
+        One that is armed during a trial is disarmed by that trial's end.
+        """
+        armed = self.rig.arm(reflex, then)
+        armed.ends_with_the_trial = self.attempt is not None
+        if self._is_muted:
+            armed.disarm()
+        return armed
+
     def begin_trial(self, plan: object) -> None:
         """`plan` and the outcome given to `end_trial` become one row of the table of trials."""
         if self.is_practice and not self._practice_left:
@@ -266,6 +317,38 @@ class Stage:
             self._close_practice()
         else:
             self.is_finished = True
+
+    def _host_ns(self) -> int:
+        return self.now_ns + self.host_offset_ns
+
+    def _drive(
+        self,
+        action: Action,
+        output: str,
+        at_ns: int | None,
+        value: float = 1,
+        seconds: float | None = None,
+    ) -> None:
+        self.rig.check_output(output)
+        due_ns = self.now_ns if at_ns is None else max(round(at_ns), self.now_ns)
+
+        def ask() -> None:
+            is_timed = due_ns > self.now_ns
+            self.rig.ask(
+                Drive(action, output, due_ns + self.host_offset_ns, value, seconds, is_timed)
+            )
+
+        if self._is_muted:
+            return
+        if due_ns - _TIMED_LEAD_NS > self.now_ns:
+            self.at(due_ns - _TIMED_LEAD_NS, ask)
+        else:
+            ask()
+
+    def _after_any_trial(self, seconds: float, action: Callable[[], None]) -> Timer:
+        timer = self.after(seconds, action)
+        self._lasting = sorted([timer, *(it for it in self._lasting if it.action)])
+        return timer
 
     def _mark_slide(self, mark: str, time_ns: int, slide: tuple[str, int]) -> None:
         self.events.append(Event(mark, time_ns + self.host_offset_ns, self.attempt, slide=slide))
@@ -300,6 +383,7 @@ class Stage:
         self.is_practice = False
         self.seed ^= _PRACTICE_SEED
         self._streams.clear()
+        self.rig.switch_off()
         self.mark(BREAK)
         self.after_practice()
 
@@ -316,6 +400,11 @@ class Stage:
         self._is_muted = False
         self._deadline.cancel()
         self.projector.cancel()
+        self.rig.leave_trial()
+
+    def note_reflex(self, number: int, is_certain: bool = True) -> None:
+        if (then := self.rig.note_action(number)) and is_certain:
+            self.at(self.now_ns, then)
 
     def admits_press(self, time_ns: int) -> bool:
         if self._deadline.action and time_ns > self._deadline.due_ns - GRACE_NS:

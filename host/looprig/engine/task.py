@@ -53,6 +53,22 @@ class Answer(Struct, frozen=True):
     time_ns: int
 
 
+class SignalChange(Struct, frozen=True):
+    """One of the task's `signals` has become 1 or 0, at this task time."""
+
+    name: str
+    value: int
+    time_ns: int
+
+
+class ChannelSamples(Struct, frozen=True):
+    """New samples of one of the task's `channels`, in its unit, and their task times."""
+
+    name: str
+    times_ns: Sequence[int]
+    values: Sequence[float]
+
+
 S = TypeVar("S", bound=Settings)
 V = TypeVar("V")
 
@@ -79,6 +95,12 @@ class Task(ABC, Generic[S, V]):
     """For the participants, unless the experiment file has its own."""
     events: ClassVar[tuple[str, ...]] = ()
     """What it marks on its stage, beside the start and the end of each trial."""
+    signals: ClassVar[tuple[str, ...]] = ()
+    """The names of digital inputs that belong to no seat, such as a beam or a lick sensor."""
+    channels: ClassVar[tuple[str, ...]] = ()
+    """The names of sampled inputs: analog channels, and encoders."""
+    outputs: ClassVar[tuple[str, ...]] = ()
+    """The names of what it drives, such as lights, valves and a recorder's codes."""
     tables: ClassVar[Mapping[str, type[Any]]] = {}
     """The dataclass of each table's rows, those of "trials" and "outcomes" among them."""
     varying_settings: ClassVar[tuple[str, ...]] = ()
@@ -121,6 +143,14 @@ class Task(ABC, Generic[S, V]):
 
     def on_answer(self, answer: Answer) -> None:
         """Takes only what a control in that seat's present view could have given."""
+        return
+
+    def on_signal(self, signal: SignalChange) -> None:
+        """Takes each edge of a signal that was made during play, however late it has arrived."""
+        return
+
+    def on_samples(self, samples: ChannelSamples) -> None:
+        """Takes a channel's samples every few milliseconds. An encoder has some when it turns."""
         return
 
     def on_skip(self) -> None:
@@ -179,6 +209,11 @@ def defines(task: type[Task[Any, Any]], method: str) -> bool:
 def takes_only_answers(task: type[Task[Any, Any]]) -> bool:
     """Then a seat's buttons serve only to work the controls."""
     return not (task.buttons or task.stick) and defines(task, "on_answer")
+
+
+def has_controls(task: type[Task[Any, Any]]) -> bool:
+    """Without any, its players act only through signals and channels."""
+    return bool(task.controls() or task.stick)
 
 
 def has_seat_views(task: type[Task[Any, Any]]) -> bool:

@@ -22,13 +22,13 @@ from looprig.experiment.exclusions import check_exclusions
 from looprig.experiment.fitted import with_fits
 from looprig.experiment.own_code import is_own, use_folder
 from looprig.experiment.paradigm import Paradigm, find_paradigm
-from looprig.experiment.schema import ExperimentFile
+from looprig.experiment.schema import ExperimentFile, OutputTable
 from looprig.experiment.seating import agent_seat, resolve_seats
 from looprig.experiment.seats import AgentSeat, BoardSeat, GamepadSeat, HumanSeat, RemoteSeat, Seat
 from looprig.experiment.texts import check_texts, words_of
 from looprig.experiment.toml import read_toml
 from looprig.experiment.validation import PlaceError, validate
-from looprig.experiment.wiring import check_wiring
+from looprig.experiment.wiring import check_wiring, with_usual_wires
 from looprig.languages.words import Words
 
 
@@ -69,6 +69,7 @@ class Experiment:
             file = validate(ExperimentFile, spelt_out)
             paradigm = paradigm or _find_paradigm(file.task, folder)
             settings = validate(paradigm.task.settings_type, file.settings, "settings", folder)
+            file = with_usual_wires(file, paradigm)
             check_wiring(file, paradigm)
             check_exclusions(file.exclusions, paradigm)
             seats = resolve_seats(file, paradigm, folder)
@@ -83,7 +84,7 @@ class Experiment:
 
     def document(self) -> dict[str, Any]:
         """An experiment file that means the same whatever becomes of the defaults."""
-        document = self.file.model_dump(mode="json", exclude_none=True)
+        document = self.file.as_document()
         document.update(seed=self.seed, settings=self.settings.model_dump(mode="json"))
         first = 0
         for table in document["seats"]:
@@ -96,6 +97,17 @@ class Experiment:
     def people(self) -> dict[int, HumanSeat]:
         """Each person's controller by seat, the sham ones too."""
         return _people_in(self.seats)
+
+    @cached_property
+    def task_outputs(self) -> dict[str, OutputTable]:
+        """Those that are wired, by the task's names."""
+        outputs, wires = self.paradigm.task.outputs, self.file.wires
+        return {name: wire.as_output for name, wire in wires.items() if name in outputs}
+
+    @cached_property
+    def all_outputs(self) -> list[OutputTable]:
+        """The experiment file's own, and the task's."""
+        return [*self.file.all_outputs, *self.task_outputs.values()]
 
     @cached_property
     def words(self) -> Words:
@@ -130,7 +142,7 @@ class Experiment:
         stage = Stage(
             len(self.seats),
             self.seed,
-            task.tables,
+            task,
             files,
             self.words,
             table.practice_trials,

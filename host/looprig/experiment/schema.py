@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from looprig.engine.controls import LONGEST_TEXT, MOST_OPTIONS
 from looprig.engine.task import MAX_SEATS, ONE_OR_MORE, Settings
@@ -19,7 +19,7 @@ _Millilitres = Annotated[float, Field(gt=0, le=100)]
 
 TrialFlag = Literal[
     "unfinished", "gap", "stand_in", "skipped", "anticipated", "unseen", "debriefed",
-    "paused", "dropout", "late_presses", "late_samples", "dropped_frames",
+    "paused", "dropout", "late_presses", "late_samples", "dropped_frames", "missed_outputs",
 ]  # fmt: skip
 
 
@@ -117,6 +117,8 @@ class SessionTable(Settings):
     stand_in_parameters: dict[str, Any] = Field(default={})
     late_after_s: float = Field(default=0.25, gt=0, le=60)
     lobby: bool = True
+    start_on: str | None = None
+    start_at_edge: int = Field(default=1, ge=1, le=1000)
     practice_trials: int = Field(default=0, ge=0, le=10_000)
     limit_s: Annotated[float, Field(gt=0, le=7 * 86_400)] | None = None
     break_s: Annotated[float, Field(ge=0, le=3600)] | None = None
@@ -265,6 +267,48 @@ class OutputTable(Settings):
     drop_ml: _Millilitres | None = None
 
 
+class WireTable(Settings):
+    """Where one of the task's names is, as BOARD.NAME. The other keys are as for [[outputs]]."""
+
+    to: Annotated[str, Field(max_length=200)]
+    width_ms: Annotated[float, Field(ge=0.01, le=5000)] | None = None
+    expires_ms: float = Field(default=50, ge=1, le=60_000)
+    drop_ml: _Millilitres | None = None
+
+    @model_validator(mode="after")
+    def _names_a_board(self) -> Self:
+        if not (self.board and self.pin):
+            raise ValueError(f'write BOARD.NAME, like "box.poke_left", and not {self.to!r}')
+        return self
+
+    @property
+    def board(self) -> str:
+        return self.to.partition(".")[0]
+
+    @property
+    def pin(self) -> str:
+        """The board's name for it."""
+        return self.to.partition(".")[2]
+
+    @property
+    def as_output(self) -> OutputTable:
+        pulse = {"width_ms": self.width_ms, "expires_ms": self.expires_ms, "drop_ml": self.drop_ml}
+        return OutputTable(board=self.board, output=self.pin, **pulse)
+
+
+def _as_wire(value: object) -> object:
+    """A text is short for its key `to`, and false for no wire at all."""
+    if isinstance(value, str) or value is False:
+        return None if value is False else {"to": value}
+    return value
+
+
+class CodesTable(WireTable):
+    """The number that each of these events puts on one output."""
+
+    events: dict[str, Annotated[int, Field(ge=1, le=255)]] = Field(min_length=1)
+
+
 class RewardTable(Settings):
     """The cap on all valves, and with a `board`, the valve that gives the task's drops.
 
@@ -326,6 +370,10 @@ class ExperimentFile(Settings):
     lsl: LslTable = LslTable()
     boards: dict[Name, BoardTable] = Field(default={}, max_length=MAX_SEATS)
     outputs: list[OutputTable] = Field(default=[], max_length=256)
+    wiring: dict[str, Annotated[WireTable | None, BeforeValidator(_as_wire)]] = Field(
+        default={}, max_length=1024
+    )
+    event_codes: CodesTable | None = None
     photodiode: PhotodiodeTable | None = None
     microphone: MicrophoneTable | None = None
     reward: RewardTable | None = None
@@ -333,8 +381,15 @@ class ExperimentFile(Settings):
 
     @property
     def all_outputs(self) -> list[OutputTable]:
+        """But for those of the task, which only it can tell from its other wires."""
         valve = self.reward and self.reward.valve
-        return [*self.outputs, valve] if valve else self.outputs
+        codes = self.event_codes and self.event_codes.as_output
+        return [*self.outputs, *filter(None, (valve, codes))]
+
+    @property
+    def wires(self) -> dict[str, WireTable]:
+        """The wiring, without the names that are left unwired."""
+        return {name: wire for name, wire in self.wiring.items() if wire}
 
     @property
     def patch(self) -> PhotodiodeTable:
@@ -360,7 +415,8 @@ class ExperimentFile(Settings):
     @property
     def wired_boards(self) -> set[str]:
         """Those with an output or a sensor that the session uses."""
-        return {table.board for table in (*self.all_outputs, *self.sensors)}
+        tables = *self.all_outputs, *self.sensors, *self.wires.values()
+        return {table.board for table in tables}
 
     @property
     def seat_tables(self) -> list[SeatTable]:
@@ -389,4 +445,13 @@ class ExperimentFile(Settings):
 
     def as_written(self) -> dict[str, Any]:
         """As a document with just the keys that it was made of."""
-        return self.model_dump(mode="json", exclude_unset=True, exclude_none=True)
+        return self.as_document(exclude_unset=True)
+
+    def as_document(self, exclude_unset: bool = False) -> dict[str, Any]:
+        """As TOML could have it, and so without None."""
+        document = self.model_dump(mode="json", exclude_unset=exclude_unset, exclude_none=True)
+        if self.wiring:
+            document["wiring"] = {
+                name: document["wiring"].get(name) or False for name in self.wiring
+            }
+        return document

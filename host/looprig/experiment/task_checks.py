@@ -27,6 +27,11 @@ def check_task(name: str, task: type[Task[Any, Any]]) -> None:
             raise InputError(f"{name}: {attribute} is {found!r}; write it like {example}")
     if task.is_four_way and not task.stick:
         raise InputError(f'{name}: is_four_way needs a stick; add stick = "stick"')
+    names = [*task.signals, *task.channels, *task.outputs]
+    for twice in (it for it in names if names.count(it) > 1):
+        raise InputError(
+            f"{name}: two of its signals, channels and outputs are {twice!r}; rename one"
+        )
     measures = inspect.getattr_static(task, "measures")
     if inspect.isfunction(measures) and len(inspect.signature(measures).parameters) == 2:
         raise InputError(f"{name}: measures takes no self; write @staticmethod above it")
@@ -55,6 +60,9 @@ def _forms(task: type[Task[Any, Any]]) -> dict[str, tuple[bool, str]]:
         ),
         "stick": (not task.stick or is_text(task.stick), 'stick = "stick"'),
         "events": (_are_names(task.events), 'events = ("cue",), with each name once'),
+        "signals": (_are_names(task.signals), 'signals = ("beam",), with each name once'),
+        "channels": (_are_names(task.channels), 'channels = ("force",), with each name once'),
+        "outputs": (_are_names(task.outputs), 'outputs = ("light",), with each name once'),
         "instructions": (is_text(task.instructions), 'instructions = "Press the button."'),
         "varying_settings": (_are_names(task.varying_settings), 'varying_settings = ("day",)'),
         "full_deflection_cm": (

@@ -3,8 +3,24 @@
 from looprig.engine.stage import BREAK, REWARD, TIME_UP, TRIAL_END, TRIAL_START
 from looprig.errors import choices
 from looprig.experiment.paradigm import Paradigm
-from looprig.experiment.schema import ExperimentFile
+from looprig.experiment.schema import ExperimentFile, WireTable
 from looprig.experiment.validation import PlaceError
+
+
+def wired_names(file: ExperimentFile, paradigm: Paradigm) -> list[str]:
+    """All that [wiring] is for: the task's names, and the signal that starts the session."""
+    task, start = paradigm.task, file.session.start_on
+    names = *task.signals, *task.channels, *task.outputs, *([start] if start else [])
+    return list(dict.fromkeys(names))
+
+
+def with_usual_wires(file: ExperimentFile, paradigm: Paradigm) -> ExperimentFile:
+    """With only one board, a name that [wiring] lacks is that board's name too."""
+    if len(file.boards) != 1:
+        return file
+    (board,) = file.boards
+    usual = {name: WireTable(to=f"{board}.{name}") for name in wired_names(file, paradigm)}
+    return file.model_copy(update={"wiring": usual | file.wiring}) if usual else file
 
 
 def check_wiring(file: ExperimentFile, paradigm: Paradigm) -> None:
@@ -19,20 +35,42 @@ def check_wiring(file: ExperimentFile, paradigm: Paradigm) -> None:
     _check_reward(file, paradigm)
     events = (TRIAL_START, TRIAL_END, BREAK, TIME_UP, *paradigm.task.events)
     _check_sensors(file)
+    _check_wires(file, paradigm)
     for place, table in tables.items():
         check_board_name(file, table.board, place)
-    for place, table in {**tables, "photodiode": file.patch}.items():
-        for event in table.on:
-            if event not in events:
-                raise PlaceError(
-                    f"{place}.on", f"unknown event {event!r}; {choices(event, events)}"
-                )
+    named = {f"{place}.on": it.on for place, it in {**tables, "photodiode": file.patch}.items()}
+    if codes := file.event_codes:
+        check_board_name(file, codes.board, "event_codes")
+        named["event_codes.events"] = list(codes.events)
+    for place, names in named.items():
+        for event in (name for name in names if name not in events):
+            raise PlaceError(place, f"unknown event {event!r}; {choices(event, events)}")
 
 
 def check_board_name(file: ExperimentFile, board: str, place: str) -> None:
     if board not in file.boards:
         cure = choices(board, file.boards) if file.boards else "add it"
         raise PlaceError(f"{place}.board", f"there is no [boards.{board}]; {cure}")
+
+
+def _check_wires(file: ExperimentFile, paradigm: Paradigm) -> None:
+    known, task, owners = wired_names(file, paradigm), paradigm.task, dict[str, str]()
+    for name in file.wiring.keys() - set(known):
+        cure = choices(name, known) if known else "remove it"
+        raise PlaceError(
+            f"wiring.{name}", f"{file.task} has no such signal, channel or output; {cure}"
+        )
+    for name, wire in file.wires.items():
+        if wire.board not in file.boards:
+            cure = choices(wire.board, file.boards) if file.boards else "add it"
+            raise PlaceError(f"wiring.{name}", f"there is no [boards.{wire.board}]; {cure}")
+        if owners.setdefault(wire.to, name) != name:
+            raise PlaceError(f"wiring.{name}", f"{wire.to} is {owners[wire.to]} already")
+        if name not in task.outputs and (wire.width_ms or wire.drop_ml):
+            raise PlaceError(f"wiring.{name}", "width_ms and drop_ml are only for outputs")
+    start = file.session.start_on
+    if start and (start in (*task.channels, *task.outputs) or file.wiring.get(start, True) is None):
+        raise PlaceError("session.start_on", f"{start} must be a digital input that is wired")
 
 
 def _check_sensors(file: ExperimentFile) -> None:

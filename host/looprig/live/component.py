@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Protocol
 from msgspec import Struct
 
 from looprig.engine.inputs import Input
+from looprig.engine.rig import Drive
 from looprig.engine.stage import Event
 from looprig.record.format.entries import Entry
 from looprig.session.events import SessionEvent
@@ -26,9 +27,16 @@ class Health(Struct, frozen=True):
 
 
 class Marked(Struct, frozen=True):
-    """The events of one step of the task. They are announced before the step is."""
+    """The events of one step of the task, and what it asks of outputs. They precede the step."""
 
     events: Sequence[Event]
+    drives: Sequence[Drive] = ()
+
+
+class Foreseen(Struct, frozen=True):
+    """A slide has been drawn. Its mark will be this event, once the screen has shown it."""
+
+    event: Event
 
 
 class Published(Struct, frozen=True):

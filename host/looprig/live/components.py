@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import count
 
+from looprig.engine.rig import Drive
 from looprig.experiment.seats import RemoteSeat
 from looprig.live.agents.own_agents import AgentProcess, OwnAgents
 from looprig.live.component import Component
@@ -11,6 +13,7 @@ from looprig.live.devices.budget import Budget
 from looprig.live.devices.lsl import Streams, check_lsl
 from looprig.live.devices.markers import Markers
 from looprig.live.devices.outputs import Outputs
+from looprig.live.devices.reflexes import Reflexes
 from looprig.live.devices.valves import Valves
 from looprig.live.dispatcher import Dispatcher
 from looprig.live.mqtt.broker import Broker
@@ -38,6 +41,7 @@ class Resources:
     agent_processes: Sequence[AgentProcess]
     media: MediaStore
     display_needs: DisplayNeeds
+    foreseen_drives: Sequence[Drive]
 
 
 def build_components(dispatcher: Dispatcher, resources: Resources) -> list[Component]:
@@ -47,9 +51,12 @@ def build_components(dispatcher: Dispatcher, resources: Resources) -> list[Compo
     experiment, file = session.experiment, session.experiment.file
     controllers = session.memory.controllers
 
-    boards = {name: Board(experiment, name, controllers, dispatcher) for name in file.boards}
+    for_boards = controllers, resources.foreseen_drives, count(), dispatcher
+    boards = {name: Board(experiment, name, *for_boards) for name in file.boards}
     valves = resources.budget and Valves(file, resources.budget, boards, dispatcher)
-    parts: list[Component] = [Outputs(session, boards, valves, dispatcher)]
+    parts: list[Component] = [Outputs(session, engine.stage.rig, boards, valves, dispatcher)]
+    if experiment.task_outputs:
+        parts.append(Reflexes(experiment, engine, boards, valves, dispatcher))
     parts += [valves] if valves else []
     parts += boards.values()
     parts += (OwnAgents(process, engine, dispatcher) for process in resources.agent_processes)

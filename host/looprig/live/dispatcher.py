@@ -133,8 +133,8 @@ class Dispatcher:
         if isinstance(message, Step):
             if self._tap:
                 self._tap(message, self.received_ns)
-            if message.events:
-                self.announce(Marked(message.events))
+            if message.events or message.drives:
+                self.announce(Marked(message.events, message.drives))
             self.announce(message)
             self._recorder.write(message, message.applied_ns)
         elif isinstance(message, Tell):

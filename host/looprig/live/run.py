@@ -28,7 +28,7 @@ from looprig.live.stored_lags import stored_lags
 from looprig.live.web.preflight import DisplayNeeds
 from looprig.live.web.site import Hosting, Site, listen
 from looprig.media.survey import survey
-from looprig.offline.durations import brief_durations
+from looprig.offline.foresight import foresee
 from looprig.record.format.entries import Ending, Header
 from looprig.record.format.header import new_header
 from looprig.record.takes import check_alone
@@ -109,7 +109,8 @@ class _Run:
         experiment = session.experiment
         self._archive = resumption.archive() if resumption else Archive(experiment.folder)
         self._media = survey(experiment, self._archive)
-        self._needs = DisplayNeeds(brief_durations(experiment), stored_lags(experiment.file.rig))
+        self._foresight = foresee(experiment)
+        self._needs = DisplayNeeds(self._foresight.durations_s, stored_lags(experiment.file.rig))
         self._halts: asyncio.Queue[End] = asyncio.Queue()  # they can come before the session can
 
     async def to_its_end(self) -> Outcome:
@@ -146,7 +147,14 @@ class _Run:
         check_alone(recorder.path, header)
 
         resources = Resources(
-            recorder, self._site, broker, self._budget, processes, self._media, self._needs
+            recorder,
+            self._site,
+            broker,
+            self._budget,
+            processes,
+            self._media,
+            self._needs,
+            self._foresight.drives,
         )
         components = build_components(dispatcher, resources)
         dispatcher.connect(components)

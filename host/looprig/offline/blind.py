@@ -3,7 +3,17 @@
 from looprig.core.random import Random
 from looprig.engine.controls import Choice, Slider, Value
 from looprig.engine.engine import Engine, Status
-from looprig.engine.inputs import Answered, Edge, Input, Pause, Play, Samples, Seating
+from looprig.engine.inputs import (
+    Answered,
+    Edge,
+    Input,
+    Pause,
+    Play,
+    Readings,
+    Samples,
+    Seating,
+    Signal,
+)
 from looprig.engine.stage import to_ns
 
 _HAND = "keyboard"
@@ -22,6 +32,10 @@ def any_input(engine: Engine, random: Random, now_ns: int) -> Input:
     if task.stick:
         x, y = random.below(65536), random.below(65536)
         inputs.append(Samples(seat, task.stick, (0,), (x,), (y,), *when))
+    inputs += (Signal(it, int(random.below(3) > 0), *when, name=it) for it in task.signals)
+    for name in task.channels:
+        value = random.uniform(-1, 1) * 10 ** random.below(4)
+        inputs.append(Readings(name, name, "", value, 0, 0, (0,), *when))
     for name, control in engine.controls_of(seat).items():
         values: list[Value] = ["=1+1 <b>{x}</b>"]
         if isinstance(control, Choice | Slider):

@@ -182,7 +182,8 @@ def _later(input: Any) -> Any:
 
 
 def _rows_of(steps: list[Step]) -> list[object]:
-    return [(row.table, row.values, row.attempt) for step in steps for row in step.rows]
+    rows = [(row.table, row.values, row.attempt) for step in steps for row in step.rows]
+    return [*rows, *(replace(drive, at_ns=0) for step in steps for drive in step.drives)]
 
 
 def _require(holds: object, otherwise: str) -> None:

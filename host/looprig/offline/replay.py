@@ -85,6 +85,7 @@ def _step(engine: Engine, applied_ns: int, input: Input, recorded: Past | Step) 
         difference = _compare(_as_json(recorded.rows), _as_json(step.rows), "rows")
     if recorded.presented:  # the published tasks had no slides in 0.1.0, and replay all the same
         difference = difference or _compare(recorded.presented, step.presented, "slides")
+    difference = difference or _compare(recorded.drives, step.drives, "outputs")
     return difference or _compare(recorded.events, step.events, "events")
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from looprig.agents.scheduler import Scheduler
+from looprig.agents.scheduler import Player, Scheduler
 from looprig.engine.engine import Engine, Status, Step
 from looprig.engine.inputs import Play
 from looprig.errors import InputError
@@ -27,12 +27,16 @@ def play(
     experiment: Experiment,
     on_step: Callable[[Step], None],
     on_other: Callable[[Entry], None] = lambda entry: None,
+    script: Player | None = None,
 ) -> Ending:
     """`on_other` gets the files that the task uses, and the people's scores at the end."""
-    if not (experiment.stand_in or all(isinstance(it, AgentSeat) for it in experiment.seats)):
+    if not (
+        script or experiment.stand_in or all(isinstance(it, AgentSeat) for it in experiment.seats)
+    ):
         raise InputError(
             f"{experiment.origin}: {experiment.file.task} has no agents of its own; "
             'give every seat one, like agent = "my_module:MyAgent"'
+            + (", or give --script" if experiment.paradigm.task.signals else "")
         )
     with blaming(*experiment.own_code):
         archive = Archive(experiment.folder)
@@ -47,15 +51,22 @@ def play(
             if step.presented:
                 try_the_slides(experiment, engine, media)
 
-        now_ns, reason = run_out(start(experiment, engine, follow if tries_pages else on_step))
+        now_ns, reason = run_out(
+            start(experiment, engine, follow if tries_pages else on_step, script)
+        )
         for scored in Scores(experiment.people, engine.score_of).changes(now_ns):
             on_other(scored)
     return Ending(now_ns, reason, engine.recordable_state())
 
 
-def start(experiment: Experiment, engine: Engine, on_step: Callable[[Step], None]) -> Scheduler:
+def start(
+    experiment: Experiment,
+    engine: Engine,
+    on_step: Callable[[Step], None],
+    script: Player | None = None,
+) -> Scheduler:
     """Begins play at time 0."""
-    scheduler = Scheduler(engine, experiment.players())
+    scheduler = Scheduler(engine, [*experiment.players(), *([script] if script else [])])
     scheduler.on_step = on_step
     seat_the_agents(experiment, scheduler)
     return scheduler
@@ -83,7 +94,7 @@ def run_out(scheduler: Scheduler) -> tuple[int, str]:
     )
 
 
-def simulate(experiment: Experiment, out: Path) -> Ending:
+def simulate(experiment: Experiment, out: Path, script: Player | None = None) -> Ending:
     """If the task fails once it has made rows, the record is kept, and ends with that failure."""
     failure, last_ns, has_rows = None, 0, False
     with writing(out) as writer:
@@ -99,7 +110,7 @@ def simulate(experiment: Experiment, out: Path) -> Ending:
 
         writer.write(new_header(experiment, "simulated", started_ns=0))
         try:
-            ending = play(experiment, write, write)
+            ending = play(experiment, write, write, script)
         except OwnCodeError as error:
             if not has_rows:
                 raise

@@ -30,6 +30,8 @@ def headline(session: Session) -> str:
     missing = session.seating.missing() if session.end is None else []
     waiting = f" Waiting for {listed(missing)}." if missing else ""
     match session.phase:
+        case Phase.LOBBY if session.trigger.is_awaited:
+            return f"Waiting for {session.trigger.awaited}."
         case Phase.LOBBY:
             people = session.experiment.people
             ready = f"{len(session.lobby.ready & people.keys())} of {len(people)} people are ready"
@@ -94,6 +96,8 @@ def next_step(session: Session) -> str:
 
 
 def _in_the_lobby(session: Session) -> str:
+    if session.trigger.is_awaited:
+        return "Start the scanner, or whatever gives that signal. The task begins with its edge."
     if session.memory.is_debriefed:
         return (
             "This group has been debriefed, so any further trial will be flagged. Click Start to "

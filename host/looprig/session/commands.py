@@ -6,7 +6,7 @@ from looprig.engine.stage import to_ns
 from looprig.session.closing import Item
 from looprig.session.facts import CommandGiven
 from looprig.session.phases import CLOSING, RULES, Command, Hold, Phase
-from looprig.session.sources import SCREEN
+from looprig.session.sources import SCREEN, Source, SourceKind
 
 if TYPE_CHECKING:
     from looprig.session.machine import Session
@@ -43,6 +43,8 @@ def refusal(session: "Session", given: CommandGiven) -> str | None:
             return "The session does not need that."
         case Command.AWAIT if given.text not in map(str, session.memory.excused):
             return "The session is not going on without that."
+        case Command.TRY:
+            return _about_an_output(session, given.text)
         case Command.REWARD | Command.FLUSH:
             return _about_the_valve(session, given)
         case _:
@@ -121,6 +123,15 @@ def _about_the_stand_in(session: "Session", given: CommandGiven) -> str | None:
         return "No agent can stand in there."
     is_handed = given.seat in session.memory.handed
     return "That has been done." if is_handed == (given.command is Command.HAND_OVER) else None
+
+
+def _about_an_output(session: "Session", wire: str) -> str | None:
+    board, _, output = wire.partition(".")
+    if (arrived := session.attendance.present.get(Source(SourceKind.BOARD, board))) is None:
+        return "That board is not there."
+    if output not in arrived.outputs:
+        return "That cannot be tried. A valve can be only if the experiment uses it."
+    return None
 
 
 def _about_the_valve(session: "Session", given: CommandGiven) -> str | None:

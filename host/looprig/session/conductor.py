@@ -5,7 +5,17 @@ from collections.abc import Callable
 
 from looprig.agents.scheduler import Scheduler
 from looprig.engine.engine import Step
-from looprig.engine.inputs import Answered, Edge, Input, Pause, Play, Samples, ScreenReport, Tick
+from looprig.engine.inputs import (
+    Answered,
+    Edge,
+    Input,
+    Pause,
+    Play,
+    Readings,
+    Samples,
+    ScreenReport,
+    Tick,
+)
 from looprig.engine.task import defines
 from looprig.session.effects import Effect, Redraw, Tell
 from looprig.session.events import Halted, Responded, SessionEvent, Stepped, Woken
@@ -173,7 +183,7 @@ def _may_have_scored(step: Step) -> bool:
     """Asking after each reading of a stick, and after each frame, would cost too much."""
     if isinstance(step.input, ScreenReport):
         return step.changed
-    return bool(step.rows) or not isinstance(step.input, Samples)
+    return bool(step.rows) or not isinstance(step.input, Samples | Readings)
 
 
 def _earlier(one_ns: int | None, other_ns: int | None) -> int | None:

@@ -40,9 +40,28 @@ class Pour(Struct, frozen=True):
     is_flush: bool = False
 
 
+class TryOutput(Struct, frozen=True):
+    """Give one pulse, for the operator to see."""
+
+    board: str
+    output: str
+
+
 class StopOutputs(Struct, frozen=True):
     """Withdraw the pulses that still wait, and open no valve again."""
 
 
-Effect = Fact | Presence | Scored | Input | Tell | Redraw | Rebind | Recode | Pour | StopOutputs
+Effect = (
+    Fact
+    | Presence
+    | Scored
+    | Input
+    | Tell
+    | Redraw
+    | Rebind
+    | Recode
+    | Pour
+    | TryOutput
+    | StopOutputs
+)
 """Facts, presence and scores are for the record, and inputs are for the engine."""

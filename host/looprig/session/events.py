@@ -28,12 +28,16 @@ class Stepped(Struct, frozen=True):
 
 
 class Arrived(Struct, frozen=True):
-    """A source is connected. A board also tells its buttons, and whether its stick is sampled."""
+    """A source is connected. A board also tells its buttons, and whether its stick is sampled.
+
+    Its `outputs` are those that the operator may try.
+    """
 
     source: Source
     calibration: Calibration | None = None
     buttons: tuple[str, ...] = ()
     has_stick: bool = False
+    outputs: tuple[str, ...] = ()
 
 
 class Left(Struct, frozen=True):

@@ -9,13 +9,14 @@ from collections.abc import Iterable, Sequence
 
 from looprig.engine import inputs
 from looprig.engine.stage import BREAK, REWARD, to_ns
+from looprig.engine.task import has_controls
 from looprig.errors import InputError
 from looprig.experiment.experiment import Experiment
 from looprig.session.attendance import Attendance
 from looprig.session.closing import Closing, Item
 from looprig.session.commands import question_for_the_operator, refusal
 from looprig.session.displays import Displays
-from looprig.session.effects import Effect, Rebind, Recode, Redraw, StopOutputs, Tell
+from looprig.session.effects import Effect, Rebind, Recode, Redraw, StopOutputs, Tell, TryOutput
 from looprig.session.events import (
     Arrived,
     Counted,
@@ -37,6 +38,7 @@ from looprig.session.phases import CLOSING, RULES, RUNNING, UNDER_WAY, Command, 
 from looprig.session.rewards import BY_HAND, FLUSH_PULSES, Rewards
 from looprig.session.seating import Seating
 from looprig.session.sources import CONSOLE, FORGETFUL, SCREEN, Source, listed, source_named
+from looprig.session.trigger import Trigger
 
 _REMINDER_NS = to_ns(2)
 
@@ -68,6 +70,9 @@ class Session:
         )
         self.held = HeldControls(experiment.paradigm.task)
         self.lobby = Lobby(len(experiment.seats), experiment.people, seed)
+        if not has_controls(experiment.paradigm.task):
+            self.lobby.ready |= set(range(len(experiment.seats)))  # nobody can press
+        self.trigger = Trigger(experiment.file.session)
         self.closing = Closing(experiment, self.memory, self.displays, self.is_attended)
         self.rewards = Rewards(experiment.file.reward)
 
@@ -182,6 +187,8 @@ class Session:
         if self._is_finished and self.end is None:
             self._halt(End.FINISHED)
             return True
+        if self.phase is Phase.LOBBY and self.trigger.take(step.input):
+            return True
         if self.phase not in UNDER_WAY and (press := persons_press(step.input, self.memory)):
             self._take_press(press)
             return True
@@ -279,6 +286,8 @@ class Session:
                 self._tell(f"Seat {seat} is now on {given.text or 'its own controller'}.")
             case Command.REWARD, _:
                 self.rewards.owe(BY_HAND, self._now_ns)
+            case Command.TRY, _:
+                self._effects.append(TryOutput(*given.text.split(".", 1)))
             case Command.FLUSH, _:
                 self.rewards.flushes = FLUSH_PULSES
                 self._tell(f"Flushing with {FLUSH_PULSES} drops.")
@@ -359,14 +368,25 @@ class Session:
         missing = self.seating.missing()
         awaits_readers = not self.is_attended and self._is_being_read(self.opening)
         if not (self.hold or missing or awaits_readers):
-            self.has_started = True
-            self._fill_seats()
-            self._play("has started")
-        elif self._reminder_ns is not None and self._now_ns >= self._reminder_ns:
+            self._start()
+            return
+        self.trigger.forget()
+        if self._reminder_ns is not None and self._now_ns >= self._reminder_ns:
             self._reminder_ns = self._now_ns + _REMINDER_NS
             if missing and missing != self._reminded_of:
                 self._reminded_of = missing
                 self._tell(f"Waiting for {listed(missing)}.")
+
+    def _start(self) -> None:
+        """Task time then counts from the trigger's own timestamp."""
+        if self.trigger.name and self.trigger.time_ns is None:
+            self._reminder_ns = None
+            if self.trigger.listen(self._now_ns):
+                self._tell(f"All is ready. Waiting for {self.trigger.name}.")
+            return
+        self.has_started = True
+        self._fill_seats()
+        self._play("has started", self.trigger.time_ns)
 
     def _settle_task(self) -> None:
         if self.hold is Hold.BREAK and self._now_ns >= (self.break_ends_ns or math.inf):
@@ -398,10 +418,10 @@ class Session:
             self._watching = watching
             self._effects.append(watching)
 
-    def _play(self, news: str) -> None:
+    def _play(self, news: str, since_ns: int | None = None) -> None:
         self._enter(Phase.PRACTICE if self._is_practice else Phase.PLAY)
         self.rewards.flushes = 0  # which would be reward that nobody counts
-        self._effects.append(inputs.Play())
+        self._effects.append(inputs.Play(since_ns))
         self._tell(f"The session {news}.")
 
     def _pause(self, phase: Phase, reason: str) -> None:

@@ -55,6 +55,7 @@ class Command(StrEnum):
     AWAIT = "await"
     REWARD = "reward"
     FLUSH = "flush"
+    TRY = "try"
 
 
 class Hold(StrEnum):
@@ -89,7 +90,7 @@ _OF_THE_TASK = (
     | _OF_SOURCES
     | {Command.PAUSE, Command.END, Command.HAND_OVER, Command.HAND_BACK, Command.REWARD}
 )
-_WHILE_HELD = _OF_THE_TASK | {Command.RESUME, Command.FLUSH}
+_WHILE_HELD = _OF_THE_TASK | {Command.RESUME, Command.FLUSH, Command.TRY}
 
 
 @dataclass(frozen=True)

@@ -107,10 +107,11 @@ class Ledger:
                 "INSERT INTO doses VALUES (NULL, ?, ?, ?, ?, ?, ?)", dose
             ).lastrowid
 
-    def refund(self, dose: int) -> None:
-        """The board has reported that the valve did not open."""
+    def reduce(self, dose: int, ml: float) -> None:
+        """The board has reported that it gave only so much, which may be nothing."""
         with self._transaction() as database:
-            database.execute("DELETE FROM doses WHERE dose = ?", (dose,))
+            database.execute("UPDATE doses SET ml = min(ml, ?) WHERE dose = ?", (ml, dose))
+            database.execute("DELETE FROM doses WHERE dose = ? AND ml = 0", (dose,))
 
     def _given_ml(self, key: str) -> float:
         query = """SELECT total(ml) FROM doses JOIN subjects USING (session)

@@ -48,6 +48,12 @@ DROPPED_FRAMES = Column(
     "dropped_frames", "integer", "Frames that a player's screen missed during its slides"
 )
 
+MISSED_OUTPUTS = Column(
+    "missed_outputs", "integer", "Outputs that were asked for during it and did not happen, or fell"
+)
+_WIRED = Column("name", "text", "The task's name for it, if it is wired")
+_UNHEARD = Column("late", "truth", "It is the task's, but came outside play, and did not reach it")
+
 DEBRIEFED = Column("debriefed", "truth", "It was played after the group had been debriefed")
 OF_TRIALS = (
     Column("attempt", "integer", "Counts the trials begun, from 0, also across a resumption"),
@@ -113,7 +119,20 @@ TABLES = {
             *(ATTEMPT, KIND, _RESPONSE_TIME),
         ),
     ),
-    "signals": Table("An edge on an input without a seat", (TIME, _ERROR, _SOURCE, _INPUT, _VALUE)),
+    "signals": Table(
+        "An edge on an input without a seat",
+        (TIME, _ERROR, _SOURCE, _INPUT, _VALUE, _WIRED, _UNHEARD),
+    ),
+    "channel_samples": Table(
+        "A sample of an analog channel, or an encoder's position when that has changed",
+        (
+            *(TIME, _ERROR, _SOURCE),
+            Column("channel", "text", "The board's name for it"),
+            Column("value", "number", "In its unit"),
+            Column("unit", "text", "As the board's profile gives it"),
+            *(_WIRED, _UNHEARD),
+        ),
+    ),
     "frames": Table(
         "A scene that a screen says it showed; in a group, seats' displays tell only of onsets",
         (
@@ -179,19 +198,37 @@ TABLES = {
         ),
     ),
     "outputs": Table(
-        "A pulse that was asked for",
+        "What was asked of an output, or what a board did with one by itself",
         (
             _time("time_s", "When it fired, if it did"),
             _ERROR,
-            Column("outcome", "text", "`fired`, `expired`, `refused` or `unknown`"),
+            Column("outcome", "text", "`fired`, `expired`, `refused`, `unknown` or `simulated`"),
             _time("asked_s", "When it was asked for"),
             _SOURCE,
             Column("output", "text", "The board's name for the output"),
-            Column("event", "text", "What it marks or rewards"),
-            _span("width_s", "How long it is"),
-            Column("ml", "number", "The liquid that it gave, if it may have fired", "ml"),
+            Column(
+                "event",
+                "text",
+                "The event that it marks, or its cause: `task`, `reflex`, `sync`, `tried`, "
+                "`silence` (a level fell), `restored`, `drop`, `manual` or `flush`",
+            ),
+            _span("width_s", "How long it is; 0 for a level"),
+            Column("ml", "number", "The most liquid that it gave, if it may have fired", "ml"),
             Column("gap", "truth", "A loss of power may have cut it short"),
+            _WIRED,
+            Column("action", "text", "`pulse`, `reward`, `set`, `code`, `arm` or `disarm`"),
+            Column("value", "number", "A level from 0 to 1, or a code; else 1"),
         ),
+    ),
+    "code_book": Table(
+        "A code that `[event_codes]` gives an event, or that the task has sent",
+        (
+            _SOURCE,
+            Column("output", "text", "The board's name for the output"),
+            Column("code", "integer", "The number"),
+            Column("event", "text", "What it stands for; empty if the task has sent it itself"),
+        ),
+        key=("source", "output", "code", "event"),
     ),
     "pauses": Table(
         "A pause", (_FROM, _TO, Column("reason", "text", "What it was for", role=Role.SOURCE))

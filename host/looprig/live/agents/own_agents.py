@@ -11,7 +11,7 @@ from typing import Any, NoReturn, Self
 
 from looprig.agents.agent import Move, Plan
 from looprig.agents.paced import Pace
-from looprig.agents.scheduler import as_input
+from looprig.agents.scheduler import as_input, may_act
 from looprig.engine.engine import Engine
 from looprig.experiment.experiment import Experiment
 from looprig.experiment.seats import AgentSeat
@@ -145,7 +145,7 @@ class OwnAgents(Component):
             self._inbox.tell(Arrived(source_named(source)))
         try:
             for action in answer:
-                if self._engine.is_held_by(action.seat, source):
+                if may_act(action, source, self._engine):
                     # Timed from the question, so that a slow answer counts as late.
                     self._inbox.apply(as_input(action, source, self._engine, asked_ns, error_ns))
         except Exception as error:  # the task's, when it is asked for its controls

@@ -2,25 +2,33 @@
 
 import asyncio
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from looprig.boards.link.connection import Connection
-from looprig.boards.rig import about_board, check_fit, pulse_width_us
-from looprig.engine.inputs import Edge, Gap, Samples, Signal, Stamp
+from looprig.boards.link.traces import Trace, Traces
+from looprig.boards.rig import about_board, check_fit
+from looprig.engine.inputs import Edge, Gap, Readings, Samples, Signal, Stamp
+from looprig.engine.rig import Drive
 from looprig.errors import InputError
 from looprig.experiment.experiment import Experiment
-from looprig.experiment.schema import OutputTable
 from looprig.experiment.seats import BoardSeat, HumanSeat
 from looprig.live.component import WARNING_LASTS_NS, Component, Health, Inbox
-from looprig.record.format.entries import Attached, Probe, Pulse, PulseAsked
+from looprig.live.devices.sender import Sender
+from looprig.record.format.entries import Attached, Probe, Pulse
 from looprig.session.effects import Rebind, StopOutputs
 from looprig.session.events import Arrived, Left
 from looprig.session.sources import Source, SourceKind
-from looprig.system.clock import give_way, now_ns
+from looprig.system.clock import now_ns
 from looprig.wire.clock import Exchange, board_precision
 from looprig.wire.link import Phase
 from looprig.wire.news import (
+    ChannelBlock,
+    Disarmed,
     Dropped,
+    Fell,
     Identified,
     InputEdge,
     Loss,
@@ -28,6 +36,7 @@ from looprig.wire.news import (
     News,
     Opened,
     PulseOutcome,
+    Reflexed,
     SampleBlock,
 )
 
@@ -48,27 +57,52 @@ _TROUBLES = {
 _log = logging.getLogger(__name__)
 
 
+class BoardOpened(Struct, frozen=True):
+    """A board takes commands from now on. It may have lost its levels and its reflexes."""
+
+    board: str
+
+
+class LevelFell(Struct, frozen=True):
+    """A board has let go of a level."""
+
+    board: str
+    report: Fell
+
+
 class Board(Component):
-    """Keeps one board connected. `controllers` are those of all the people, by seat."""
+    """Keeps one board connected. `controllers` are those of all the people, by seat.
+
+    `names` has the task's name for each of its own that is wired. `foreseen` is what the task is
+    known to ask of its outputs.
+    """
 
     takes = (Rebind, StopOutputs)
 
     def __init__(
-        self, experiment: Experiment, name: str, controllers: Mapping[int, HumanSeat], inbox: Inbox
+        self,
+        experiment: Experiment,
+        name: str,
+        controllers: Mapping[int, HumanSeat],
+        foreseen: Sequence[Drive],
+        tickets: Iterator[int],
+        inbox: Inbox,
     ) -> None:
-        self._experiment, self._name, self._inbox = experiment, name, inbox
+        self._experiment, self.name, self._inbox = experiment, name, inbox
         self._source = str(Source(SourceKind.BOARD, name))
         self._boot = 0
-        self._is_present = self._is_slow = self._was_ever_slow = False
-        self._doses: dict[tuple[str, float | None], tuple[int, float | None]] = {}
-        self._unsent: list[PulseAsked] = []
+        self.is_present = self._is_slow = self._was_ever_slow = False
+        wires = experiment.file.wires.items()
+        self.names = {wire.pin: own_name for own_name, wire in wires if wire.board == name}
+        self._foreseen, self._traces = foreseen, Traces()
+        self._position = self._origin = 0  # the encoder's, now and as the board's session began
         self._told_outcomes: set[str] = set()
         self._complete_ns: int | None = None
         self._gaps = 0
         self._troubles: dict[tuple[str, str], int] = {}  # until when each cause and stream is shown
         self._bind(controllers)
         task, boards = experiment.paradigm.task, experiment.file.boards
-        is_planned_stick = BoardSeat(name, ()) in experiment.people.values()
+        is_planned_stick = task.stick and BoardSeat(name, ()) in experiment.people.values()
         self._samples_stick = bool(
             self._stick or is_planned_stick or (task.stick and boards[name].spare)
         )
@@ -78,6 +112,7 @@ class Board(Component):
         )
         stick_hz = boards[name].stick_hz if self._samples_stick else 0
         self._connection = Connection(list(ports), boards[name].id, stick_hz, self._take_news)
+        self.sender = Sender(self._source, self._connection, tickets, inbox)
         self._connection.on_trouble = lambda trouble: _log.warning("%s: %s.", self._source, trouble)
 
     async def start(self) -> None:
@@ -87,10 +122,10 @@ class Board(Component):
         if isinstance(message, Rebind):
             self._bind(message.controllers)
         else:
-            self._withdraw_pulses()
+            self.sender.withdraw()
 
     def health(self) -> Iterator[Health]:
-        if not self._is_present:
+        if not self.is_present:
             return
         link = self._connection.link
         details = [
@@ -114,52 +149,33 @@ class Board(Component):
     async def close(self, end_ns: int) -> None:
         """First gives the pulses that still wait, unless those have been withdrawn."""
         link = self._connection.link
-        while link.phase is Phase.OPEN and link.pulses.queues:
+        while link.phase is Phase.OPEN and link.commands.queues:
             await asyncio.sleep(0.01)
-        self._withdraw_pulses()
+        self.sender.withdraw()
         await self._connection.finish(end_ns)
 
-    def drop_ml(self, table: OutputTable) -> float | None:
-        """What one pulse gives, if the output is a valve."""
-        return table.drop_ml or self._doses[table.output, table.width_ms][1]
-
-    def add_pulse(
-        self, ticket: int, table: OutputTable, event: str, at_ns: int, expires_ns: int
-    ) -> None:
-        """Adds a pulse to those that `send_pulses` asks for together.
-
-        Its outcome is recorded, and so announced, as a Pulse.
-        """
-        width_us, ml = self._doses[table.output, table.width_ms][0], self.drop_ml(table)
-        self._connection.link.pulses.add(ticket, table.output, width_us, expires_ns)
-        self._unsent.append(
-            PulseAsked(ticket, at_ns, self._source, table.output, event, width_us, ml)
-        )
-
-    def send_pulses(self) -> None:
-        """In one write, so that the board fires them together."""
-        if not self._unsent:
-            return
-        asked, self._unsent = self._unsent, []
-        self._connection.flush()
-        give_way()
-        for entry in asked:
-            self._inbox.record(entry)
+    def traces(self) -> list[Trace]:
+        """Of its channels, and of the inputs that are no mere buttons."""
+        link, time_ns = self._connection.link, now_ns()
+        if not (self.is_present and link.description and link.heartbeat):
+            return []
+        traces = [
+            self._traces.of(name, time_ns, link.heartbeat.levels >> index & 1)
+            for index, name in enumerate(link.description.inputs)
+            if name in self.names or not name.startswith("button")
+        ]
+        return traces + [self._traces.of(it.name, time_ns) for it in link.description.all_channels]
 
     async def _maintain(self) -> None:
-        with about_board(self._experiment, self._name):
+        with about_board(self._experiment, self.name):
             await self._connection.maintain()
-
-    def _withdraw_pulses(self) -> None:
-        self._connection.link.pulses.withdraw(now_ns())
-        self._connection.flush()
 
     def _bind(self, controllers: Mapping[int, HumanSeat]) -> None:
         task = self._experiment.paradigm.task
         self._buttons: dict[str, tuple[int, str]] = {}
         self._stick: tuple[int, str] | None = None
         for number, seat in controllers.items():
-            if isinstance(seat, BoardSeat) and seat.board == self._name:
+            if isinstance(seat, BoardSeat) and seat.board == self.name:
                 for input, control in zip(seat.inputs, task.controls(), strict=False):
                     self._buttons[input] = number, control
                 if task.stick and not seat.inputs:
@@ -176,7 +192,9 @@ class Board(Component):
             seat, control = button
             inbox.apply(Edge(seat, control, news.value, source, news.time_ns, news.error_ns, stamp))
         else:
-            inbox.apply(Signal(news.input, news.value, source, news.time_ns, news.error_ns, stamp))
+            when, name = (news.time_ns, news.error_ns, stamp), self.names.get(news.input)
+            inbox.apply(Signal(news.input, news.value, source, *when, name))
+            self._traces.take(news)
 
     def _take_other(self, news: News) -> None:
         inbox, source = self._inbox, self._source
@@ -191,7 +209,13 @@ class Board(Component):
                 inbox.record(Pulse(ticket, outcome, time_ns, error_ns, stamp))
                 if outcome != "fired" and outcome not in self._told_outcomes:
                     self._told_outcomes.add(outcome)
-                    _log.warning("A pulse on %s was %s; the record lists each.", source, outcome)
+                    _log.warning("An output of %s was %s; the record lists each.", source, outcome)
+            case ChannelBlock():
+                self._take_readings(news)
+            case Reflexed() | Disarmed():
+                inbox.announce(news)
+            case Fell():
+                inbox.announce(LevelFell(self.name, news))
             case Exchange():
                 inbox.record(Probe(source, self._boot, news, self._complete_ns))
                 # For the next probe: more news of this read may follow, which it already counts.
@@ -205,12 +229,23 @@ class Board(Component):
                 self._attach(news)
             case Opened():
                 self._arrive()
-            case Dropped(reason) if self._is_present:
-                self._is_present = False
+            case Dropped(reason) if self.is_present:
+                self.is_present = False
                 since_ns = self._connection.link.complete_ns
-                inbox.tell(Left(Source(SourceKind.BOARD, self._name), reason, since_ns))
+                inbox.tell(Left(Source(SourceKind.BOARD, self.name), reason, since_ns))
             case _:
                 pass
+
+    def _take_readings(self, block: ChannelBlock) -> None:
+        """An encoder goes on from where it was, if the board has begun to count anew."""
+        if not block.interval_us:
+            self._position = self._origin + block.counts[0]
+            block = replace(block, counts=(self._position,))
+        pin, unit, zero, per_count = block.channel
+        when = block.time_ns, block.error_ns, Stamp(self._source, self._boot, block.device_us)
+        samples = zero, per_count, block.interval_us, block.counts
+        self._inbox.apply(Readings(pin, self.names.get(pin), unit, *samples, self._source, *when))
+        self._traces.take(block)
 
     def _mute(self, muted: Muted) -> None:
         """A seat's gap begins at once, since that releases its button."""
@@ -223,7 +258,12 @@ class Board(Component):
     def _lose(self, loss: Loss) -> None:
         source, stream, lost, cause = self._source, loss.stream, loss.lost, loss.cause
         button = self._buttons.get(stream) if cause == "muted" else None
-        self._inbox.apply(Gap(source, stream, loss.from_ns, loss.to_ns, lost, cause, button))
+        signal = self.names.get(stream) if cause == "muted" else None
+        self._inbox.apply(
+            Gap(source, stream, loss.from_ns, loss.to_ns, lost, cause, button, signal)
+        )
+        if cause in ("reboot", "taken"):
+            self._origin = self._position
         # A trouble that endures comes piece by piece, and is told once.
         if self._is_new_trouble(cause, stream) or cause not in _TROUBLES:
             count = "an unknown number of inputs" if lost is None else f"{lost} {stream}"
@@ -238,12 +278,19 @@ class Board(Component):
         return is_new
 
     def _arrive(self) -> None:
-        self._is_present, description = True, self._connection.link.description
+        self.is_present, description = True, self._connection.link.description
         assert description
         buttons = tuple(name for name in description.inputs if name.startswith("button"))
         has_stick = self._samples_stick and bool(description.stick_hz)
-        source = Source(SourceKind.BOARD, self._name)
-        self._inbox.tell(Arrived(source, description.stick_calibration, buttons, has_stick))
+        source = Source(SourceKind.BOARD, self.name)
+        used = {it.output for it in self._experiment.all_outputs if it.board == self.name}
+        to_try = tuple(
+            it.name
+            for it in description.outputs
+            if it.name in used or not description.may_be_a_valve(it.name)
+        )
+        self._inbox.announce(BoardOpened(self.name))
+        self._inbox.tell(Arrived(source, description.stick_calibration, buttons, has_stick, to_try))
 
     def _attach(self, news: Identified) -> None:
         self._boot, description = news.boot, news.description
@@ -252,18 +299,14 @@ class Board(Component):
         precision = board_precision(description.stamp_error_us)
         facts = description.model_dump(mode="json")
         self._inbox.record(Attached(now_ns(), self._source, news.boot, precision, facts))
+        self.sender.description = None  # so that nothing is sent to a board that does not fit
         try:
-            with about_board(self._experiment, self._name):
-                check_fit(self._experiment, self._name, description)
+            with about_board(self._experiment, self.name):
+                check_fit(self._experiment, self.name, description, self._foreseen)
         except InputError as error:
-            self._doses.clear()  # so that nothing is pulsed while the session ends
             self._inbox.fail(error)
             return
-        for table in self._experiment.file.all_outputs:
-            if table.board == self._name:
-                width_us = pulse_width_us(description, table.output, table.width_ms)
-                valve = description.valve_calibration(table.output)
-                self._doses[table.output, table.width_ms] = width_us, valve and valve.ml
+        self.sender.description = description
 
     def _watch_round_trip(self) -> None:
         prober = self._connection.link.prober

@@ -33,9 +33,14 @@ class Budget:
     def has_room_for(self, ml: float) -> bool:
         return self.given_ml + ml <= self.cap_ml + ROUNDING_ML
 
+    def room_for(self, ml: float) -> int:
+        """How many such drops the cap still allows."""
+        return math.floor((self.cap_ml + ROUNDING_ML - self.given_ml) / ml)
+
     def check_room(self, origin: str) -> None:
         """Refuses a session that could not give a single drop."""
-        drops_ml = [table.drop_ml for table in self._file.all_outputs if table.drop_ml]
+        tables = *self._file.all_outputs, *self._file.wires.values()
+        drops_ml = [table.drop_ml for table in tables if table.drop_ml]
         if self.given_ml and not self.has_room_for(min(drops_ml, default=2 * ROUNDING_ML)):
             raise InputError(f"{origin}: reward.cap_ml: {self.describe_cap()}")
 
@@ -59,8 +64,8 @@ class Budget:
             lambda: self._ledger.charge(self._session, ml, self.cap_ml, valve, cause)
         )
 
-    def refund(self, dose: int) -> "asyncio.Future[None]":
-        return self._write(lambda: self._ledger.refund(dose))
+    def reduce(self, dose: int, ml: float) -> "asyncio.Future[None]":
+        return self._write(lambda: self._ledger.reduce(dose, ml))
 
     def correct_codes(self, codes: Mapping[int, str]) -> "asyncio.Future[None]":
         """Taking a code away does not take the liquid from its subject."""

@@ -3,8 +3,9 @@
 import asyncio
 import logging
 from collections.abc import Mapping
-from itertools import count
+from typing import NamedTuple
 
+from looprig.engine.rig import Drive
 from looprig.experiment.schema import ExperimentFile, OutputTable
 from looprig.live.component import Component, Inbox
 from looprig.live.devices.board import Board
@@ -17,8 +18,15 @@ from looprig.session.rewards import PATIENCE_NS
 from looprig.system.clock import now_ns
 
 NOT_GIVEN = ("expired", "refused")
-_FIRST_TICKET = 1 << 48  # clear of the other outputs'
 _log = logging.getLogger(__name__)
+
+
+class Dose(NamedTuple):
+    """An entry of the ledger, for so many drops."""
+
+    number: int
+    drop_ml: float
+    drops: int
 
 
 class Valves(Component):
@@ -32,8 +40,9 @@ class Valves(Component):
         self._reward_valve = file.reward and file.reward.valve
         self._budget, self._boards, self._inbox = budget, boards, inbox
         self._is_shut = False
-        self._tickets = count(_FIRST_TICKET)
-        self._awaited: dict[int, tuple[asyncio.Future[str], int | None]] = {}
+        self._ledger_turn = asyncio.Lock()
+        self._awaited: dict[int, tuple[asyncio.Future[Pulse], Dose | None]] = {}
+        self._opened: dict[tuple[str, str], tuple[Dose, int]] = {}  # and since when
         self._charging = 0
 
     async def start(self) -> None:
@@ -44,7 +53,7 @@ class Valves(Component):
             case Pour():
                 self._inbox.spawn(self._pour(message))
             case Pulse():
-                self._settle(message)
+                self._take_outcome(message)
             case Recode():
                 self._follow(self._budget.correct_codes(message.codes))
             case StopOutputs():
@@ -57,56 +66,95 @@ class Valves(Component):
             await asyncio.sleep(0.01)
         self._is_shut = True
 
-    async def give(self, table: OutputTable, cause: str, at_ns: int, patience_ns: int) -> str:
-        """Gives the pulse's outcome. At the cap it is refused, and the task ends.
+    async def give(self, table: OutputTable, drive: Drive, cause: str, patience_ns: int) -> str:
+        """Gives the outcome. At the cap it is refused, and the task ends.
 
-        The time that the ledger takes does not count against the pulse's patience.
+        The time that the ledger takes does not count against the patience.
         """
-        ml, asked_ns = self._boards[table.board].drop_ml(table), now_ns()
-        assert ml
-        if self._is_shut:
-            return "refused"
+        sender, asked_ns, dose = self._boards[table.board].sender, now_ns(), None
+        if ml := sender.setting_for(table, drive).ml:
+            if (dose := await self.reserve(table, ml, cause)) is None:
+                if drive.output:  # the task's own; the session accounts for the drops that it owes
+                    sender.record_refusal(table, drive, cause)
+                return "refused"
+        else:
+            async with self._ledger_turn:  # so that shutting a valve cannot overtake its opening
+                pass
+        expires_ns = drive.at_ns + patience_ns + now_ns() - asked_ns
+        reported = self._send(table, drive, cause, expires_ns, dose)
+        if drive.action == "set":
+            await self._count_time_open(table, dose, reported)
+        return (await reported).outcome
+
+    async def reserve(
+        self, table: OutputTable, ml: float, cause: str, drops: int = 1
+    ) -> Dose | None:
+        """Takes up to so many drops from the cap. If not even one fits, the task ends."""
         self._charging += 1
         try:
-            dose = await self._budget.charge(ml, f"{table.board}.{table.output}", cause)
+            async with self._ledger_turn:
+                drops = max(1, min(drops, self._budget.room_for(ml)))
+                valve = f"{table.board}.{table.output}"
+                number = (
+                    None if self._is_shut else await self._budget.charge(drops * ml, valve, cause)
+                )
         finally:
             self._charging -= 1
-        if dose is None:
+        if number is None:
             self._reach_cap()
-        elif self._is_shut:
-            self._follow(self._budget.refund(dose))
-        else:
-            expires_ns = at_ns + patience_ns + now_ns() - asked_ns
-            outcome = self._pulse(table, cause, at_ns, expires_ns, dose)
-            self._inbox.tell(Counted(self._budget.given_ml))
-            return await outcome
-        return "refused"
+            return None
+        if self._is_shut:
+            self.settle(Dose(number, ml, drops), 0)
+            return None
+        self._inbox.tell(Counted(self._budget.given_ml))
+        return Dose(number, ml, drops)
+
+    def settle(self, dose: Dose, drops_given: float) -> None:
+        """Gives back to the cap what the board has not given."""
+        if drops_given < dose.drops:
+            self._follow(self._budget.reduce(dose.number, drops_given * dose.drop_ml))
 
     async def _pour(self, pour: Pour) -> None:
-        table, since_ns = self._reward_valve, pour.owed_since_ns
+        table, drive = self._reward_valve, Drive("reward", "", pour.owed_since_ns)
         assert table
         if pour.is_flush and not self._is_shut:
-            outcome = await self._pulse(table, pour.cause, since_ns, since_ns + PATIENCE_NS, None)
+            expires_ns = drive.at_ns + PATIENCE_NS
+            outcome = (await self._send(table, drive, pour.cause, expires_ns, None)).outcome
         else:
-            outcome = await self.give(table, pour.cause, since_ns, PATIENCE_NS)
+            outcome = await self.give(table, drive, pour.cause, PATIENCE_NS)
         self._inbox.tell(Poured(was_given=outcome not in NOT_GIVEN))
 
-    def _pulse(
-        self, table: OutputTable, cause: str, at_ns: int, expires_ns: int, dose: int | None
-    ) -> "asyncio.Future[str]":
-        ticket, outcome = next(self._tickets), asyncio.get_running_loop().create_future()
-        self._awaited[ticket] = outcome, dose
-        self._boards[table.board].add_pulse(ticket, table, cause, at_ns, expires_ns)
-        self._boards[table.board].send_pulses()
-        return outcome
+    def _send(
+        self, table: OutputTable, drive: Drive, cause: str, expires_ns: int, dose: Dose | None
+    ) -> "asyncio.Future[Pulse]":
+        sender = self._boards[table.board].sender
+        reported = asyncio.get_running_loop().create_future()
+        self._awaited[sender.add(table, drive, cause, expires_ns)] = reported, dose
+        sender.send()
+        return reported
 
-    def _settle(self, pulse: Pulse) -> None:
+    def _take_outcome(self, pulse: Pulse) -> None:
         if pulse.ticket in self._awaited:
             awaited, dose = self._awaited.pop(pulse.ticket)
-            if dose is not None and pulse.outcome in NOT_GIVEN:
-                self._follow(self._budget.refund(dose))
+            if dose and pulse.outcome in NOT_GIVEN:
+                self.settle(dose, 0)
             if not awaited.done():
-                awaited.set_result(pulse.outcome)
+                awaited.set_result(pulse)
+
+    async def _count_time_open(
+        self, table: OutputTable, dose: Dose | None, reported: "asyncio.Future[Pulse]"
+    ) -> None:
+        """A valve that is set open counts for its longest, until the board says when it shut."""
+        pulse, place = await reported, (table.board, table.output)
+        description = self._boards[table.board].sender.description
+        if pulse.outcome != "fired" or description is None:
+            return
+        if dose:
+            self._opened[place] = dose, pulse.time_ns - pulse.error_ns
+        elif place in self._opened:
+            dose, opened_ns = self._opened.pop(place)
+            longest_us = description.outputs[description.output_index(table.output) or 0].longest_us
+            self.settle(dose, (pulse.time_ns + pulse.error_ns - opened_ns) / 1000 / longest_us)
 
     def _reach_cap(self) -> None:
         if not self._is_shut:

@@ -18,6 +18,7 @@ from looprig.engine.plain import to_json
 from looprig.engine.scene import Scene
 from looprig.errors import InputError
 from looprig.live.component import Component, Health, Inbox
+from looprig.live.devices.board import Board
 from looprig.live.recorder import Recorder
 from looprig.live.web import console_view
 from looprig.live.web.console_messages import (
@@ -74,7 +75,7 @@ class Console(Component):
         self._conductor, self._session, self._inbox = conductor, conductor.session, inbox
         self._recorder, self._others, self._pages = recorder, others, pages
         self._remote_tokens, self._is_site_open = remote_tokens, server.site.is_open
-        self._media = server.media
+        self._media, self._boards = server.media, [it for it in others if isinstance(it, Board)]
         self._url = server.door("console", self._serve, is_local=True)
         self._links: set[Link] = set()
         self._began_ns = now_ns()
@@ -208,6 +209,7 @@ class Console(Component):
             seats=seats,
             spares=spares,
             health=console_view.health_rows(session, health),
+            rig=[row for board in self._boards for row in console_view.rig_rows(session, board)],
             presses=list(self._press_marks(presses_since_ns)),
             quality=self._quality,
         )

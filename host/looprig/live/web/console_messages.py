@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct, json
 
+from looprig.boards.link.traces import Trace
 from looprig.engine.engine import Status
 from looprig.engine.scene import Scene
 from looprig.live.web.messages import Message
@@ -70,6 +71,16 @@ class HealthRow(Struct, frozen=True):
     command: Command | None
 
 
+class RigRow(Struct, frozen=True):
+    """A board's output, or its input or channel with a `trace`. `role` is the task's name."""
+
+    board: str
+    name: str
+    role: str
+    trace: Trace | None = None
+    can_try: bool = False
+
+
 class Question(Struct, frozen=True):
     """The one whose answers the seats show."""
 
@@ -113,6 +124,7 @@ class Picture(Message, frozen=True):
     seats: list[SeatRow]
     spares: list[str]
     health: list[HealthRow]
+    rig: list[RigRow]
     presses: list[PressMark]
     quality: list[tuple[str, str]] | None
     lines: list[LogLine] | None = None

@@ -1,11 +1,12 @@
 """Reads from a session what the console shows of its commands, its seats and its sources."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from looprig.experiment.seats import BoardSeat, KeySeat, Seat
 from looprig.live.component import Health
-from looprig.live.web.console_messages import HealthRow, Question, SeatRow
+from looprig.live.devices.board import Board
+from looprig.live.web.console_messages import HealthRow, Question, RigRow, SeatRow
 from looprig.session.advice import cure_for
 from looprig.session.commands import is_final, question_for_the_operator, refusal
 from looprig.session.facts import CommandGiven
@@ -96,6 +97,17 @@ def health_rows(session: Session, reported: Iterable[Health]) -> list[HealthRow]
         elif all(row.name != name for row in details):
             rows.append(HealthRow(name, "it is there", "", None))
     return sorted([*rows, *details], key=lambda row: not row.cure)
+
+
+def rig_rows(session: Session, board: Board) -> Iterator[RigRow]:
+    """Its inputs and channels, and then its outputs, which can be tried while the task waits."""
+    for trace in board.traces():
+        yield RigRow(board.name, trace.name, board.names.get(trace.name, ""), trace)
+    description = board.sender.description if board.is_present else None
+    for output in description.outputs if description else ():
+        trial = CommandGiven(0, Command.TRY, None, f"{board.name}.{output.name}")
+        role = board.names.get(output.name, "")
+        yield RigRow(board.name, output.name, role, None, refusal(session, trial) is None)
 
 
 def _is_possible(session: Session, command: Command, seat: int | None = None) -> bool:

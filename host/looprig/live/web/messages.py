@@ -88,6 +88,14 @@ class Turned(Message, frozen=True):
     at_us: _Microseconds
 
 
+class Coming(Message, frozen=True):
+    """A marked slide has just been drawn, and will come on the display at this time."""
+
+    sequence: _Name
+    slide: _Count
+    at_us: _Microseconds
+
+
 class Played(Message, frozen=True):
     """A sound left the output. A tone has no `source`, and a scene's own sound no `slide`."""
 
@@ -111,7 +119,7 @@ class Display(Message, frozen=True):
     browser: _Name
 
 
-Report = Echo | Button | Moves | Respond | Shown | Turned | Played | Display
+Report = Echo | Button | Moves | Respond | Shown | Turned | Coming | Played | Display
 read_report = json.Decoder(Report).decode
 
 

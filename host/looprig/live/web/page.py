@@ -10,10 +10,12 @@ from msgspec import DecodeError, structs
 from looprig.engine.controls import accepted, is_value
 from looprig.engine.inputs import Answered, Edge, Samples
 from looprig.engine.scene import controls_in
-from looprig.live.component import Inbox
+from looprig.engine.stage import to_ns
+from looprig.live.component import Foreseen, Inbox
 from looprig.live.web import messages
 from looprig.live.web.messages import (
     Button,
+    Coming,
     Display,
     Echo,
     Moves,
@@ -32,11 +34,13 @@ from looprig.live.web.server import Link
 from looprig.live.web.showing import Showing
 from looprig.media.store import MediaStore
 from looprig.record.format.entries import Attached, Probe
+from looprig.record.format.lags import Lags
 from looprig.session.conductor import Conductor
 from looprig.session.sources import Source
 from looprig.system.clock import now_ns
 
 _LOOK_S, _SILENT_LOOKS = 0.25, 4  # counted, not timed, so that a stalled host blames no page
+_FARTHEST_NS = 200_000_000  # no frame is drawn so long before it is shown
 _SCENE_INTERVAL_S = 0.004  # no display shows more
 
 OnPresence = Callable[[int, bool], None]
@@ -55,6 +59,7 @@ class Page:
         media: MediaStore,
         inbox: Inbox,
         on_presence: OnPresence,
+        lags: Lags | None,
     ) -> None:
         self.link, self.role = link, role
         self.clock = PageClock(epoch)
@@ -66,7 +71,7 @@ class Page:
         self.showing = Showing(role, epoch, conductor, media)
         self._setup: Setup | None = None
         self._echoed_ns = now_ns()
-        self._epoch, self._on_presence = epoch, on_presence
+        self._epoch, self._on_presence, self._lags = epoch, on_presence, lags
         self._conductor, self._media, self._inbox = conductor, media, inbox
 
     async def serve(self, setup: Setup) -> None:
@@ -145,6 +150,8 @@ class Page:
                 self._take_moves(report, time_ns)
             case Respond():
                 self._take_answer(report, time_ns)
+            case Coming() if self.clock.is_known:
+                self._foresee(report, time_ns)
             case Shown() | Turned() | Played():
                 self._take_showing(report, time_ns)
             case _:
@@ -193,6 +200,16 @@ class Page:
             when, offsets_us = self.clock.by_arrival(time_ns), (0,) * len(x)
         self._inbox.apply(Samples(seat, control, offsets_us, x, y, source, *when))
         self._acknowledge(report.device)
+
+    def _foresee(self, coming: Coming, time_ns: int) -> None:
+        at_ns, lag_ns = self.clock.prober.clock.to_host(coming.at_us)[0], 0
+        if (lags := self._lags) and (it := self.display) and self.role.kind is PageKind.SCREEN:
+            is_its = lags.hold_for(it.width_px, it.height_px, it.refresh_hz, it.browser)
+            lag_ns = to_ns(lags.light_s or 0) if is_its else 0
+        if at_ns < time_ns + _FARTHEST_NS and (
+            event := self.showing.mark_of(coming, at_ns + lag_ns)
+        ):
+            self._inbox.announce(Foreseen(event))
 
     def _take_showing(self, report: Shown | Turned | Played, time_ns: int) -> None:
         when = time_ns, time_ns - self._echoed_ns, None  # before the first echo, as it arrives

@@ -17,7 +17,7 @@ from looprig.live.web.page import Page
 from looprig.live.web.preflight import DisplayNeeds, health_of
 from looprig.live.web.roles import PageKind, Role, screen_role, seat_roles
 from looprig.live.web.server import SCREEN_PATH, Link, Server
-from looprig.offline.durations import brief_ones
+from looprig.offline.foresight import brief_ones
 from looprig.session.conductor import Conductor
 from looprig.session.effects import Rebind, Redraw
 from looprig.session.events import Arrived, Left
@@ -112,7 +112,14 @@ class Screens(Component):
     async def _serve(self, role: Role, link: Link) -> None:
         epoch = next(self._epochs)
         page = Page(
-            link, role, epoch, self._conductor, self._media, self._inbox, self._report_presence
+            link,
+            role,
+            epoch,
+            self._conductor,
+            self._media,
+            self._inbox,
+            self._report_presence,
+            self._needs.lags,
         )
         page.showing.seq = self._seq
         self._pages.append(page)

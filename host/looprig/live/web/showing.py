@@ -11,7 +11,7 @@ from looprig.engine.presentation import Presentation
 from looprig.engine.scene import Scene
 from looprig.engine.stage import TRIAL_END, Event
 from looprig.experiment.displays import check_measurements, check_slide
-from looprig.live.web.messages import Draw, PageSequence, PageSlide, Played, Shown, Turned
+from looprig.live.web.messages import Coming, Draw, PageSequence, PageSlide, Played, Shown, Turned
 from looprig.live.web.page_clock import Placed
 from looprig.live.web.roles import PageKind, Role
 from looprig.media.store import MediaStore
@@ -141,6 +141,17 @@ class Showing:
                 medium = self._media.get(source or "")
                 name = medium.name if medium else source
                 return Sounded(name, key, slide, delay_s, latency_s, *where, *when)
+
+    def mark_of(self, coming: Coming, at_ns: int) -> Event | None:
+        """The event that a slide will mark, if this is the screen that times the slides."""
+        projector = self._engine.stage.projector
+        shown, is_leading = projector.presentation, self._role.seat == projector.watching.seat
+        if not (self.is_timed and is_leading and shown and shown.key == coming.sequence):
+            return None
+        if not shown.furthest < coming.slide < len(shown.plan):
+            return None
+        mark = shown.plan[coming.slide].mark
+        return Event(mark, at_ns, None, slide=(shown.key, coming.slide)) if mark else None
 
     def _frame_of(self, sent: _Sent, when: Placed) -> Frame | None:
         """In a group, a seat's display reports only its onsets, or the record would swell."""

@@ -50,6 +50,7 @@ _OF_PRESSES = [
     *(it for it in TABLES["inputs"].columns if it.name in ("input", "error_s", "late", "sham")),
     Column("since_onset", "number", "From the trial's onset to this press", "s", Role.SPAN),
 ]
+_OF_THE_RIG = ("gaze", "channel_samples", "code_book")
 _DEFINED_BY_BIDS = ("onset", "duration", "participant_id", "session_id")
 # BIDS gives these a meaning of its own, in a table or in its sidecar.
 _RESERVED = ("onset", "duration", "trial_type", "response_time", "stim_file", "sample", "channel")
@@ -130,7 +131,7 @@ class BidsFiles:
                 frame = frame[(frame["seat"] == seat) & (frame["kind"] == "human")]
             elif name in ("slides", "sound_onsets") and not table.own_names:
                 frame = frame[frame["display"].fillna(seat) == seat]
-            elif name == "trials" or (table == TABLES.get(name) and name != "gaze"):
+            elif name == "trials" or (table == TABLES.get(name) and name not in _OF_THE_RIG):
                 continue
             labels.append(free_stem(_label(name), labels))
             if len(frame):

@@ -127,6 +127,8 @@ class Censor:
                 pass
             case entries.Attached() | entries.Probe() if self._is_their_clock(entry):
                 pass
+            case entries.PulseAsked() if entry.name and self._players:
+                self._tickets.add(entry.ticket)  # the task may have answered them with it
             case entries.PulseAsked() if entry.time_ns in self._their_moments_ns:
                 self._tickets.add(entry.ticket)
             case entries.Pulse() if entry.ticket in self._tickets:
@@ -184,6 +186,10 @@ class Censor:
                 return inputs.Chord(edges) if edges else None
             case inputs.Frame() | inputs.SlideTurn() | inputs.Sounded():
                 return input if self._times_the_others(input) else None
+            case inputs.Readings() | inputs.Reflexed() if self._players:
+                return None  # nothing says who has made it
+            case inputs.Signal() if input.name and self._players:
+                return None
             case inputs.Watching():
                 return None  # it may tell of their dropout
             case inputs.Signal() if (input.source, input.input) in self._their_sensors:
@@ -230,7 +236,8 @@ class Censor:
                 if rows or events
                 else None
             )
-        return replace(step, input=input, rows=rows, events=events)
+        drives = () if self._players else step.drives
+        return replace(step, input=input, rows=rows, events=events, drives=drives)
 
     def _take_row(self, row: Row) -> Row | None:
         """A trial's plan and outcome stay even if they are theirs, but then with no values."""

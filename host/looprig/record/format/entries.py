@@ -85,7 +85,10 @@ class Probe(Tagged, frozen=True):
 
 
 class PulseAsked(Tagged, frozen=True, tag="command"):
-    """A pulse was asked for. Unless a Pulse with its ticket follows, its outcome is unknown."""
+    """What was asked of an output. Its outcome is unknown unless a Pulse with its ticket follows.
+
+    `name` is the task's for that output. A pulse has the `value` 1, unless it is a code.
+    """
 
     ticket: int
     time_ns: int
@@ -94,6 +97,9 @@ class PulseAsked(Tagged, frozen=True, tag="command"):
     event: str
     width_us: int
     ml: float | None
+    name: str | None = None
+    action: str = "pulse"
+    value: float = 1
 
 
 class Pulse(Tagged, frozen=True):

@@ -30,7 +30,11 @@ def task_layout(declared: dict[str, Table], is_alone: bool) -> dict[str, Table]:
     )
     tables = {
         "trials": with_kind(
-            trials, catalogue.ANTICIPATED, catalogue.DEBRIEFED, catalogue.DROPPED_FRAMES
+            trials,
+            catalogue.ANTICIPATED,
+            catalogue.DEBRIEFED,
+            catalogue.DROPPED_FRAMES,
+            catalogue.MISSED_OUTPUTS,
         )
     }
     for name, table in declared.items():

@@ -15,27 +15,28 @@ from looprig.engine.stage import TRIAL_END, TRIAL_START
 from looprig.experiment.archive import FileUsed
 from looprig.record.format import entries
 from looprig.record.format.coverage import Coverage
+from looprig.record.tables.channels import ChannelRows
 from looprig.record.tables.frames import column_of
 from looprig.record.tables.layout import layout_of
 from looprig.record.tables.logbook import Logbook
+from looprig.record.tables.outputs import OutputRows, count_missed
 from looprig.record.tables.series import Series
-from looprig.record.tables.spans import ENDURING_CAUSES, Spans
+from looprig.record.tables.spans import Spans
 from looprig.record.tables.task_rows import TaskRows
 from looprig.record.tables.tenures import Tenures
 from looprig.record.tables.timeline import Timeline
 from looprig.record.tables.timing.reports import Reports
 from looprig.record.tables.timing.timed import timed_tables
-from looprig.record.tables.trials import flag_trials, is_touched
+from looprig.record.tables.trials import flag_trials
 from looprig.session.facts import Answer, CommandGiven, PageDone, PhaseChange, Presence, Scored
-from looprig.tables.catalogue import DEBRIEFED, TABLES
+from looprig.tables.catalogue import DEBRIEFED, MISSED_OUTPUTS, TABLES
 from looprig.tables.columns import Role
-from looprig.wire.news import FIRING_ERROR_NS
 
 # While the record is read, a row of these tables has a moment in place of its time and its error.
 # Those are known only once the clocks have been refitted.
 _AFTER_THE_MOMENT = {
     **{name: TABLES[name].columns[2:] for name in ("samples", "signals")},
-    **{name: TABLES[name].columns[2:-1] for name in ("inputs", "seat_answers", "outputs")},
+    **{name: TABLES[name].columns[2:-1] for name in ("inputs", "seat_answers")},
 }
 
 
@@ -70,7 +71,7 @@ class Tabulator:
         self._shams = header.experiment.people.keys() - header.experiment.human_players
         self._enders: dict[int, inputs.Input] = {}  # the input that ended each attempt
         self._attempt: int | None = None  # that is under way
-        self._commands: dict[int, list[Any]] = {}
+        self._outputs, self._channels = OutputRows(header, self._timeline), ChannelRows()
 
     def take(self, entry: entries.Entry) -> None:
         self._coverage.take(entry)
@@ -87,7 +88,7 @@ class Tabulator:
         now_s = self._spans.now_s
         tables = {
             name: self._placed(name, times_s, errors_s)
-            for name in ("inputs", "seat_answers", "signals", "outputs")
+            for name in ("inputs", "seat_answers", "signals")
         }
         tables["samples"] = self._samples.table(times_s)
         tables["samples"]["error_s"] = errors_s[self._samples.moments]
@@ -97,7 +98,8 @@ class Tabulator:
         tables |= self._task_rows.tables(
             times_s, self._tenures, tables["gaps"], self._stopped_s or now_s
         )
-        _complete_outputs(tables["outputs"], tables["gaps"])
+        rig = self._outputs.tables(times_s, errors_s, tables["gaps"])
+        tables = rig | {"channel_samples": self._channels.table(times_s, errors_s)} | tables
         self._complete_trials(tables)
         reported = self._reports.tables(times_s, errors_s)
         timed = timed_tables(reported, tables, self._header, self.layout["trials"], self._enders)
@@ -126,6 +128,7 @@ class Tabulator:
             "stand_in": seats[is_stand_in],
         }
         flag_trials(trials, tables, spans)
+        trials[layout.name_for(MISSED_OUTPUTS)] = count_missed(trials, tables["outputs"])
         trials[layout.name_for(DEBRIEFED)] = self._logbook.began_debriefed
         skipped = [n for n, ender in self._enders.items() if isinstance(ender, inputs.Skip)]
         trials["skipped"] = trials["attempt"].isin(skipped)
@@ -152,13 +155,8 @@ class Tabulator:
                 self._logbook.take_file(entry)
             case Presence(time_ns, source, present):
                 (self._spans.arrive if present else self._spans.leave)(source, time_ns)
-            case entries.PulseAsked(ticket, time_ns, source, output, event, width_us, ml):
-                asked = timeline.note(time_ns), "unknown", timeline.seconds(time_ns)
-                self._commands[ticket] = [*asked, source, output, event, width_us / 1e6, ml]
-                self._rows["outputs"].append(self._commands[ticket])
-            case entries.Pulse(ticket, outcome, time_ns, error_ns, stamp):
-                if command := self._commands.pop(ticket, None):
-                    command[:2] = timeline.note(time_ns, error_ns, stamp), outcome
+            case entries.PulseAsked() | entries.Pulse():
+                self._outputs.take(entry)
             case entries.Ending():
                 self._has_ended = True
             case entries.Damage() if entry.lost != 0:
@@ -169,6 +167,7 @@ class Tabulator:
     def _take_step(self, step: Step) -> None:
         cause = self._take_input(step.input, step)
         self._reports.take(step)
+        self._outputs.take_step(step)
         for event in step.events:
             if event.name in (TRIAL_START, TRIAL_END):
                 self._attempt = event.attempt if event.name == TRIAL_START else None
@@ -215,8 +214,13 @@ class Tabulator:
                 moment = note(step.applied_ns, step.applied_ns - since_ns)
                 origin = source, seconds(step.applied_ns), kind
                 rows["inputs"].append([moment, seat, control, 0, False, is_sham, *origin])
-            case inputs.Signal(name, value, source, time_ns, error_ns, stamp):
-                rows["signals"].append([note(time_ns, error_ns, stamp), source, name, value])
+            case inputs.Signal(pin, value, source, time_ns, error_ns, stamp, name):
+                moment = note(time_ns, error_ns, stamp)
+                rows["signals"].append([moment, source, pin, value, name, step.late])
+            case inputs.Readings():
+                reach_us = input.interval_us * (len(input.counts) - 1)
+                moment = note(input.time_ns, input.error_ns, input.stamp, reach_us)
+                self._channels.take(input, moment, step.late)
             case inputs.Gap():
                 self._spans.lose(input)
             case inputs.Seating(seat, _, source):
@@ -253,11 +257,3 @@ class Tabulator:
     def _who_made(self, seat: int, source: str) -> tuple[inputs.Kind, bool]:
         kind = inputs.kind_of(source)
         return kind, kind == "human" and seat in self._shams
-
-
-def _complete_outputs(outputs: pd.DataFrame, gaps: pd.DataFrame) -> None:
-    outputs["error_s"] += FIRING_ERROR_NS / 1e9  # which refitting the clock leaves out
-    outputs.loc[outputs["outcome"].isin(["expired", "refused"]), "ml"] = np.nan
-    gaps = gaps[~gaps["cause"].isin(ENDURING_CAUSES)]  # those are no sign of a loss of power
-    outputs["gap"] = is_touched(outputs["time_s"], outputs["time_s"] + outputs["width_s"], gaps)
-    outputs.loc[outputs["outcome"] != "fired", ["time_s", "error_s"]] = np.nan

@@ -32,8 +32,7 @@ class Tenures:
         self._planned: list[Kind] = [
             "agent" if table.agent or table.remote else "human" for table in experiment.seat_tables
         ]
-        wired = (*experiment.all_outputs, experiment.photodiode)
-        self._always_needed = {*_OF_EVERYONE, *(f"board:{it.board}" for it in wired if it)}
+        self._always_needed = {*_OF_EVERYONE, *(f"board:{it}" for it in experiment.wired_boards)}
         self._always_needed |= {f"display:{seat}" for seat in experiment.human_players}
 
     def is_held_by(self, seat: int, source: str) -> bool:

@@ -7,6 +7,7 @@ import { connect } from "./link.js";
 import { whenReady } from "./media.js";
 import { lay } from "./overlay.js";
 import { paint, placementOf } from "./paint.js";
+import { showRig } from "./rig.js";
 import { clearSeats, showSeats } from "./seats.js";
 
 /** @import { Command, LogLine, Links, Picture, ToConsole } from "./messages" */
@@ -82,6 +83,7 @@ function showPicture(picture) {
   part("quality").replaceChildren(...(picture.quality ?? [["Measuring…", ""]]).map(figure));
   if (picture.lines) part("lines").replaceChildren(...picture.lines.map(line));
   showHealth(picture.health);
+  showRig(picture.rig);
   showSeats(picture);
 }
 

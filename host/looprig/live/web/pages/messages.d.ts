@@ -1,10 +1,10 @@
 // Written by `make generate` from messages.py and console_messages.py.
 
-export type Report = Echo | Button | Moves | Respond | Shown | Turned | Played | Display;
+export type Report = Echo | Button | Moves | Respond | Shown | Turned | Coming | Played | Display;
 export type ToPlayers = Setup | Probe | Draw | Taken | Receipt;
 export type ToCodes = Codes | Connected;
 export type ToConsole = Links | Picture | Reply;
-export type Sent = Echo | Button | Moves | Respond | Shown | Turned | Played | Display | Request;
+export type Sent = Echo | Button | Moves | Respond | Shown | Turned | Coming | Played | Display | Request;
 
 export interface Echo {
   type: "echo";
@@ -52,6 +52,13 @@ export interface Turned {
   dropped: number;
   refresh_hz: number;
   doubt_us: number;
+  at_us: number;
+}
+
+export interface Coming {
+  type: "coming";
+  sequence: string;
+  slide: number;
   at_us: number;
 }
 
@@ -352,7 +359,8 @@ export type Command =
   | "excuse"
   | "await"
   | "reward"
-  | "flush";
+  | "flush"
+  | "try";
 
 export interface Question {
   text: string;
@@ -376,6 +384,22 @@ export interface HealthRow {
   text: string;
   cure: string;
   command: Command | null;
+}
+
+export interface Trace {
+  name: string;
+  unit: string | null;
+  latest: number;
+  lows: Array<number>;
+  highs: Array<number>;
+}
+
+export interface RigRow {
+  board: string;
+  name: string;
+  role: string;
+  trace?: Trace | null;
+  can_try?: boolean;
 }
 
 export interface PressMark {
@@ -409,6 +433,7 @@ export interface Picture {
   seats: Array<SeatRow>;
   spares: Array<string>;
   health: Array<HealthRow>;
+  rig: Array<RigRow>;
   presses: Array<PressMark>;
   quality: Array<[string, string]> | null;
   lines?: Array<LogLine> | null;

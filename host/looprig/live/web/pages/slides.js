@@ -79,6 +79,10 @@ export class Sequence {
       }
       this.since = frame;
       this.#report(frame, this.number);
+      if (this.slide && this.slide.flash !== "none") {
+        const at_us = microseconds(frame.showsMs);
+        send({ type: "coming", sequence: this.key, slide: this.number, at_us });
+      }
     }
     this.#scheduleSounds(frame);
     return turns;

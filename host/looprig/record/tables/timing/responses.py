@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from looprig.engine.inputs import Answered, Edge, Input, kind_of
+from looprig.engine.inputs import Answered, Edge, Input, Signal, kind_of
 from looprig.engine.stage import TRIAL_START
 from looprig.experiment.schema import ExperimentFile
 from looprig.record.tables.timing.onsets import NOMINAL, UNSEEN, Display
@@ -35,8 +35,9 @@ class Responses:
 
     def time_trials(self, trials: pd.DataFrame, layout: Table, enders: Mapping[int, Input]) -> None:
         """Adds the columns of timing. `enders` are the inputs that ended attempts."""
-        pressed = {n: it for n, it in enders.items() if isinstance(it, Edge | Answered)}
-        looked_at = {n: self._display_of(it.seat, it.source) for n, it in pressed.items()}
+        pressed = {n: it for n, it in enders.items() if isinstance(it, Edge | Answered | Signal)}
+        by_seats = {n: it for n, it in pressed.items() if not isinstance(it, Signal)}
+        looked_at = {n: self._display_of(it.seat, it.source) for n, it in by_seats.items()}
         attempts = trials["attempt"]
         displays = attempts.map(looked_at).fillna(self.usual).to_numpy(int)
         is_pressed = attempts.isin(list(pressed))
