@@ -161,6 +161,8 @@ def test_fleet_is_updated_and_each_board_keeps_its_profile(lab, usb):
     own += 'outputs.valve = { pin = 15, active = "low", longest_ms = 80.5, duty = 0.29 }'
     own = Profile.find(str(lab.folder / lab.write("own.toml", own)))
     settings = own.for_firmware("0123456789ab")
+    del settings["file"]  # the form that 0.1.0 kept
+    settings["outputs"][0]["pin"] = settings["outputs"][0].pop("pins")[0]
     for row in settings["inputs"]:
         del row["min_width_us"], row["most_edges_per_s"]
     old = lab.unix_pico("a", released_firmware() | {PROFILE_PATH: json.dumps(settings).encode()})
@@ -185,7 +187,9 @@ def test_fleet_is_updated_and_each_board_keeps_its_profile(lab, usb):
 
 def test_firmware_restarts_after_an_exception_with_its_outputs_safe_and_can_be_deployed(lab):
     files, path = firmware_files(Profile.find("reward"))[0], "rigfw/outputs/commands.py"
-    faulty = files[path].replace(b"self.is_busy = True", b"raise OSError('planted')")
+    faulty = files[path].replace(
+        b"if is_host_silent:", b"raise OSError('planted')\n            if 0:"
+    )
     lab.unix_pico("faulty", files | {path: faulty})
     output = '[[outputs]]\nboard = "faulty"\noutput = "ttl"\non = "trial_start"\nwidth_ms = 100\n'
     session = lab.session(game(board_seats("faulty", 0), more=output, step_px=1.0), "--headless")

@@ -65,7 +65,7 @@ def test_link_replaces_neither_a_file_nor_a_running_board(lab):
     [
         ("1,button8,1", "line 2: input is 'button8'; use one of: button0, button1,"),
         ("1,button0,2", "line 2: value is '2'; use 1 for pressed"),
-        ("1,x,1.5", "line 2: value is '1.5'; use a deflection from -1 to 1"),
+        ("1,x,1.5", "line 2: value is '1.5'; use a value from -1 to 1"),
         ("-1,x,1", "line 2: time_s is '-1'"),
     ],
 )

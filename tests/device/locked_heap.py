@@ -51,19 +51,18 @@ class Machine:
 
     class Timer:
         ONE_SHOT, PERIODIC = 0, 1
-        tick = None
+        all = []  # noqa: RUF012
 
         def __init__(self, number):
-            pass
+            self.callback, self.mode, self.period, self.due = None, 0, 0, 0
+            Machine.Timer.all.append(self)
 
         def init(self, mode, period, tick_hz, callback):
-            if mode:
-                Machine.Timer.tick = callback
-            else:
-                callback(self)
+            self.callback, self.mode, self.period = callback, mode, period
+            self.due = Time.ticks_add(Time.now, period)
 
         def deinit(self):
-            pass
+            self.callback = None
 
     def disable_irq():
         pass
@@ -159,6 +158,16 @@ def edge(number):
         pin.handler(pin)
 
 
+@micropython.native
+def ring_timers():
+    for number in range(len(Machine.Timer.all)):
+        timer = Machine.Timer.all[number]
+        if (callback := timer.callback) and Time.ticks_diff(Time.now, timer.due) >= 0:
+            timer.due = Time.ticks_add(Time.now, timer.period)
+            timer.callback = callback if timer.mode else None
+            callback(timer)
+
+
 def handlers_alone():
     for number in range(3000):  # more than their ring holds, and until they give up
         Time.now = Time.ticks_add(Time.now, 10)
@@ -173,14 +182,19 @@ def whole_loop(steps, is_host_there):
             edge(step // 7 % 8)
         if step % 10_000 < 6000:
             edge(8)  # a flood
-        if step % 5 == 0 and Machine.Timer.tick:
-            Machine.Timer.tick(None)
+        ring_timers()
         if is_host_there and port.at == port.size:
             if step % 50 < 4:
                 send(wire.PROBE, wire.PROBE_SIZE, step, 0)
             elif step % 301 < 8:
                 put(body, wire.PULSE_EXPIRES_US + 3, 3, step % 3 * 64)
                 send(wire.PULSE, wire.PULSE_SIZE, step | step % 5 << 16 | 60 << 24, 0)
+            elif step % 211 < 8:  # a level, or a reflex that sets one
+                for at in range(wire.PULSE_EXPIRES_US, wire.ARM_SIZE):
+                    body[at] = 0
+                put(body, wire.PULSE_EXPIRES_US + 3, 3, 128)
+                body[wire.SET_VALUE], body[wire.ARM_TIMES] = step & 1, 3
+                send(wire.SET if step % 3 else wire.ARM, wire.ARM_SIZE, step | 1 << 16, 0)
             elif step % 997 < 4:
                 send(wire.HELLO, wire.HELLO_SIZE, 0, 0)
             else:

@@ -78,7 +78,8 @@ def test_outputs_of_one_event_fire_together(lab):
         f'[[outputs]]\nboard = "left"\noutput = "{name}"\non = "trial_start"\nexpires_ms = 500\n'
         for name in ("ttl", "sync")
     )
-    assert lab.session(game(board_seats("left", 0), more=outputs), "--headless").finish() == 0
+    text = game(board_seats("left", 0), more=outputs, trial_limit_s=0.3)
+    assert lab.session(text, "--headless").finish() == 0
     fired = looprig.load(lab.folder / "s.mcap").outputs
     assert list(fired.outcome) == ["fired"] * 8
     assert list(fired.time_s[::2]) == list(fired.time_s[1::2])

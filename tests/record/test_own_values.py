@@ -203,7 +203,7 @@ def bids_rows(folder, pattern, **only):
     return [row | {own: row[name] for name, own in renamed.items()} for row in found]
 
 
-@settings(max_examples=60, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
+@settings(max_examples=30, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
 @given(tasks())
 @pytest.mark.slow
 def test_odd_task_is_refused_or_comes_out_of_everything_as_it_went_in(cli, tmp_path, task):

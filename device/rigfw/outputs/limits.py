@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     object = Any  # viper knows no other name for a Python object
 
 NEVER_US = const(0x1000000)  # as a time to wait
-BY_REFLEX = const(-1)  # in place of a command's number
+BY_REFLEX = const(0x10000)  # in place of a command's number
 
 _FREE = const(0)
 _PRIMED = const(1)

@@ -49,7 +49,7 @@ _VALUE = const(7)
 _WIDTH_US = const(8)
 _DELAY_US = const(9)
 _TIMES_LEFT = const(10)
-_TRIGGER = const(11)  # if it can be primed: its pin, and the wanted level as the next bit. Else -1
+_TRIGGER = const(11)  # 0, or if it can be primed: its pin, the wanted level, and _CAN_PRIME
 _IS_PRIMED = const(12)
 _RAW_LEVEL = const(13)
 _LEVEL = const(14)
@@ -60,6 +60,7 @@ _IS_DUE = const(18)  # it waits out its delay
 _FIELDS = const(19)
 
 _MOST_WORDS = const(64)  # in one look, so that a flood leaves the loop the time to mute it
+_CAN_PRIME = const(0x40)
 _MOST_CHANGES = const(4)
 _PRIMED_US = const(5)  # from the edge to a primed output's pin
 _RECENT_US = const(1000)
@@ -158,7 +159,7 @@ class Reflexes:
                     self._act(at)
                 elif left_us < wait_us:
                     wait_us = left_us
-            if state[at + _TRIGGER] >= 0:
+            if state[at + _TRIGGER]:
                 self._tend_priming(at, now)
             if state[at + _IS_BOUNCING] or state[at + _RAW_LEVEL] != state[at + _LEVEL]:
                 lasts_us = state[at + (_QUIET_US if state[at + _IS_BOUNCING] else _MIN_WIDTH_US)]
@@ -185,7 +186,7 @@ class Reflexes:
             state[at + field] = 0
         for field in range(_IS_PRIMED, _FIELDS):
             state[at + field] = 0
-        state[at + _TRIGGER], state[at + _LAST] = -1, now
+        state[at + _TRIGGER], state[at + _LAST] = 0, now
         if input >= len(self._inputs):
             state[at + _WORD], state[at + _WANTED] = _THRESHOLDS, edge
             state[at + _BIT] = input - len(self._inputs)
@@ -199,7 +200,7 @@ class Reflexes:
             if output["valve"]:
                 state[at + _MIN_WIDTH_US] = row["min_width_us"]
             elif is_at_once and output["machine"] and self._drivers.CAN_PRIME:
-                state[at + _TRIGGER] = row["pin"] | state[at + _WANTED] << 5
+                state[at + _TRIGGER] = row["pin"] | state[at + _WANTED] << 5 | _CAN_PRIME
         level = state[state[at + _WORD]] >> state[at + _BIT] & 1
         state[at + _RAW_LEVEL] = state[at + _LEVEL] = level
 

@@ -121,7 +121,7 @@ class PicoDrivers:
         state, pio, at = ptr32(self._state), ptr32(self._pio), index * _FIELDS
         fifo = state[at + _BLOCK] + _TXF0 + state[at + _MACHINE]
         self._restart(index, 2)
-        pio[fifo] = _WAIT_FOR_GPIO | (trigger >> 5) << 7 | (trigger & 31)
+        pio[fifo] = _WAIT_FOR_GPIO | ((trigger >> 5) & 1) << 7 | (trigger & 31)
         pio[fifo] = width_us - 1
 
     @micropython.viper

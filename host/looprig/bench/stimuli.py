@@ -110,7 +110,7 @@ class BenchBoard(Cable):
         for row in profile["inputs"]:
             # These contacts do not bounce, and can be pressed at any rate.
             row.update(quiet_us=0, min_width_us=0, most_edges_per_s=125_000)
-        self._outputs = {row["pin"] for row in profile["outputs"]}
+        self._outputs = {pin for row in profile["outputs"] for pin in row["pins"]}
         self._hardware = Hardware(number.to_bytes(8), now_ns, self._crystal, iter(()), self._note)
         firmware = Firmware(self._hardware, self)
         firmware.module("rigfw.link.codec").seal = _seal_in_c

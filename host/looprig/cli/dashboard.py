@@ -58,11 +58,15 @@ class Dashboard:
             panels.insert(1, self._stick(link))
         row = Table.grid()
         row.add_row(*panels)
-        latest = Panel(Group(*self._recent), title="Latest", title_align="left", height=_RECENT + 2)
-        parts = Text(title, style="bold"), row, *self._plots(link), latest
+        plots = self._plots(link)
+        count = max(2, _RECENT - plots.row_count - 2) if plots.rows else _RECENT  # for 24 lines
+        recent = Group(*list(self._recent)[-count:])
+        parts: list[RenderableType] = [Text(title, style="bold"), row]
+        parts += [Panel(plots, title="The last 5 s", title_align="left")] if plots.rows else []
+        parts.append(Panel(recent, title="Latest", title_align="left", height=count + 2))
         return Group(*parts, Text("Ctrl-C ends.", "dim"))
 
-    def _plots(self, link: Link) -> list[Panel]:
+    def _plots(self, link: Link) -> Table:
         """Of the channels, and of the inputs that are no buttons."""
         assert link.description
         names = [name for name in link.description.inputs if not name.startswith("button")]
@@ -71,7 +75,7 @@ class Dashboard:
             trace = self._traces.of(name, now_ns())
             value = "" if trace.unit is None else f"{trace.latest:.4g} {trace.unit}"
             table.add_row(Text(name), Text(_bars(trace), style="cyan"), Text(value))
-        return [Panel(table, title="The last 5 s", title_align="left")] if table.rows else []
+        return table
 
     def _inputs(self, link: Link) -> Panel:
         assert link.description
