@@ -10,6 +10,7 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from msgspec import Struct, structs
 
+from looprig.lab import messages as lab_messages
 from looprig.live.web import console_messages, messages
 
 ROOT = Path(__file__).parents[1]
@@ -19,7 +20,8 @@ UNIONS = {
     "ToPlayers": messages.ToPlayers,
     "ToCodes": messages.ToCodes,
     "ToConsole": console_messages.ToConsole,
-    "Sent": messages.Report | console_messages.Request,
+    "ToLab": lab_messages.ToLab,
+    "Sent": messages.Report | console_messages.Request | lab_messages.RigRequest,
 }
 # What a task may give as anything, a picture's source, reaches a page as its key.
 PLAIN = {
@@ -76,7 +78,7 @@ def text() -> str:
     unions = [
         f"export type {name} = {declarations.type_of(hint)};" for name, hint in UNIONS.items()
     ]
-    origin = "// Written by `make generate` from messages.py and console_messages.py."
+    origin = "// Written by `make generate` from the pages' and the lab's messages."
     return "\n\n".join([origin, "\n".join(unions), *declarations.texts.values()]) + "\n"
 
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from looprig.agents.paced import Agent
+    from looprig.analysis.alignment import Alignment
     from looprig.core.cursor import Cursor, Point
     from looprig.core.random import Random
     from looprig.engine.controls import Choice, Slider, TextBox
@@ -45,14 +46,16 @@ if TYPE_CHECKING:
     from looprig.files import read_text
     from looprig.offline.contract import check_contract
     from looprig.record.tables.session import Session, load
+    from looprig.record.tables.sync import align
 
 __all__ = [
     "BACKDROP", "BREAK", "FAINT_INK", "GRACE_NS", "INK", "MAX_SEATS", "ONE_OR_MORE", "REWARD",
-    "About", "Agent", "Answer", "Armed", "ChannelSamples", "Choice", "Circle", "Cursor", "Image",
-    "InputError", "Line", "Motion", "Paragraph", "Point", "Polygon", "Presentation", "Press",
-    "Random", "Rectangle", "Reflex", "Scene", "Session", "Settings", "Shape", "SignalChange",
-    "Slide", "Slider", "Sound", "Stage", "Task", "Text", "TextBox", "Timer", "Tone",
-    "check_contract", "load", "read_text", "to_ns",
+    "About", "Agent", "Alignment", "Answer", "Armed", "ChannelSamples", "Choice", "Circle",
+    "Cursor", "Image", "InputError", "Line", "Motion", "Paragraph", "Point", "Polygon",
+    "Presentation", "Press", "Random", "Rectangle", "Reflex", "Scene", "Session", "Settings",
+    "Shape", "SignalChange", "Slide", "Slider", "Sound", "Stage", "Task", "Text", "TextBox",
+    "Timer", "Tone",
+    "align", "check_contract", "load", "read_text", "to_ns",
 ]  # fmt: skip
 
 # Imported on first use, so that a live session and the command line start without pandas.
@@ -76,6 +79,8 @@ _HOMES = {
     "core.random": ("Random",),
     "core.cursor": ("Cursor", "Point"),
     "record.tables.session": ("load", "Session"),
+    "record.tables.sync": ("align",),
+    "analysis.alignment": ("Alignment",),
     "offline.contract": ("check_contract",),
     "files": ("read_text",),
     "errors": ("InputError",),

@@ -10,7 +10,8 @@ import pytest
 import looprig
 from looprig.boards.link.identify import store_calibration
 from looprig.subjects import ledger
-from looprig.subjects.ledger import Ledger, Subject
+from looprig.subjects.ledger import Ledger
+from looprig.subjects.subject import Subject
 from looprig.system.folders import data_folder
 from tests.support.experiments import game
 from tests.support.pages import command, picture

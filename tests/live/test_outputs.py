@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import looprig
-from looprig.subjects.ledger import Ledger, Subject
+from looprig.subjects.ledger import Ledger
+from looprig.subjects.subject import Subject
 from tests.support.experiments import board_seats, game
 from tests.support.processes import eventually
 

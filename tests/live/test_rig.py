@@ -7,8 +7,9 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from looprig.subjects.ledger import Ledger, Subject
-from looprig.tables.labels import likeness
+from looprig.subjects.ledger import Ledger
+from looprig.subjects.subject import coded
+from tests.lab.rigs import rounds
 from tests.support.examples import copied
 from tests.support.pages import (
     close,
@@ -21,24 +22,10 @@ from tests.support.pages import (
 )
 from tests.support.processes import eventually
 
-ANIMAL = Subject(f"code:{likeness('m1')}", "m1")
-
 
 def given_ml():
     with closing(Ledger()) as ledger:
-        return ledger.given_ml(ANIMAL)
-
-
-def rounds(count):
-    """In each, the animal pokes the middle, turns the wheel, and tries both sides at once."""
-    steps = [(0, "poke_middle"), (0.5, "poke_left"), (0.5, "poke_right"), (0.7, "lick")]
-    edges = [
-        (n + at_s + 0.05 * (1 - level), name, level)
-        for n in range(count)
-        for at_s, name in steps
-        for level in (1, 0)
-    ]
-    return edges + [(n + 0.2, "wheel", 45 * n) for n in range(count)]
+        return ledger.given_ml(coded("m1"))
 
 
 def start_two_choice(lab, *options, trials=4, cap_ml=1, out="s.mcap", choice_s=5):

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from looprig.cli import bench, device, experiments, records, science, selftest, study
+from looprig.cli import bench, device, experiments, lab, records, science, selftest, study, subjects
 from looprig.cli.output import warn
 from looprig.errors import InputError
 
@@ -22,6 +22,8 @@ app.add_typer(experiments.app)
 app.add_typer(records.app)
 app.add_typer(science.app)
 app.add_typer(selftest.app)
+app.add_typer(lab.app)
+app.add_typer(subjects.app, name="subjects")
 app.add_typer(study.app, name="study")
 app.add_typer(device.app, name="device")
 app.add_typer(bench.app, name="bench")

@@ -22,7 +22,17 @@ Group = Annotated[int | None, typer.Option(metavar="G", help="Of a study, which 
 Headless = Annotated[
     bool, typer.Option("--headless", help="Open no browser, and wait for no screen.")
 ]
-WebPort = Annotated[int | None, typer.Option(min=0, max=65535, help="The port of the screen.")]
+WebPort = Annotated[int | None, typer.Option(min=0, max=65535, help="The port of the pages.")]
+Listen = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Open to the network at this IP address.")
+]
+Certificate = Annotated[
+    Path | None, typer.Option(metavar="CERT.pem", help="Serve the pages over HTTPS.")
+]
+Key = Annotated[Path | None, typer.Option(metavar="KEY.pem", help="The certificate's private key.")]
+PublicUrl = Annotated[
+    str | None, typer.Option(metavar="URL", help="How others reach the pages, as by a proxy.")
+]
 
 
 @app.command()
@@ -141,6 +151,9 @@ def run(
     out: Out = None,
     group: Group = None,
     again: Annotated[bool, typer.Option("--again", help="Run a group once more.")] = False,
+    subject: Annotated[
+        str | None, typer.Option(metavar="CODE", help="The code of the only person or animal.")
+    ] = None,
     headless: Headless = False,
     broker: Annotated[
         str | None, typer.Option(metavar="mqtt[s]://[USER@]HOST:PORT", help="An outside broker.")
@@ -148,19 +161,11 @@ def run(
     broker_ca: Annotated[
         Path | None, typer.Option(metavar="CA.pem", help="The certificate that vouches for it.")
     ] = None,
-    listen: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Open to the network at this IP address.")
-    ] = None,
+    listen: Listen = None,
     web_port: WebPort = None,
-    certificate: Annotated[
-        Path | None, typer.Option(metavar="CERT.pem", help="Serve the pages over HTTPS.")
-    ] = None,
-    key: Annotated[
-        Path | None, typer.Option(metavar="KEY.pem", help="The certificate's private key.")
-    ] = None,
-    public_url: Annotated[
-        str | None, typer.Option(metavar="URL", help="How others reach the pages, as by a proxy.")
-    ] = None,
+    certificate: Certificate = None,
+    key: Key = None,
+    public_url: PublicUrl = None,
     resume: Annotated[
         Path | None, typer.Option(metavar="OLD.mcap", help="Continue an interrupted session.")
     ] = None,
@@ -173,7 +178,7 @@ def run(
     from looprig.offline.measures import check_measures
 
     address = Address.parse(broker, broker_ca) if broker else None
-    experiment, out = choose_session(file, group, out, again, resume)
+    experiment, out = choose_session(file, group, out, again, resume, subject)
     if experiment.file.exclusions.measures and not resume:
         check_measures(experiment, file)
     _warn_of_english(experiment)

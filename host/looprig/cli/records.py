@@ -19,6 +19,7 @@ SessionFile = Annotated[Path, typer.Argument(metavar="S.mcap", help="The session
 class Format(StrEnum):
     CSV = "csv"
     BIDS = "bids"
+    NWB = "nwb"
 
 
 @app.command()
@@ -140,12 +141,64 @@ def pay(
 
 
 @app.command()
+def align(
+    session: SessionFile,
+    pulses: Annotated[
+        Path, typer.Argument(metavar="PULSES.csv", help="The recorder's times of our sync pulses.")
+    ],
+    column: Annotated[str, typer.Option(help="The column that has the times.")] = "time_s",
+    rate_hz: Annotated[
+        float, typer.Option(min=1e-3, max=1e10, help="If those are samples, so many a second.")
+    ] = 1,
+    output: Annotated[
+        str | None, typer.Option(metavar="BOARD.NAME", help="Of several sync lines.")
+    ] = None,
+    times: Annotated[
+        Path | None, typer.Option(metavar="TIMES.csv", help="More of its times, to be mapped.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="OUT.csv", help="Gets them, with session_s.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Map another recorder's clock to a session's, by the sync pulses."""
+    import numpy as np
+
+    from looprig.record.tables.session import load
+    from looprig.record.tables.sync import align
+    from looprig.tables.reader import read_table
+    from looprig.tables.writer import write_table
+
+    if (times is None) != (out is None):
+        raise InputError("give both --times and --out, or neither")
+    pulses_s = np.divide(read_table(pulses, [column]).numbers(column), rate_hz)
+    loaded = load(session, every_sample=False)
+    warn(loaded.warnings)
+    try:
+        it = align(loaded, pulses_s, output)
+    except InputError as error:
+        raise InputError(f"{pulses} and {session}: {error}") from None
+    if times and out:
+        table = read_table(times, [column], takes_rest=True)
+        mapped_s = it.to_session(np.divide(table.numbers(column), rate_hz)).round(9).tolist()
+        columns = {**table.columns, "session_s": mapped_s}
+        write_table(out, list(columns), list(zip(*columns.values(), strict=True)))
+    text = (
+        f"{it.matched} of the session's {it.sent} pulses are matched, and {it.strays} of the "
+        f"recorder's are not.\nIts {it.recorder_s[0]:.6f} s are the session's {it.session_s[0]:.6f}"
+        f" s, and its clock drifts by {it.drift_ppm:+.2f} ppm.\nThe residual is "
+        f"{1000 * it.residual_s:.3f} ms, and at worst {1000 * it.worst_s:.3f} ms."
+    )
+    report(as_json, it, text)
+
+
+@app.command()
 def export(
     source: Annotated[Path, typer.Argument(metavar="S.mcap|FOLDER")],
     to: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write into.")],
     format: Annotated[Format, typer.Option()] = Format.CSV,
     share: Annotated[
-        bool, typer.Option("--share", help="Leave out notes, dates and names, as BIDS always does.")
+        bool, typer.Option("--share", help="Leave out notes, dates and names, as BIDS and NWB do.")
     ] = False,
     task: Annotated[
         str | None, typer.Option("--task", metavar="TASK", help="Of a folder that has several.")
@@ -161,10 +214,10 @@ def export(
     from looprig.cohort.files import Files
     from looprig.cohort.selection import Selection
 
-    as_bids, choices = format is Format.BIDS, Choices.parse(task, may_differ, keep, codes)
-    if (share or as_bids) and UNANSWERED in choices.keep:
+    by_subject, choices = format is not Format.CSV, Choices.parse(task, may_differ, keep, codes)
+    if (share or by_subject) and UNANSWERED in choices.keep:
         raise InputError(f"--keep {UNANSWERED}: only those who have agreed on record are shared")
-    choices = replace(choices, every_task=as_bids and task is None)
+    choices = replace(choices, every_task=by_subject and task is None)
     files, account = Files.find([source]), Account()
     if files.tables:
         raise InputError(f"{files.tables[0]}: is a table already; export takes session files")
@@ -175,7 +228,7 @@ def export(
             choices,
             to,
             account,
-            as_bids=as_bids,
+            format=format.value,
             stacks=source.is_dir(),
             is_shared=share,
         )

@@ -126,18 +126,26 @@ def power(
 
 
 def choose_session(
-    file: Path, group: int | None, out: Path | None, again: bool, resume: Path | None = None
+    file: Path,
+    group: int | None,
+    out: Path | None,
+    again: bool,
+    resume: Path | None = None,
+    subject: str | None = None,
 ) -> tuple["Experiment", Path]:
     """The experiment of a file or of one of a study's groups, and where its record is to go."""
     from looprig.experiment.allocation import plan_path, read_plan
     from looprig.experiment.experiment import Experiment
+    from looprig.experiment.placement import Placement
     from looprig.experiment.study import Study, is_study
     from looprig.record.takes import take_number, takes_of
 
     if not is_study(file):
         if group is not None or out is None:
             raise InputError(f"{file}: is no study, so it needs --out and takes no --group")
-        return Experiment.read(file), out
+        return Experiment.read(file, Placement(subject)), out
+    if subject is not None:
+        raise InputError(f"{file}: is a study, whose plan gives the codes; leave out --subject")
     study = Study.read(file)
     if group not in (groups := read_plan(study)) or group is None:
         raise InputError(f"{file}: is a study; add --group and a number from {plan_path(study)}")

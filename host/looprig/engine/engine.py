@@ -16,6 +16,7 @@ from looprig.engine.inputs import (
     Pause,
     Play,
     Readings,
+    Recall,
     Reflexed,
     Release,
     Samples,
@@ -28,6 +29,7 @@ from looprig.engine.inputs import (
     Takeover,
     Watching,
 )
+from looprig.engine.memory import MemoryChange
 from looprig.engine.plain import to_json
 from looprig.engine.rig import Drive
 from looprig.engine.scene import Scene, controls_in
@@ -66,6 +68,7 @@ class Step(Tagged, frozen=True, omit_defaults=True):
     events: list[Event]
     presented: tuple[Presented, ...] = ()
     drives: tuple[Drive, ...] = ()
+    memory: MemoryChange | None = None
 
 
 class TaskError(Exception):
@@ -84,7 +87,7 @@ class Engine:
         self.stage = stage
         stage.after_practice = self._begin_in_earnest
         self.task = task(self.stage, settings)
-        self.status = Status.WAITING
+        self.status, self.has_started = Status.WAITING, False
         self.holders: dict[int, Seating] = {}
         self.can_skip = task.on_skip is not Task.on_skip
         self._heeds_releases = task.on_release is not Task.on_release or task.is_four_way
@@ -156,6 +159,8 @@ class Engine:
         self._applied_ns = applied_ns
         try:
             late, changed = self._apply(input)
+            may_remember = (stage.kept.values or stage.kept.stored) and self.has_started
+            memory = stage.kept.take_change() if may_remember and not stage.is_practice else None
         except Exception as error:
             self.status, stage.in_timer = Status.PAUSED, False
             raise TaskError(self._take_step(input, False, False), error) from error
@@ -163,9 +168,11 @@ class Engine:
             changed = True
             if self.status is Status.ENDED:
                 stage.rig.switch_off()
-        return self._take_step(input, late, changed)
+        return self._take_step(input, late, changed, memory)
 
-    def _take_step(self, input: Input, late: bool, changed: bool) -> Step:
+    def _take_step(
+        self, input: Input, late: bool, changed: bool, memory: MemoryChange | None = None
+    ) -> Step:
         stage = self.stage
         rows, events, stage.rows, stage.events = stage.rows, stage.events, [], []
         presented = ()
@@ -174,7 +181,7 @@ class Engine:
         rig, drives = stage.rig, ()
         if rig.drives:
             drives, rig.drives = tuple(rig.drives), []
-        return Step(self._applied_ns, input, late, changed, rows, events, presented, drives)
+        return Step(self._applied_ns, input, late, changed, rows, events, presented, drives, memory)
 
     def _apply(self, input: Input) -> tuple[bool, bool]:
         """Tells whether the input was late, and whether the task has run."""
@@ -199,7 +206,7 @@ class Engine:
         else:
             stage.input_ns = stage.now_ns
             self._obey(input)
-            changed = changed or isinstance(input, Skip)
+            changed = changed or isinstance(input, (Skip, Recall))
             if isinstance(input, (SlideTurn, Reflexed)) and self.status is RUNNING:
                 changed = stage.advance(stage.now_ns) or changed
         if self._releases and self.status is RUNNING and not stage.is_finished:
@@ -223,8 +230,12 @@ class Engine:
                 self.stage.host_offset_ns = self._playing_since_ns - self.stage.now_ns
                 is_start, self.status = self.status is Status.WAITING, Status.RUNNING
                 if is_start:
+                    self.has_started = True
                     self.task.start()
                 self._push_all()  # they may have moved in the pause
+            case Recall() if not self.has_started:
+                self.stage.begin_anew(input.memory)
+                self.task = type(self.task)(self.stage, self.task.settings)
             case Skip() if self.stage.attempt is not None and self.status is not Status.ENDED:
                 self.task.on_skip()
             case SlideTurn():

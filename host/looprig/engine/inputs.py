@@ -1,6 +1,6 @@
 """All that can reach the engine. Times are nanoseconds on the host's monotonic clock."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -209,6 +209,12 @@ class Seating(Tagged, frozen=True):
     calibration: Calibration | None = None
 
 
+class Recall(Tagged, frozen=True):
+    """What the task has kept for its subject, as it is stored. It counts only before the start."""
+
+    memory: dict[str, Any]
+
+
 class Tick(Tagged, frozen=True):
     """Time has passed."""
 
@@ -244,6 +250,7 @@ Input = (
     | Signal
     | Readings
     | Reflexed
+    | Recall
     | ScreenReport
     | Watching
     | Gap

@@ -1,4 +1,4 @@
-"""What the engine lends a task: time, timers, slides, its rig, chance, trials and tables."""
+"""What the engine lends a task: time, timers, slides, its rig, chance, memory and tables."""
 
 import heapq
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -10,6 +10,7 @@ from typing import Any, Protocol
 from msgspec import Struct
 
 from looprig.core.random import NO_SEAT, Random
+from looprig.engine.memory import Stored, TaskMemory
 from looprig.engine.presentation import Presentation
 from looprig.engine.projector import Projector
 from looprig.engine.rig import Action, Armed, Drive, Reflex, Rig, checked_level, checked_seconds
@@ -131,6 +132,7 @@ class Stage:
         # The engine's side of the stage.
         self.projector = Projector(self.at, self._mark_slide)
         self.rig = Rig(task.signals, task.outputs, self._host_ns, self._after_any_trial)
+        self.kept = TaskMemory()
         self.presented: list[Presented] = []
         self.files = files
         self.rows: list[Row] = []
@@ -146,6 +148,15 @@ class Stage:
         if (purpose, seat) not in self._streams:
             self._streams[purpose, seat] = Random(self.seed, purpose, seat)
         return self._streams[purpose, seat]
+
+    @property
+    def memory(self) -> dict[str, Any]:
+        """A dict that lasts from one of a subject's sessions to the next. Just change it.
+
+        It takes what a table's cell can. It begins empty in a simulation, and without a code.
+        What the practice does to it is undone.
+        """
+        return self.kept.values
 
     def file(self, name: str) -> bytes:
         """A file beside the experiment file. The record keeps it, and a replay reads it there."""
@@ -379,11 +390,9 @@ class Stage:
         self.at(self.now_ns, self._end_practice)
 
     def _end_practice(self) -> None:
-        self.leave_trial()
         self.is_practice = False
         self.seed ^= _PRACTICE_SEED
-        self._streams.clear()
-        self.rig.switch_off()
+        self.begin_anew(self.kept.recalled)
         self.mark(BREAK)
         self.after_practice()
 
@@ -392,6 +401,13 @@ class Stage:
         self.is_finished = True
 
     # The engine's side of the stage.
+
+    def begin_anew(self, memory: Stored) -> None:
+        """For a new instance of the task."""
+        self.leave_trial()
+        self._streams.clear()
+        self.rig.switch_off()
+        self.kept.recall(memory)
 
     def leave_trial(self) -> None:
         self.attempt = None

@@ -22,6 +22,7 @@ from looprig.experiment.exclusions import check_exclusions
 from looprig.experiment.fitted import with_fits
 from looprig.experiment.own_code import is_own, use_folder
 from looprig.experiment.paradigm import Paradigm, find_paradigm
+from looprig.experiment.placement import Placement
 from looprig.experiment.schema import ExperimentFile, OutputTable
 from looprig.experiment.seating import agent_seat, resolve_seats
 from looprig.experiment.seats import AgentSeat, BoardSeat, GamepadSeat, HumanSeat, RemoteSeat, Seat
@@ -50,9 +51,13 @@ class Experiment:
     written: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def read(cls, path: Path) -> Self:
+    def read(cls, path: Path, placement: Placement | None = None) -> Self:
         if "conditions" in (document := read_toml(path)):
             raise InputError(f"{path}: is a study, and this needs one experiment")
+        try:
+            document = placement.applied_to(document) if placement else document
+        except PlaceError as error:
+            raise InputError(f"{path}: {error}") from None
         return cls.from_document(document, str(path), folder=path.parent)
 
     @classmethod

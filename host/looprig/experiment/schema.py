@@ -1,11 +1,14 @@
 """The keys of an experiment file, and the values that each one may have."""
 
+import re
+from datetime import date
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from looprig.engine.controls import LONGEST_TEXT, MOST_OPTIONS
 from looprig.engine.task import MAX_SEATS, ONE_OR_MORE, Settings
+from looprig.tables.labels import likeness
 
 MAX_SEED = 2**63 - 1
 
@@ -319,7 +322,14 @@ class RewardTable(Settings):
     output: str = "valve"
     drop_ml: _Millilitres | None = None
     cap_ml: float = Field(gt=0, le=100_000)
+    least_ml: float = Field(default=0, ge=0)
     width_ms: Annotated[float, Field(ge=0.01, le=5000)] | None = None
+
+    @model_validator(mode="after")
+    def _leaves_room(self) -> Self:
+        if self.least_ml > self.cap_ml:
+            raise ValueError("least_ml is above cap_ml; lower it")
+        return self
 
     @property
     def valve(self) -> OutputTable | None:
@@ -328,6 +338,20 @@ class RewardTable(Settings):
         return OutputTable(
             board=self.board, output=self.output, width_ms=self.width_ms, drop_ml=self.drop_ml
         )
+
+
+def _latin(species: str) -> str:
+    if not re.fullmatch(r"[A-Z][a-z]+( [a-z]+){1,2}", species):
+        raise ValueError(f'write the Latin name, like "Mus musculus", and not {species!r}')
+    return species
+
+
+class SubjectTable(Settings):
+    """The sexes are NWB's: female, male, unknown and other."""
+
+    species: Annotated[_Text, AfterValidator(_latin)] | None = None
+    sex: Literal["F", "M", "U", "O"] | None = None
+    born: Annotated[date, Field(strict=False, ge=date(1900, 1, 1))] | None = None
 
 
 class PhotodiodeTable(Settings):
@@ -377,6 +401,7 @@ class ExperimentFile(Settings):
     photodiode: PhotodiodeTable | None = None
     microphone: MicrophoneTable | None = None
     reward: RewardTable | None = None
+    subjects: dict[_Text, SubjectTable] = Field(default={}, max_length=10_000)
     seats: list[SeatTable] = Field(max_length=MAX_SEATS)
 
     @property
@@ -442,6 +467,11 @@ class ExperimentFile(Settings):
     def codes(self) -> dict[int, str]:
         """The participants' codes that it gives, by seat."""
         return {seat: table.participant for seat, table in self.people.items() if table.participant}
+
+    def subject(self, code: str) -> SubjectTable | None:
+        """What [subjects] says of this code, or of one that is much like it."""
+        alike = (it for known, it in self.subjects.items() if likeness(known) == likeness(code))
+        return self.subjects.get(code) or next(alike, None)
 
     def as_written(self) -> dict[str, Any]:
         """As a document with just the keys that it was made of."""

@@ -11,6 +11,7 @@ from looprig.engine.rig import Drive
 from looprig.engine.stage import Event
 from looprig.record.format.entries import Entry
 from looprig.session.events import SessionEvent
+from looprig.session.facts import CommandGiven
 
 WARNING_LASTS_NS = 30_000_000_000
 """For how long a trouble that has passed is still shown."""
@@ -84,6 +85,10 @@ class Component:
 
     def take(self, message: Any) -> None:
         """Must not block, since the next press waits for it."""
+
+    def objection(self, given: CommandGiven) -> str | None:
+        """Why the operator's command cannot be carried out, if only this component can know."""
+        return None
 
     def health(self) -> Iterable[Health]:
         """Of what is present. The session itself accounts for what is absent."""

@@ -1,13 +1,13 @@
 """Builds the components that an experiment needs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import count
 
 from looprig.engine.rig import Drive
 from looprig.experiment.seats import RemoteSeat
 from looprig.live.agents.own_agents import AgentProcess, OwnAgents
-from looprig.live.component import Component
+from looprig.live.component import Component, Inbox
 from looprig.live.devices.board import Board
 from looprig.live.devices.budget import Budget
 from looprig.live.devices.lsl import Streams, check_lsl
@@ -21,6 +21,7 @@ from looprig.live.mqtt.publisher import Publisher
 from looprig.live.mqtt.remote_seats import RemoteSeats
 from looprig.live.mqtt.states import States
 from looprig.live.recorder import Recorder
+from looprig.live.subjects import Subjects
 from looprig.live.web.console import Console
 from looprig.live.web.page_words import page_words
 from looprig.live.web.preflight import DisplayNeeds
@@ -28,6 +29,11 @@ from looprig.live.web.screens import Screens
 from looprig.live.web.server import Server
 from looprig.live.web.site import Site
 from looprig.media.store import MediaStore
+from looprig.record.format.entries import Header
+from looprig.subjects.subject import Claims
+
+Onlooker = Callable[[Console, Inbox], Component]
+"""Makes one more component, which sees what the console does."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,8 @@ class Resources:
     """What is opened before the session is, so that a failure leaves nothing behind."""
 
     recorder: Recorder
+    header: Header
+    claims: Claims
     site: Site
     broker: Broker
     budget: Budget | None
@@ -42,6 +50,7 @@ class Resources:
     media: MediaStore
     display_needs: DisplayNeeds
     foreseen_drives: Sequence[Drive]
+    onlooker: Onlooker | None
 
 
 def build_components(dispatcher: Dispatcher, resources: Resources) -> list[Component]:
@@ -72,8 +81,12 @@ def build_components(dispatcher: Dispatcher, resources: Resources) -> list[Compo
     if file.lsl.markers:
         parts.append(Markers(file.rig, file.lsl.presses))
 
+    kept = resources.header, resources.recorder.path, resources.claims
+    parts.append(Subjects(session, engine, *kept, dispatcher))
+
     server = Server(resources.site, resources.media, page_words(experiment))
     parts.append(screens := Screens(conductor, server, resources.display_needs, dispatcher))
     links = screens.links, remote_tokens
     console = Console(conductor, server, dispatcher, resources.recorder, tuple(parts), *links)
-    return [*parts, console, server]
+    onlookers = [resources.onlooker(console, dispatcher)] if resources.onlooker else []
+    return [*parts, console, *onlookers, server]

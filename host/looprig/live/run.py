@@ -17,7 +17,7 @@ from looprig.experiment.own_code import blaming
 from looprig.experiment.seats import AgentSeat
 from looprig.files import as_text
 from looprig.live.agents.own_agents import AgentProcess
-from looprig.live.components import Resources, build_components
+from looprig.live.components import Onlooker, Resources, build_components
 from looprig.live.devices.budget import Budget
 from looprig.live.devices.lsl import check_lsl
 from looprig.live.dispatcher import Dispatcher, Tap
@@ -25,6 +25,7 @@ from looprig.live.mqtt.broker import Address, Broker, EmbeddedBroker, OutsideBro
 from looprig.live.recorder import Recorder
 from looprig.live.resume import Resumption
 from looprig.live.stored_lags import stored_lags
+from looprig.live.subjects import check_resumption
 from looprig.live.web.preflight import DisplayNeeds
 from looprig.live.web.site import Hosting, Site, listen
 from looprig.media.survey import survey
@@ -35,6 +36,7 @@ from looprig.record.takes import check_alone
 from looprig.session.events import Halted, Opened
 from looprig.session.machine import Session
 from looprig.session.phases import End
+from looprig.subjects.subject import Claims, subjects_by_seat
 from looprig.system.awake import keep_awake
 from looprig.system.clock import now_ns
 from looprig.system.loops import new_loop
@@ -53,6 +55,7 @@ class Options:
     hosting: Hosting = field(default_factory=Hosting)
     resume: Path | None = None
     tap: Tap | None = None
+    onlooker: Onlooker | None = None
 
 
 @dataclass(frozen=True)
@@ -75,13 +78,18 @@ def run(experiment: Experiment, options: Options) -> Outcome:
     check_lsl(experiment)
     session = Session(experiment, options.headless, resumption and resumption.facts, now_ns())
     with ExitStack() as stack:
+        claims, codes = Claims(), session.memory.codes
+        stack.callback(claims.keep_only)
+        claims.add(subjects_by_seat(experiment.file, codes).values())
+        if resumption:
+            check_resumption(experiment.file, codes, resumption.record.header)
         budget = _open_budget(session, resumption, stack) if experiment.file.reward else None
         site = stack.enter_context(listen(options.hosting))
         runner = stack.enter_context(asyncio.Runner(loop_factory=new_loop))
         stack.enter_context(blaming(*experiment.own_code))
         if options.broker:
             runner.run(check_outside(options.broker, experiment.file.rig))
-        return runner.run(_Run(session, options, resumption, budget, site).to_its_end())
+        return runner.run(_Run(session, options, resumption, claims, budget, site).to_its_end())
 
 
 def _open_budget(session: Session, resumption: Resumption | None, stack: ExitStack) -> Budget:
@@ -101,11 +109,12 @@ class _Run:
         session: Session,
         options: Options,
         resumption: Resumption | None,
+        claims: Claims,
         budget: Budget | None,
         site: Site,
     ) -> None:
         self._session, self._options, self._resumption = session, options, resumption
-        self._budget, self._site = budget, site
+        self._claims, self._budget, self._site = claims, budget, site
         experiment = session.experiment
         self._archive = resumption.archive() if resumption else Archive(experiment.folder)
         self._media = survey(experiment, self._archive)
@@ -148,6 +157,8 @@ class _Run:
 
         resources = Resources(
             recorder,
+            header,
+            self._claims,
             self._site,
             broker,
             self._budget,
@@ -155,6 +166,7 @@ class _Run:
             self._media,
             self._needs,
             self._foresight.drives,
+            self._options.onlooker,
         )
         components = build_components(dispatcher, resources)
         dispatcher.connect(components)

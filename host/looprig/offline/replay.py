@@ -85,13 +85,19 @@ def _step(engine: Engine, applied_ns: int, input: Input, recorded: Past | Step) 
         difference = _compare(_as_json(recorded.rows), _as_json(step.rows), "rows")
     if recorded.presented:  # the published tasks had no slides in 0.1.0, and replay all the same
         difference = difference or _compare(recorded.presented, step.presented, "slides")
+    if recorded.memory:  # nor had they a memory
+        difference = difference or _compare(_plain(recorded.memory), _plain(step.memory), "memory")
     difference = difference or _compare(recorded.drives, step.drives, "outputs")
     return difference or _compare(recorded.events, step.events, "events")
 
 
 def _as_json(rows: list[Row]) -> Any:
     """With plain JSON's values only, which is all that format 1 has."""
-    return json.decode(to_json([replace(row, values=from_stored(row.values)) for row in rows]))
+    return _plain([replace(row, values=from_stored(row.values)) for row in rows])
+
+
+def _plain(value: object) -> Any:
+    return json.decode(to_json(value))
 
 
 def _compare(recorded: Any, replayed: Any, place: str) -> str | None:

@@ -1,10 +1,12 @@
-"""Starts the processes that work for a session. Each ends when its standard input does."""
+"""Starts other processes. Those that work for a session end when their standard input does."""
 
 import os
 import subprocess
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
+from pathlib import Path
+from typing import BinaryIO
 
 Child = subprocess.Popen[bytes]
 
@@ -25,6 +27,23 @@ def spawn(*command: str, quiet: bool = False, environment: Mapping[str, str] = {
 def spawn_module(module: str, *arguments: str, environment: Mapping[str, str] = {}) -> Child:
     # -P: a file in the user's folder must not pass for a library.
     return spawn(sys.executable, "-P", "-m", module, *arguments, environment=environment)
+
+
+def launch_module(module: str, given: bytes, folder: Path, log: BinaryIO) -> Child:
+    """A process that goes on if this one dies. It reads what it is `given`, and writes the log."""
+    child = subprocess.Popen(
+        (sys.executable, "-P", "-m", module),
+        stdin=subprocess.PIPE,
+        stdout=log,
+        stderr=log,
+        cwd=folder,
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+    )
+    assert child.stdin
+    with suppress(OSError), child.stdin:
+        child.stdin.write(given)
+    return child
 
 
 def read_line(child: Child) -> str | None:

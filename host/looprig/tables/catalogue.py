@@ -298,6 +298,28 @@ TABLES = {
         ),
         key=("seat",),
     ),
+    "subject_facts": Table(
+        "A subject of whom `[subjects]` or the ledger tells",
+        (
+            _SEAT,
+            Column("species", "text", "Its Latin name"),
+            Column("sex", "text", "`F`, `M`, `U` for unknown or `O` for other"),
+            Column("born", "text", "The day of birth", role=Role.PRIVATE),
+            Column("age_days", "integer", "On the day of the session", "days"),
+            Column("weight_g", "number", "The last that had been entered", "g"),
+            KIND,
+        ),
+        key=("seat",),
+    ),
+    "subject_memory": Table(
+        "A key of `stage.memory` as it was recalled, or has changed",
+        (
+            TIME,
+            Column("key", "text", "The key"),
+            Column("value", "any", "Its value from then on"),
+            Column("change", "text", "`recalled`, `set` or `removed`"),
+        ),
+    ),
     "task_files": Table(
         "A file that the task has read, or a picture or a sound",
         (

@@ -1,6 +1,7 @@
 """A session's part in the day's budget of liquid. The ledger is written on a thread of its own."""
 
 import asyncio
+import logging
 import math
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -9,9 +10,13 @@ from typing import TypeVar
 from looprig.errors import InputError
 from looprig.experiment.schema import ExperimentFile
 from looprig.record.format.entries import Header
-from looprig.subjects.ledger import ROUNDING_ML, Ledger, subjects_of
+from looprig.session.rewards import ROUNDING_ML
+from looprig.subjects.ledger import Ledger
+from looprig.subjects.subject import subjects_of
 
 R = TypeVar("R")
+GIVE_BY_HAND = "Give that by hand, and enter it with `looprig subjects give`."
+_log = logging.getLogger(__name__)
 
 
 class Budget:
@@ -19,7 +24,7 @@ class Budget:
 
     def __init__(self, file: ExperimentFile, codes: Mapping[int, str]) -> None:
         assert file.reward
-        self.cap_ml = file.reward.cap_ml
+        self.cap_ml, self._least_ml = file.reward.cap_ml, file.reward.least_ml
         self._file, self._subjects = file, subjects_of(file, codes)
         self._ledger, self._thread = Ledger(), ThreadPoolExecutor(1)
         self._session = 0
@@ -28,6 +33,8 @@ class Budget:
 
     def close(self) -> None:
         self._thread.shutdown()
+        if self._session and (lack := self.describe_lack()):
+            _log.warning("%s. %s", lack, GIVE_BY_HAND)
         self._ledger.close()
 
     def has_room_for(self, ml: float) -> bool:
@@ -50,9 +57,20 @@ class Budget:
             return text
         return f'{text}; if this is another subject, give its seat a code, like participant = "m1"'
 
+    def describe_lack(self) -> str:
+        """Of the one who has had least. It is empty if that is enough."""
+        subject, ml = self._emptiest
+        if ml >= self._least_ml - ROUNDING_ML:
+            return ""
+        return f"{subject.name} has had {ml:.4g} ml today, and needs {self._least_ml - ml:.3g} more"
+
+    def recount(self) -> "asyncio.Future[None]":
+        """Liquid may have been entered by hand, or a new day may have begun."""
+        return self._write(lambda: None)
+
     def begin(self, header: Header, given_before_ml: Callable[[], float]) -> None:
         """If the ledger does not know the session that this one resumes, its record has to tell."""
-        is_unknown = header.resumes is not None and not self._ledger.knows(header.resumes)
+        is_unknown = header.resumes and not self._ledger.session_of(header.resumes)
         self._session = self._ledger.begin(header.started_unix_ns, header.resumes, self._subjects)
         if is_unknown and (ml := given_before_ml()):
             self._ledger.charge(self._session, ml, math.inf, "", "before the resumption")
@@ -97,3 +115,4 @@ class Budget:
     def _count(self) -> None:
         totals = {subject: self._ledger.given_ml(subject) for subject in self._subjects}
         self._fullest, self.given_ml = max(totals.items(), key=lambda total: total[1])
+        self._emptiest = min(totals.items(), key=lambda total: total[1])

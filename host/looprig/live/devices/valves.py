@@ -2,22 +2,25 @@
 
 import asyncio
 import logging
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple, NoReturn
 
 from looprig.engine.rig import Drive
 from looprig.experiment.schema import ExperimentFile, OutputTable
-from looprig.live.component import Component, Inbox
+from looprig.live.component import Component, Health, Inbox
 from looprig.live.devices.board import Board
-from looprig.live.devices.budget import Budget
+from looprig.live.devices.budget import GIVE_BY_HAND, Budget
 from looprig.record.format.entries import Pulse
 from looprig.session.effects import Pour, Recode, StopOutputs
 from looprig.session.events import Counted, Halted, Poured
-from looprig.session.phases import End
-from looprig.session.rewards import PATIENCE_NS
+from looprig.session.facts import PhaseChange
+from looprig.session.phases import UNDER_WAY, End, Phase
+from looprig.session.rewards import PATIENCE_NS, ROUNDING_ML
 from looprig.system.clock import now_ns
 
 NOT_GIVEN = ("expired", "refused")
+_RECOUNT_S = 2
+_NEARLY = 0.9  # of the cap
 _log = logging.getLogger(__name__)
 
 
@@ -32,14 +35,14 @@ class Dose(NamedTuple):
 class Valves(Component):
     """Every drop counts towards the cap, unless the board reports that the valve did not open."""
 
-    takes = (Pour, Pulse, Recode, StopOutputs)
+    takes = (Pour, Pulse, Recode, StopOutputs, PhaseChange)
 
     def __init__(
         self, file: ExperimentFile, budget: Budget, boards: Mapping[str, Board], inbox: Inbox
     ) -> None:
         self._reward_valve = file.reward and file.reward.valve
         self._budget, self._boards, self._inbox = budget, boards, inbox
-        self._is_shut = False
+        self._is_shut = self._is_over = False
         self._ledger_turn = asyncio.Lock()
         self._awaited: dict[int, tuple[asyncio.Future[Pulse], Dose | None]] = {}
         self._opened: dict[tuple[str, str], tuple[Dose, int]] = {}  # and since when
@@ -47,8 +50,19 @@ class Valves(Component):
 
     async def start(self) -> None:
         self._inbox.tell(Counted(self._budget.given_ml))
+        self._inbox.spawn(self._recount())
 
-    def take(self, message: Pour | Pulse | Recode | StopOutputs) -> None:
+    def health(self) -> Iterator[Health]:
+        budget = self._budget
+        if budget.given_ml > budget.cap_ml + ROUNDING_ML:
+            yield Health("liquid", f"too much: {budget.describe_cap()}", "Give no more today.")
+        elif budget.given_ml >= _NEARLY * budget.cap_ml:
+            cure = "No valve opens beyond the cap. Give nothing by hand."
+            yield Health("liquid", budget.describe_cap(), cure)
+        elif lack := budget.describe_lack():
+            yield Health("liquid", lack, GIVE_BY_HAND if self._is_over else "")
+
+    def take(self, message: Pour | Pulse | Recode | StopOutputs | PhaseChange) -> None:
         match message:
             case Pour():
                 self._inbox.spawn(self._pour(message))
@@ -58,6 +72,8 @@ class Valves(Component):
                 self._follow(self._budget.correct_codes(message.codes))
             case StopOutputs():
                 self._is_shut = True
+            case PhaseChange():
+                self._is_over = message.phase not in (Phase.LOBBY, *UNDER_WAY)
 
     async def close(self, end_ns: int) -> None:
         """Waits for the ledger, so that the last step's drops are given."""
@@ -155,6 +171,14 @@ class Valves(Component):
             dose, opened_ns = self._opened.pop(place)
             longest_us = description.outputs[description.output_index(table.output) or 0].longest_us
             self.settle(dose, (pulse.time_ns + pulse.error_ns - opened_ns) / 1000 / longest_us)
+
+    async def _recount(self) -> NoReturn:
+        while True:
+            before_ml = self._budget.given_ml
+            await asyncio.sleep(_RECOUNT_S)
+            await self._budget.recount()
+            if self._budget.given_ml != before_ml:
+                self._inbox.tell(Counted(self._budget.given_ml))
 
     def _reach_cap(self) -> None:
         if not self._is_shut:

@@ -82,10 +82,12 @@ def connect(address: Address, **options: Any) -> aiomqtt.Client:
     )
 
 
-async def check_outside(address: Address, rig: str) -> None:
+async def check_outside(address: Address, rig: str | None) -> None:
     """Refuses what trying again would not cure. A broker that is only away is no such thing."""
     try:
         async with connect(address) as client:
+            if rig is None:
+                return
             await client.subscribe(f"looprig/{rig}/status")
             status = await asyncio.wait_for(anext(client.messages), 0.2)
     except aiomqtt.MqttCodeError as error:

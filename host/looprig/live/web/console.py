@@ -76,7 +76,7 @@ class Console(Component):
         self._recorder, self._others, self._pages = recorder, others, pages
         self._remote_tokens, self._is_site_open = remote_tokens, server.site.is_open
         self._media, self._boards = server.media, [it for it in others if isinstance(it, Board)]
-        self._url = server.door("console", self._serve, is_local=True)
+        self.url = server.door("console", self._serve, is_local=True)
         self._links: set[Link] = set()
         self._began_ns = now_ns()
         self._presses: deque[Step] = deque(maxlen=_MOST_PRESSES)
@@ -89,7 +89,7 @@ class Console(Component):
 
     async def start(self) -> None:
         """The sockets listen already, so a browser that comes before the server just waits."""
-        _log.info("Console: %s", self._url)
+        _log.info("Console: %s", self.url)
         _log.info("Screen:  %s", self._pages.screen)
         if self._pages.phones:
             _log.info("Codes:   %s", self._pages.codes)
@@ -98,7 +98,7 @@ class Console(Component):
         logging.getLogger("looprig").addHandler(self._log_lines)
         if not self._session.is_headless:
             is_needed = self._session.is_attended or self._session.hold
-            urls = [self._pages.screen, self._url] if is_needed else [self._pages.screen]
+            urls = [self._pages.screen, self.url] if is_needed else [self._pages.screen]
             threading.Thread(target=_open_in_browser, args=(urls,), daemon=True).start()
 
     def take(self, message: Step | CommandGiven | PhaseChange) -> None:
@@ -128,7 +128,7 @@ class Console(Component):
         logging.getLogger("looprig").removeHandler(self._log_lines)
         if self._links:
             await self._recorder.save()
-            picture = replace(self._picture(end_ns), lines=self._lines())
+            picture = replace(self.picture(end_ns), lines=self._lines())
             for link in self._links:
                 self._inbox.spawn(link.send(picture))
 
@@ -151,10 +151,11 @@ class Console(Component):
             request = read_request(text)
         except DecodeError as error:
             return Reply(0, f"That is no command: {error}")
+        given = CommandGiven(now_ns(), request.command, request.seat, request.text.strip())
+        for objection in filter(None, (other.objection(given) for other in self._others)):
+            return Reply(request.id, objection)
         try:
-            self._inbox.tell(
-                CommandGiven(now_ns(), request.command, request.seat, request.text.strip())
-            )
+            self._inbox.tell(given)
         except InputError as error:
             return Reply(request.id, str(error))
         return Reply(request.id)
@@ -162,7 +163,7 @@ class Console(Component):
     async def _show(self, link: Link) -> NoReturn:
         since_ns, shown_lines = 0, None
         while True:
-            picture, since_ns, lines = self._picture(since_ns), now_ns(), self._lines()
+            picture, since_ns, lines = self.picture(since_ns), now_ns(), self._lines()
             await link.send(picture if lines == shown_lines else replace(picture, lines=lines))
             shown_lines = lines
             await asyncio.sleep(_INTERVAL_S)
@@ -179,7 +180,8 @@ class Console(Component):
             remote_tokens=[SeatLink(*link) for link in self._remote_tokens.items()],
         )
 
-    def _picture(self, presses_since_ns: int) -> Picture:
+    def picture(self, presses_since_ns: int) -> Picture:
+        """How the session stands."""
         session, engine, rewards = self._session, self._conductor.engine, self._session.rewards
         spares, (progress, scene) = list(session.seating.spares()), self._ask_the_task()
         seats = [

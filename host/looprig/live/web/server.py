@@ -21,7 +21,7 @@ from looprig.system.network import LOOPBACK
 
 SCREEN_PATH = ""
 _PAGES = Path(str(files("looprig.live.web") / "pages"))
-_FILES = {SCREEN_PATH: "screen", "phone": "phone", "console": "console", "codes": "codes"}
+_FILES = {SCREEN_PATH: "screen"} | {name: name for name in ("phone", "console", "codes", "lab")}
 _MOST_SOCKETS = 64  # for each token
 _LARGEST_MESSAGE = 16_384
 _MOST_MESSAGES_PER_S = 1000

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
 
@@ -11,9 +10,9 @@ from msgspec import structs
 
 from looprig.errors import InputError
 from looprig.record.export.dictionary import meaning_of
-from looprig.record.export.sharing import public_facts
-from looprig.record.export.target import Exported, free_stem, rounded, write_json
-from looprig.record.tables.frames import frame_of, stacked, values_of
+from looprig.record.export.sharing import OF_DISPLAYS, PERSONAL, public_facts, rows_for
+from looprig.record.export.target import Exported, SubjectNumbers, free_stem, rounded, write_json
+from looprig.record.tables.frames import frame_of, stacked
 from looprig.record.tables.session import Session
 from looprig.tables.catalogue import TABLES
 from looprig.tables.columns import Column, Role, Table, free_name
@@ -50,7 +49,7 @@ _OF_PRESSES = [
     *(it for it in TABLES["inputs"].columns if it.name in ("input", "error_s", "late", "sham")),
     Column("since_onset", "number", "From the trial's onset to this press", "s", Role.SPAN),
 ]
-_OF_THE_RIG = ("gaze", "channel_samples", "code_book")
+_OF_THE_RECORD = (*PERSONAL, *OF_DISPLAYS, "gaze", "channel_samples", "code_book", "subject_memory")
 _DEFINED_BY_BIDS = ("onset", "duration", "participant_id", "session_id")
 # BIDS gives these a meaning of its own, in a table or in its sidecar.
 _RESERVED = ("onset", "duration", "trial_type", "response_time", "stim_file", "sample", "channel")
@@ -69,33 +68,16 @@ for a formula has an apostrophe in front. sourcedata/ lists the sessions, and al
 """
 
 
-@dataclass
-class _Subject:
-    label: str
-    code: str | None
-    places: list[tuple[object, ...]] = field(default_factory=list)
-
-
 class BidsFiles:
-    """Subjects are numbered, so that no code reaches a file's name."""
-
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._subjects: dict[object, _Subject] = {}
+        self._folder, self._numbers = folder, SubjectNumbers()
 
     def add(self, exported: Exported) -> None:
-        session, people = exported.session, exported.session.tables["participants"]
-        place = session.header.experiment.allocation
-        columns = (values_of(people[name]) for name in ("seat", "participant", "sham"))
-        for seat, code, is_sham in zip(*columns, strict=True):
-            who = exported.people.get(seat, (exported.name, seat))
-            label = f"sub-{len(self._subjects) + 1:03}"
-            subject = self._subjects.setdefault(who, _Subject(label, code))
-            subject.places.append((place and place.group, place and place.condition, seat, is_sham))
+        for seat, subject in self._numbers.enter(exported).items():
             self._write_visit(subject.label, f"ses-{len(subject.places)}", exported, seat)
 
     def finish(self, declarations: Mapping[str, Table], tables: Mapping[str, pd.DataFrame]) -> None:
-        root, subjects = self._folder, self._subjects.values()
+        root, subjects = self._folder, self._numbers.subjects.values()
         if not subjects:
             raise InputError("no seat was a person's, so BIDS has no subject; export CSV instead")
         people = ((it.label, it.code, *it.places[0]) for it in subjects)
@@ -126,13 +108,9 @@ class BidsFiles:
         _write(folder / f"{stem}_events.tsv", *_events(session, seat), **facts)
         labels: list[str] = []
         for name, table in session.declarations.items():
-            frame = session.tables[name]
-            if name in ("samples", "closing_answers", "seat_answers", "questionnaire_answers"):
-                frame = frame[(frame["seat"] == seat) & (frame["kind"] == "human")]
-            elif name in ("slides", "sound_onsets") and not table.own_names:
-                frame = frame[frame["display"].fillna(seat) == seat]
-            elif name == "trials" or (table == TABLES.get(name) and name not in _OF_THE_RIG):
+            if name == "trials" or (table == TABLES.get(name) and name not in _OF_THE_RECORD):
                 continue
+            frame = rows_for(seat, name, table, session.tables[name])
             labels.append(free_stem(_label(name), labels))
             if len(frame):
                 path = folder / f"{stem}_acq-{labels[-1]}_beh.tsv"

@@ -123,6 +123,8 @@ class Censor:
                 return self._take_fact(entry)
             case Scored() if self._players or entry.seat in self._seats:
                 pass  # another's score can tell what a player did
+            case entries.Described() if entry.seat in self._seats:
+                pass
             case Presence() if entry.source in self._their_sources:
                 pass
             case entries.Attached() | entries.Probe() if self._is_their_clock(entry):
@@ -190,6 +192,8 @@ class Censor:
                 return None  # nothing says who has made it
             case inputs.Signal() if input.name and self._players:
                 return None
+            case inputs.Recall() if self._players:
+                return None
             case inputs.Watching():
                 return None  # it may tell of their dropout
             case inputs.Signal() if (input.source, input.input) in self._their_sensors:
@@ -236,8 +240,8 @@ class Censor:
                 if rows or events
                 else None
             )
-        drives = () if self._players else step.drives
-        return replace(step, input=input, rows=rows, events=events, drives=drives)
+        drives, memory = ((), None) if self._players else (step.drives, step.memory)
+        return replace(step, input=input, rows=rows, events=events, drives=drives, memory=memory)
 
     def _take_row(self, row: Row) -> Row | None:
         """A trial's plan and outcome stay even if they are theirs, but then with no values."""
@@ -277,5 +281,5 @@ def _header_without(header: Header, seats: Collection[int]) -> Header:
         for table in experiment.seats
     ]
     seed = None if _players_among(header, seats) else experiment.seed
-    cleared = experiment.model_copy(update={"seats": tables, "seed": seed})
+    cleared = experiment.model_copy(update={"seats": tables, "seed": seed, "subjects": {}})
     return replace(header, experiment=cleared, redacted=sorted(seats))

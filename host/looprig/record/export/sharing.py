@@ -11,6 +11,8 @@ from looprig.record.tables.session import Session
 from looprig.tables.columns import Role, Table
 
 _STREAM = r"lsl:.*"  # a stream is often named after its computer
+PERSONAL = ("samples", "closing_answers", "seat_answers", "questionnaire_answers", "subject_facts")
+OF_DISPLAYS = ("slides", "sound_onsets")
 
 
 def shareable(session: Session) -> Session:
@@ -18,6 +20,15 @@ def shareable(session: Session) -> Session:
     tables = session.tables | {"commands": commands[commands["command"] != "note"]}
     declarations, tables = without_private(session.declarations, tables)
     return replace(session, tables=tables, declarations=declarations)
+
+
+def rows_for(seat: int | None, name: str, table: Table, frame: pd.DataFrame) -> pd.DataFrame:
+    """What goes into one subject's files. Of some tables, that is only their own rows."""
+    if name in PERSONAL:
+        return frame[(frame["seat"] == seat) & (frame["kind"] == "human")]
+    if name in OF_DISPLAYS and not table.own_names:
+        return frame[frame["display"].isna() | (frame["display"] == seat).fillna(False)]
+    return frame
 
 
 def without_private(

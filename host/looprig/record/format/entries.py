@@ -1,5 +1,6 @@
 """What a session file holds. Each entry is one JSON message; docs/record.md describes them."""
 
+from datetime import date
 from typing import Any, Literal
 
 from msgspec import field
@@ -128,6 +129,18 @@ class Gaze(Tagged, frozen=True):
     pupil: list[float | None]
 
 
+class Described(Tagged, frozen=True):
+    """What the ledger knows of the subject in a seat. The weight is the last that was entered."""
+
+    time_ns: int
+    seat: int
+    species: str | None
+    sex: str | None
+    born: date | None
+    age_days: int | None
+    weight_g: float | None
+
+
 class Ending(Tagged, frozen=True):
     """Only a session that was not cut short by a crash has one."""
 
@@ -175,6 +188,7 @@ Entry = (
     | FileUsed
     | PageDone
     | Scored
+    | Described
 )
 
 

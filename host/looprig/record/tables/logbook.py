@@ -2,13 +2,17 @@
 
 import json
 from collections import defaultdict
+from datetime import date
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from looprig.engine.engine import Step
+from looprig.engine.inputs import Recall
+from looprig.engine.values import from_stored
 from looprig.experiment.archive import FileUsed
-from looprig.record.format.entries import Attached, Gaze, Header, Refusals
+from looprig.record.format.entries import Attached, Described, Gaze, Header, Refusals
 from looprig.record.tables.frames import frame_of
 from looprig.record.tables.payments import amount_for
 from looprig.record.tables.series import Series
@@ -35,10 +39,13 @@ class Logbook:
         self._answers: dict[tuple[int, int | None, str], list[Any]] = {}
         self._scores: dict[int, float | None] = {}
         self._withdrawn: set[int] = set()
+        self._facts = _stated_facts(header) if header.mode == "simulated" else {}
         self._is_debriefed = False
         self._gaze, self._gaze_s = Series(TABLES["gaze"].columns[1:]), list[float]()
 
-    def take(self, entry: Fact | Scored | Attached | Refusals | Gaze, moment: int) -> None:
+    def take(
+        self, entry: Fact | Scored | Described | Attached | Refusals | Gaze, moment: int
+    ) -> None:
         time_s = (entry.time_ns - self._header.started_ns) / 1e9
         match entry:
             case CommandGiven(_, command, seat, text):
@@ -49,6 +56,8 @@ class Logbook:
                     self._rows["notes"].append([time_s, text])
             case Answer() | PageDone():
                 self._learn(entry, time_s)
+            case Described(_, seat, species, sex, born, age_days, weight_g):
+                self._facts[seat] = [species, sex, born and str(born), age_days, weight_g]
             case Scored(_, seat, score):
                 self._scores[seat] = score
             case PhaseChange(_, phase, question) if self._header.format > 1:
@@ -70,6 +79,19 @@ class Logbook:
                 self._rows["screens"].append([time_s, entry.epoch, *map(facts.get, _SCREEN_FACTS)])
             case _:
                 pass
+
+    def take_memory(self, step: Step) -> None:
+        """What was recalled for a code that has then been corrected was another's."""
+        time_s, rows = (
+            (step.applied_ns - self._header.started_ns) / 1e9,
+            self._rows["subject_memory"],
+        )
+        if isinstance(step.input, Recall):
+            recalled = step.input.memory.items()
+            rows[:] = ([time_s, key, from_stored(it), "recalled"] for key, it in recalled)
+        if change := step.memory:
+            rows += ([time_s, key, from_stored(it), "set"] for key, it in change.new.items())
+            rows += ([time_s, key, None, "removed"] for key in change.gone)
 
     def take_file(self, file: FileUsed) -> None:
         self._rows["task_files"].append(
@@ -95,7 +117,10 @@ class Logbook:
             if seat not in self._header.redacted
         ]
         self._rows["seat_payments"] = self._payments()
+        self._rows["subject_facts"] = [[seat, *it, "human"] for seat, it in self._facts.items()]
         names = (
+            "subject_facts",
+            "subject_memory",
             "participants",
             "questionnaire_answers",
             "seat_payments",
@@ -131,6 +156,7 @@ class Logbook:
         match fact:
             case CommandGiven(_, Command.CODE, int(seat), code):
                 self._codes[seat] = code
+                self._facts.pop(seat, None)  # they were another's
             case CommandGiven(_, Command.WITHDRAW, int(seat)):
                 self._withdrawn.add(seat)
             case Answer() if fact.is_consent:
@@ -146,3 +172,13 @@ class Logbook:
                 self._is_debriefed = True
             case _:
                 pass
+
+
+def _stated_facts(header: Header) -> dict[int, list[Any]]:
+    """A simulation has only the experiment file's."""
+    file, day = header.experiment, date.fromtimestamp(header.started_unix_ns / 1e9)
+    return {
+        seat: [it.species, it.sex, it.born and str(it.born), it.born and (day - it.born).days, None]
+        for seat, code in file.codes.items()
+        if (it := file.subject(code))
+    }

@@ -149,7 +149,7 @@ class Tabulator:
                 self._logbook.recall(fact)
             case CommandGiven() | Answer() | PhaseChange() | entries.Refusals() | entries.Gaze():
                 self._logbook.take(entry, timeline.note(entry.time_ns))
-            case PageDone() | Scored():
+            case PageDone() | Scored() | entries.Described():
                 self._logbook.take(entry, timeline.note(entry.time_ns))
             case FileUsed():
                 self._logbook.take_file(entry)
@@ -168,6 +168,8 @@ class Tabulator:
         cause = self._take_input(step.input, step)
         self._reports.take(step)
         self._outputs.take_step(step)
+        if step.memory or isinstance(step.input, inputs.Recall):
+            self._logbook.take_memory(step)
         for event in step.events:
             if event.name in (TRIAL_START, TRIAL_END):
                 self._attempt = event.attempt if event.name == TRIAL_START else None

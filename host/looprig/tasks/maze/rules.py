@@ -134,11 +134,11 @@ class MazeGame(Task[MazeSettings, View]):
 
     def __init__(self, stage: Stage, settings: MazeSettings) -> None:
         super().__init__(stage, settings)
-        self._training = Training(settings.lesson)
+        self._training = Training(settings.lesson, stage.memory)
         self._phase: Phase = "waiting"
         self._wish: int | None = None
         self._drops = self._drops_before = self._cleared = 0
-        self._trial = Trial(0, 1, 1, settings.lesson)
+        self._trial = Trial(0, 1, 1, self._training.name)
         self._round = self._new_game()
         self._is_game_over = False
 

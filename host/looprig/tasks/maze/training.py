@@ -1,9 +1,9 @@
 """The three stages of training, lesson by lesson, and when to move on."""
 
-from collections import deque
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
+from looprig import InputError
 from looprig.tasks.maze.actors import Conduct
 
 LessonName = Literal[
@@ -41,20 +41,36 @@ LESSONS: dict[LessonName, Lesson] = {
 
 
 class Training:
-    """`name` is None once it is over. A round is correct if the maze was cleared."""
+    """It lives in the subject's memory. A round is correct if the maze was cleared.
 
-    def __init__(self, name: LessonName | None) -> None:
-        self.name: LessonName | None = name
-        self.correct = 0
-        self._lately: deque[bool] = deque(maxlen=_LATELY)
+    It goes on where it was, unless `first` is another lesson than it began with.
+    """
+
+    def __init__(self, first: LessonName | None, memory: dict[str, Any]) -> None:
+        self._kept = memory if first else {}
+        if first not in (self._kept.get("first_lesson"), self._kept.get("lesson")):
+            self._enter(first)
+        self._kept["first_lesson"] = first
+        if self.name is not None and self.name not in LESSONS:
+            raise InputError(f"the subject's lesson {self.name!r} is none of {', '.join(LESSONS)}")
+
+    @property
+    def name(self) -> LessonName | None:
+        """None once it is over."""
+        return self._kept.get("lesson")
+
+    @property
+    def correct(self) -> int:
+        """The rounds that have been cleared in this lesson."""
+        return self._kept.get("correct", 0)
 
     def count(self, is_correct: bool) -> None:
         assert self.name
-        self.correct += is_correct
-        self._lately.append(is_correct)
-        if self.correct >= LESSONS[self.name].needed and sum(self._lately) > _RATE * len(
-            self._lately
-        ):
+        lately = [*self._kept.get("lately", ()), int(is_correct)][-_LATELY:]
+        self._kept.update(correct=self.correct + is_correct, lately=lately)
+        if self.correct >= LESSONS[self.name].needed and sum(lately) > _RATE * len(lately):
             names: list[LessonName | None] = [*LESSONS, None]
-            self.name, self.correct = names[names.index(self.name) + 1], 0
-            self._lately.clear()
+            self._enter(names[names.index(self.name) + 1])
+
+    def _enter(self, name: LessonName | None) -> None:
+        self._kept.update(lesson=name, correct=0, lately=[])

@@ -3,6 +3,8 @@
 import { find } from "./dom.js";
 import { send } from "./link.js";
 
+/** @import { Request, RigRequest } from "./messages" */
+
 const REFUSAL_MS = 8000;
 const NOT_SENT = "The rig does not answer, so that was not done and is not saved.";
 
@@ -21,7 +23,7 @@ function showRefusal(text) {
 
 /**
  * Tells whether it has been carried out.
- * @param {Omit<import("./messages").Request, "id">} request
+ * @param {Omit<Request, "id"> | Omit<RigRequest, "id">} request
  * @returns {Promise<boolean>}
  */
 export function give(request) {

@@ -1,10 +1,11 @@
-// Written by `make generate` from messages.py and console_messages.py.
+// Written by `make generate` from the pages' and the lab's messages.
 
 export type Report = Echo | Button | Moves | Respond | Shown | Turned | Coming | Played | Display;
 export type ToPlayers = Setup | Probe | Draw | Taken | Receipt;
 export type ToCodes = Codes | Connected;
 export type ToConsole = Links | Picture | Reply;
-export type Sent = Echo | Button | Moves | Respond | Shown | Turned | Coming | Played | Display | Request;
+export type ToLab = Overview | Reply;
+export type Sent = Echo | Button | Moves | Respond | Shown | Turned | Coming | Played | Display | Request | RigRequest;
 
 export interface Echo {
   type: "echo";
@@ -445,9 +446,47 @@ export interface Reply {
   refusal?: string;
 }
 
+export interface RigCard {
+  name: string;
+  experiment: string;
+  subject: string;
+  state: "idle" | "starting" | "running" | "stopping" | "silent" | "ended" | "failed";
+  headline: string;
+  troubles: Array<string>;
+  trials: number;
+  played_s: number;
+  liquid: string;
+  progress: Record<string, string>;
+  record: string;
+  memory_mb: number;
+  processor_percent: number;
+  commands: Array<"start" | "stop" | "resume">;
+  console_url?: string;
+}
+
+export interface Computer {
+  name: string;
+  rigs: Array<RigCard>;
+  trouble?: string;
+}
+
+export interface Overview {
+  type: "overview";
+  title: string;
+  computers: Array<Computer>;
+}
+
 export interface Request {
   command: Command;
   seat?: number | null;
   text?: string;
+  id?: number;
+}
+
+export interface RigRequest {
+  computer: string;
+  rig: string;
+  command: "start" | "stop" | "resume";
+  subject?: string;
   id?: number;
 }
