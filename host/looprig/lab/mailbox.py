@@ -1,0 +1,96 @@
+"""The files by which a rig's process and the lab's reach each other, even after one's restart."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from msgspec import DecodeError, Struct, json
+
+from looprig.files import make_folder, writing_to
+from looprig.system.folders import data_folder
+
+
+class Recording(Struct, frozen=True):
+    path: str
+    subject: str
+
+
+class Job(Struct, frozen=True):
+    """The session that a rig's process is to run. Its paths are from the lab file's folder."""
+
+    rig: str
+    experiment: str
+    boards: dict[str, dict[str, str]]
+    is_headless: bool
+    broker: str
+    broker_ca: str | None
+    recording: Recording
+    resumes: str | None
+
+
+class RigStatus(Struct, frozen=True):
+    """How a rig's last session stands. One that was not killed has an `ending`.
+
+    `unfinished` is what a resumption would go on with.
+    """
+
+    process: int = 0
+    recording: Recording | None = None
+    unfinished: Recording | None = None
+    ending: str | None = None
+    has_failed: bool = False
+    written_s: float = 0  # on the wall clock
+    headline: str = ""
+    troubles: list[str] = []
+    trials: int = 0
+    played_s: float = 0
+    liquid: str = ""
+    progress: dict[str, str] = {}
+    console_url: str = ""
+
+
+class Mailbox:
+    """The rig's process holds the `lock` for as long as it lives."""
+
+    def __init__(self, rig: str) -> None:
+        folder = data_folder() / "rigs" / rig
+        make_folder(folder)
+        self._status, self._stop = folder / "status.json", folder / "stop"
+        self.lock = FileLock(folder / "lock", thread_local=False)
+
+    def is_running(self) -> bool:
+        try:
+            with self.lock.acquire(timeout=0):
+                return False
+        except Timeout:
+            return True
+
+    def read(self) -> RigStatus:
+        with suppress(OSError, DecodeError):
+            return json.decode(self._status.read_bytes(), type=RigStatus)
+        return RigStatus()
+
+    def write(self, status: RigStatus) -> None:
+        """Only its owner may read it, since it has the console's token."""
+        draft = self._status.with_suffix(".new")
+        with suppress(OSError):  # the session matters more. On Windows, a reader is in the way
+            with open(draft, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+                file.write(json.encode(status))
+            draft.replace(self._status)
+
+    def ask_to_stop(self, is_asked: bool = True) -> None:
+        with writing_to(self._stop):
+            if is_asked:
+                self._stop.touch()
+            else:
+                self._stop.unlink(missing_ok=True)
+
+    @property
+    def is_asked_to_stop(self) -> bool:
+        return self._stop.exists()
+
+
+def log_of(record: Path) -> Path:
+    """What a terminal would have been told."""
+    return record.with_suffix(".log")

@@ -1,0 +1,153 @@
+"""The lab's side of one rig: it starts its process, watches it, and stops it."""
+
+import os
+import re
+import subprocess
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+
+import psutil
+from msgspec import json
+
+from looprig.errors import InputError
+from looprig.files import create, make_folder
+from looprig.lab.file import Lab
+from looprig.lab.mailbox import Job, Mailbox, Recording, RigStatus, log_of
+from looprig.lab.messages import BUSY, RigCard, RigCommand, RigState
+from looprig.system.children import launch_module
+
+_SILENT_S = 10  # a session posts twice a second
+
+
+class Rig:
+    """`broker` gives the address of the one that its sessions are to use."""
+
+    def __init__(self, lab: Lab, name: str, broker: Callable[[], str]) -> None:
+        self.name, self._lab, self._table = name, lab, lab.file.rigs[name]
+        self._broker, self._mailbox = broker, Mailbox(name)
+        self._child: subprocess.Popen[bytes] | None = None  # unless an earlier lab started it
+        self._recording: Recording | None = None
+        self._family: dict[int, psutil.Process] = {}
+
+    def card(self) -> RigCard:
+        status, state = self._look()
+        recording = status.recording or Recording("", self._table.subject)
+        if state not in BUSY and self._recording is None and not status.unfinished:
+            recording = Recording(recording.path, self._table.subject)
+        commands: list[RigCommand] = ["stop"] if state in BUSY else ["start"]
+        if state not in BUSY and status.unfinished:
+            commands.append("resume")
+        memory_mb, processor_percent = self._cost(status.process) if state in BUSY else (0, 0)
+        return RigCard(
+            name=self.name,
+            experiment=Path(self._table.experiment).name,
+            subject=recording.subject,
+            state=state,
+            headline=_headline(state, status),
+            troubles=status.troubles if state == "running" or status.ending else [],
+            trials=status.trials,
+            played_s=status.played_s,
+            liquid=status.liquid,
+            progress=status.progress,
+            record=Path(recording.path).name if Path(recording.path).is_file() else "",
+            memory_mb=memory_mb,
+            processor_percent=processor_percent,
+            commands=commands,
+            console_url=status.console_url if state == "running" else "",
+        )
+
+    def subject_for(self, command: RigCommand, asked: str) -> str:
+        """Whom that command would run."""
+        unfinished = self._look()[0].unfinished
+        return unfinished.subject if command == "resume" and unfinished else asked.strip()
+
+    def obey(self, command: RigCommand, subject: str) -> None:
+        """Raises InputError if it cannot."""
+        status, state = self._look()
+        if command == "stop":
+            self._stop(status, state)
+        elif state in BUSY:
+            raise InputError(f"{self.name} is running already")
+        elif command == "start":
+            self._start(subject, None)
+        elif status.unfinished:
+            self._start(status.unfinished.subject, status.unfinished.path)
+        else:
+            raise InputError(f"{self.name} has no session to resume")
+
+    def _look(self) -> tuple[RigStatus, RigState]:
+        """Until a new process has posted, the status is the last one's."""
+        is_alive = self._child.poll() is None if self._child else False
+        is_alive = is_alive or self._mailbox.is_running()
+        status = self._mailbox.read()
+        if self._recording and status.recording != self._recording:
+            status = RigStatus(
+                self._child.pid if self._child else 0, self._recording, status.unfinished
+            )
+        if not is_alive:
+            if status.recording is None:
+                return status, "idle"
+            return status, "failed" if status.has_failed or not status.ending else "ended"
+        if status.headline and time.time() - status.written_s > _SILENT_S:
+            return status, "silent"
+        if self._mailbox.is_asked_to_stop or status.ending:
+            return status, "stopping"
+        return status, "running" if status.headline else "starting"
+
+    def _start(self, subject: str, resumes: str | None) -> None:
+        file, record = self._lab.file, self._new_record(subject)
+        boards = {name: it.model_dump(exclude_none=True) for name, it in self._table.boards.items()}
+        recording = Recording(str(record), subject)
+        how = self._table.headless, self._broker(), file.broker_ca
+        job = Job(self.name, self._table.experiment, boards, *how, recording, resumes)
+        self._mailbox.ask_to_stop(False)
+        with create(log_of(record)) as log:
+            module = "looprig.lab.rig_process"
+            self._child = launch_module(module, json.encode(job), self._lab.folder, log)
+        self._recording = recording
+
+    def _stop(self, status: RigStatus, state: RigState) -> None:
+        """One that hangs is killed, if it has been asked before."""
+        if state not in BUSY:
+            raise InputError(f"{self.name} is not running")
+        if state == "silent" and self._mailbox.is_asked_to_stop:
+            with suppress(psutil.Error):
+                psutil.Process(status.process).kill()
+        self._mailbox.ask_to_stop()
+
+    def _new_record(self, subject: str) -> Path:
+        make_folder(folder := self._lab.folder / self._lab.file.records)
+        parts = re.sub(r"[^\w-]", "_", subject)[:40], f"{datetime.now():%Y%m%d-%H%M%S}", self.name
+        stem = "-".join(filter(None, parts)).lstrip("-")
+        paths = (folder / f"{stem}{f'-{n}' if n > 1 else ''}.mcap" for n in count(1))
+        return next(it for it in paths if not (os.path.lexists(it) or os.path.lexists(log_of(it))))
+
+    def _cost(self, process: int) -> tuple[int, float]:
+        """Of the rig's process and its children, since the last look."""
+        with suppress(psutil.Error):
+            first = self._family.get(process) or psutil.Process(process)
+            family = [self._family.get(it.pid, it) for it in (first, *first.children())]
+            self._family = {it.pid: it for it in family}
+            memory_mb = sum(it.memory_info().rss for it in family) // 10**6
+            return memory_mb, sum(it.cpu_percent() for it in family)
+        return 0, 0
+
+
+def _headline(state: RigState, status: RigStatus) -> str:
+    match state:
+        case "idle":
+            return "Not started."
+        case "starting":
+            return "Starting."
+        case "running":
+            return status.headline
+        case "stopping":
+            return "Stopping."
+        case "silent":
+            return "Its process does not answer. Stop asks it to end, and a second Stop kills it."
+        case "ended" | "failed":
+            return status.ending or "Its process has died. The record holds what it had."
