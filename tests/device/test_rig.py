@@ -53,7 +53,7 @@ def test_code_is_on_its_pins_at_the_time_asked_for_and_then_gone(tmp_path):
     bench = rig_bench(tmp_path, drift_ppm=3000).run(1)
     at_ns = bench.now_ns + 30 * MS
     put(put(bench, "eeg", 0b1011, 5000, at_ns), "eeg", 16, 5000).run(0.2)
-    assert outcomes(bench) == ["fired", "refused"]
+    assert outcomes(bench) == ["refused", "fired"]
     assert changes(bench, CODE + 2) == []
     for bit in (0, 1, 3):
         (on_ns, _), (off_ns, _) = changes(bench, CODE + bit)
@@ -192,3 +192,11 @@ def test_every_output_goes_safe_when_the_host_or_the_cable_goes_at_any_moment(tm
     assert [(pin, bench.hardware.values[pin]) for pin, _ in outputs] == outputs
     last_ns = max(time_ns for time_ns, pin, _ in bench.truth if pin in dict(outputs))
     assert 0.8 * SECOND < last_ns - gone_ns <= 1.01 * SECOND
+
+
+def test_command_for_now_does_not_wait_behind_one_for_later(tmp_path):
+    bench = rig_bench(tmp_path)
+    for _ in range(3):  # and the valve rests only for as long as it was open
+        put(put(bench, "valve", 0, at_ns=bench.now_ns + 30 * MS), "valve", 1).run(0.07)
+    lengths_ns = np.diff([time_ns for time_ns, _ in changes(bench, VALVE)])[::2]
+    assert list(lengths_ns) == pytest.approx([30 * MS] * 3, abs=2 * MS)

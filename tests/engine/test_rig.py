@@ -74,11 +74,12 @@ def test_timed_output_is_asked_for_shortly_before_and_the_end_leaves_nothing_on(
         self.stage.pulse("eeg", at_ns=to_ns(4.5))  # after its trial
 
     player = ByHand(rigged(script))
-    assert [len(player.at(seconds).drives) for seconds in (1.96, 1.98, 4.9)] == [1, 1, 0]
+    assert [len(player.at(seconds).drives) for seconds in (1.96, 1.98, 4.9)] == [1, 1, 1]
     player.at(4.9, Stop(""))
     assert drives(player) == [
         ("set", "light", 1, 0.5),
         ("code", "eeg", 2, 7),
+        ("pulse", "eeg", 4.5, 1),
         ("set", "light", 4.9, 0),
     ]
 

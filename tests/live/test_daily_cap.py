@@ -104,7 +104,7 @@ def test_no_valve_opens_before_the_ledger_has_it(lab):
     with closing(sqlite3.connect(data_folder() / "ledger.sqlite", isolation_level=None)) as other:
         other.execute("BEGIN EXCLUSIVE")
         (written_ml,) = other.execute("SELECT total(ml) FROM doses").fetchone()
-        session.says("no valve opens without it")
+        session.says("without it, no valve opens")
         assert poured_ml(lab) <= round(written_ml, 6)
     assert session.finish() == 1
 

@@ -69,7 +69,7 @@ def test_killed_host_leaves_the_rig_safe_and_its_armed_drop_counted_and_a_resump
     eventually(lambda: "arm" in set(recorded(lab).outputs.action))
     session.send_signal(signal.SIGKILL)
     eventually(lambda: [*levels(lab, "light_left"), *levels(lab, "light_right")][-1] == 0)
-    assert given_ml() == 0.005
+    assert given_ml() == 0.005 == recorded(lab).outputs.ml.sum()
 
     session = start_two_choice(lab, "--headless", "--resume", "s.mcap", choice_s=600, out="r.mcap")
     eventually(lambda: given_ml() == 0.01)
@@ -162,3 +162,32 @@ def test_monitor_gives_channels_and_thresholds(lab):
     told = [(it["kind"], it["input"], round(it["value"])) for it in lines if "input" in it]
     assert [it for it in told if it[0] == "sample"] == [("sample", "force", n) for n in (0, 25, 5)]
     assert [it for it in told if it[0] == "input"] == [("input", "squeeze", n) for n in (1, 0)]
+
+
+DRINKING = """
+from looprig import Reflex, to_ns
+from two_choice import TwoChoice
+
+class Drinking(TwoChoice):
+    def start(self):
+        stage = self.stage
+        stage.set("valve_right", False, at_ns=to_ns(1.2))
+        stage.after(1.1, lambda: stage.set("valve_right", True))
+        stage.after(2, lambda: stage.arm(Reflex("lick", "valve_left", times=None)))
+        stage.after(2.5, lambda: stage.reward("valve_left", 30))
+"""
+
+
+def test_cap_is_reached_by_what_was_given_and_not_by_what_a_reflex_has_in_stock(lab):
+    lab.board("box", (), "--profile", "two-choice", truth="truth.csv")
+    path = copied("two_choice", lab.folder)
+    lab.write("drinking.py", DRINKING)
+    text = path.read_text().replace("two_choice:TwoChoice", "drinking:Drinking")
+    path.write_text(text.replace("cap_ml = 1", "cap_ml = 0.1"))
+    session = lab.start("run", path, "--out", "s.mcap", "--web-port", 0, "--headless")
+    assert session.finish() == 0
+    open_s = np.ptp(lab.table("truth.csv").query("input == 'valve_right'").time_ns) / 1e9
+    true_ml = 0.005 * (sum(levels(lab, "valve_left")) + open_s / 0.03)
+    assert 0.089 < true_ml <= 0.1
+    assert recorded(lab).outputs.ml.sum() == pytest.approx(true_ml, abs=1e-4)
+    assert given_ml() == pytest.approx(true_ml, abs=0.002)

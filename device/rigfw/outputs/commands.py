@@ -33,7 +33,7 @@ _SEEN = const(4)  # as many as the protocol's window, each a command's number pl
 _WINDOW = const(64)
 _ROWS = const(_SEEN + _WINDOW)
 
-# A row for each output, with its one command.
+# A row for each output with its command for now, and then one for each with that for a later time.
 _COMMAND = const(0)
 _VALUE = const(1)
 _WIDTH_US = const(2)
@@ -59,7 +59,7 @@ class Outputs:
         self._reports, self._drivers = Reports(board.events), drivers
         self._limits = Limits(rows, self._drivers, self._reports)
         self.reflexes = Reflexes(profile, board, self._limits, self._drivers, self._reports)
-        self._state = array("i", [len(rows)] + [0] * (_ROWS - 1 + _FIELDS * len(rows)))
+        self._state = array("i", [len(rows)] + [0] * (_ROWS - 1 + 2 * _FIELDS * len(rows)))
         self._alarm = alarm(self._tick, self.reflexes)
 
     @property
@@ -91,22 +91,28 @@ class Outputs:
         if kind == int(wire.ARM):
             self._arm(frame, is_allowed, expires)
             return
-        if is_allowed and (state[_READY_BITS] >> index) & 1:
-            self.fire()
-        if not is_allowed or (state[_WAITING_BITS] >> index) & 1:
+        due = 0
+        is_for_later = False
+        if kind == int(wire.SET):
+            due = int(self._deadline(frame, int(wire.SET_AT_US)))
+            is_for_later = (due - int(ticks_us())) & _TICKS_MASK < _HALF_PERIOD
+        if not is_allowed or (is_for_later and (state[_WAITING_BITS] >> index) & 1):
             self._turn_down(index, command, expires)
             return
         at = _ROWS + index * _FIELDS
+        if is_for_later:
+            at += state[_OUTPUTS] * _FIELDS
+        elif (state[_READY_BITS] >> index) & 1:
+            self.fire()
         state[at + _COMMAND] = command
         state[at + _VALUE] = value
         state[at + _WIDTH_US] = width_us
         state[at + _EXPIRES] = expires
-        if kind == int(wire.SET):
-            state[at + _AT] = int(self._deadline(frame, int(wire.SET_AT_US)))
-            if (state[at + _AT] - int(ticks_us())) & _TICKS_MASK < _HALF_PERIOD:
-                self._let_wait(index)
-                return
-        state[_READY_BITS] = state[_READY_BITS] | 1 << index  # which no interrupt changes
+        state[at + _AT] = due
+        if is_for_later:
+            self._let_wait(index)
+        else:
+            state[_READY_BITS] = state[_READY_BITS] | 1 << index  # which no interrupt changes
 
     @micropython.viper
     def fire(self) -> object:
@@ -117,7 +123,7 @@ class Outputs:
         interrupts = disable_irq()
         if self.is_busy:
             self._limits.advance(ticks_us())
-        self._carry_out(state[_READY_BITS])
+        self._carry_out(state[_READY_BITS], _ROWS)
         state[_READY_BITS] = 0
         self._tick(None)
         enable_irq(interrupts)
@@ -171,27 +177,27 @@ class Outputs:
     def _carry_out_due(self, now: int) -> int:
         """Returns how long the next has to wait."""
         state, due, wait_us = ptr32(self._state), 0, int(NEVER_US)
-        lead_us = int(self._drivers.LEAD_US)
+        lead_us, rows = int(self._drivers.LEAD_US), _ROWS + state[_OUTPUTS] * _FIELDS
         for index in range(state[_OUTPUTS]):
             if (state[_WAITING_BITS] >> index) & 1:
-                left_us = (state[_ROWS + index * _FIELDS + _AT] - now) & _TICKS_MASK
+                left_us = (state[rows + index * _FIELDS + _AT] - now) & _TICKS_MASK
                 if left_us >= _HALF_PERIOD or left_us <= lead_us:
                     due |= 1 << index
                 elif left_us - lead_us < wait_us:
                     wait_us = left_us - lead_us
         if due:
             state[_WAITING_BITS] = state[_WAITING_BITS] ^ due
-            self._carry_out(due)
+            self._carry_out(due, rows)
         return wait_us
 
     @micropython.viper
-    def _carry_out(self, outputs: int) -> object:
-        """Takes them as bits."""
+    def _carry_out(self, outputs: int, rows: int) -> object:
+        """Takes them as bits, and where their rows begin."""
         state, limits, report = ptr32(self._state), self._limits, self._reports
         now, admitted = int(ticks_us()), 0
         for index in range(state[_OUTPUTS]):
             if (outputs >> index) & 1:
-                at = _ROWS + index * _FIELDS
+                at = rows + index * _FIELDS
                 spare_us = (state[at + _EXPIRES] - now) & _TICKS_MASK
                 if spare_us >= _HALF_PERIOD or spare_us < _FIRING_US:
                     report.add(now, int(wire.KIND_EXPIRED) | index << 8, state[at + _COMMAND])
@@ -202,7 +208,7 @@ class Outputs:
         began = limits.begin()
         for index in range(state[_OUTPUTS]):
             if (admitted >> index) & 1:
-                command = state[_ROWS + index * _FIELDS + _COMMAND]
+                command = state[rows + index * _FIELDS + _COMMAND]
                 given = limits.complete(index, began, command)
                 report.add(given, int(wire.KIND_FIRED) | index << 8, command)
 
@@ -242,7 +248,7 @@ class Outputs:
         self._limits.drop_levels(now)
         for index in range(state[_OUTPUTS]):
             if state[_WAITING_BITS] >> index & 1:
-                command = state[_ROWS + index * _FIELDS + _COMMAND]
+                command = state[_ROWS + (state[_OUTPUTS] + index) * _FIELDS + _COMMAND]
                 self._reports.add(now, wire.KIND_EXPIRED | index << 8, command)
         state[_WAITING_BITS] = 0
         self._tick(None)

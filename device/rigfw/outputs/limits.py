@@ -45,7 +45,8 @@ _ENDS = const(8)
 _RESTED = const(9)
 _VALUE = const(10)  # that has been admitted
 _WIDTH_US = const(11)  # of that
-_FIELDS = const(12)
+_BEGAN = const(12)
+_FIELDS = const(13)
 
 _TICKS_MASK = const(0x3FFFFFFF)
 _HALF_PERIOD = const(0x20000000)
@@ -113,7 +114,8 @@ class Limits:
                 began = int(drivers.drive(index, value))
         elif is_active:
             drivers.cut(index)
-            state[at + _ENDS] = began
+            state[at + _WIDTH_US] = (began - state[at + _BEGAN]) & _TICKS_MASK
+            self._note_pulse(index, state[at + _BEGAN], state[at + _COMMAND])  # for a shorter rest
         self.is_busy = True
         return began
 
@@ -191,6 +193,7 @@ class Limits:
         cycle_us = width_us * 100 // state[at + _DUTY_PERCENT]
         state[at + _PHASE] = _ACTIVE
         state[at + _COMMAND] = command
+        state[at + _BEGAN] = began
         state[at + _ENDS] = int(ticks_add(began, width_us))
         state[at + _RESTED] = int(ticks_add(began, cycle_us))
         self.is_busy = True

@@ -75,7 +75,7 @@ def _for_a_valve(
         return drop
     if level not in (0, 1):
         raise InputError(f"{output} is a valve, and is either open or shut")
-    longest_us = description.outputs[description.output_index(output) or 0].longest_us
+    longest_us = description.limits_of(output).longest_us
     return Setting(0, int(level), level * (drop.ml or 0) * longest_us / drop.width_us or None)
 
 

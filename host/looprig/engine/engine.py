@@ -180,7 +180,7 @@ class Engine:
             presented, stage.presented = tuple(stage.presented), []
         rig, drives = stage.rig, ()
         if rig.drives:
-            drives, rig.drives = tuple(rig.drives), []
+            drives, rig.drives = tuple(sorted(rig.drives, key=lambda drive: drive.at_ns)), []
         return Step(self._applied_ns, input, late, changed, rows, events, presented, drives, memory)
 
     def _apply(self, input: Input) -> tuple[bool, bool]:

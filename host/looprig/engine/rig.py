@@ -101,6 +101,7 @@ class Rig:
         self.drives: list[Drive] = []
         self.levels: dict[str, float] = {}
         self.armed: dict[int, Armed] = {}
+        self._later_ns: dict[str, int] = {}
         self.next_number = count().__next__
         self._signals, self._outputs, self._host_ns, self._later = signals, outputs, host_ns, later
 
@@ -108,8 +109,10 @@ class Rig:
         _check_name(name, self._outputs, "outputs")
 
     def ask(self, drive: Drive) -> None:
-        if drive.action == "set":
+        """A level for now does not undo one that has been asked for a later time."""
+        if drive.action == "set" and drive.at_ns >= self._later_ns.get(drive.output, 0):
             self.levels[drive.output] = drive.value
+            self._later_ns[drive.output] = drive.at_ns if drive.is_timed else 0
         self.drives.append(drive)
 
     def arm(self, reflex: Reflex, then: Callable[[], None] | None) -> Armed:
@@ -134,6 +137,7 @@ class Rig:
             self.disarm(armed)
 
     def disarm_all(self) -> None:
+        self._later_ns.clear()  # they may be of another clock
         for armed in list(self.armed.values()):
             self.disarm(armed)
 

@@ -29,6 +29,7 @@ REWARD = "drop"
 GRACE_NS = 50_000_000
 """A deadline waits this long for presses that are still on their way."""
 _TIMED_LEAD_NS = 30_000_000  # an output for a given time is sent to its board so long before
+_SECONDS_BY_MISTAKE = 100_000
 _MOST_DROPS = 100
 
 
@@ -266,7 +267,7 @@ class Stage:
     def set(self, output: str, is_on: float, at_ns: int | None = None) -> None:
         """Gives one of the task's `outputs` a level that stays. A share from 0 to 1 dims it.
 
-        With `at_ns`, a task time, the board does so at that time, unless the trial has ended.
+        With `at_ns`, a task time, the board does so at that time, even after the trial's end.
         """
         self._drive("set", output, at_ns, checked_level(is_on))
 
@@ -341,6 +342,8 @@ class Stage:
         seconds: float | None = None,
     ) -> None:
         self.rig.check_output(output)
+        if at_ns is not None and 0 < at_ns < _SECONDS_BY_MISTAKE:
+            raise ValueError(f"at_ns is {at_ns!r}; give nanoseconds, like now_ns + to_ns(0.5)")
         due_ns = self.now_ns if at_ns is None else max(round(at_ns), self.now_ns)
 
         def ask() -> None:
@@ -352,7 +355,7 @@ class Stage:
         if self._is_muted:
             return
         if due_ns - _TIMED_LEAD_NS > self.now_ns:
-            self.at(due_ns - _TIMED_LEAD_NS, ask)
+            self._after_any_trial((due_ns - _TIMED_LEAD_NS - self.now_ns) / 1e9, ask)
         else:
             ask()
 

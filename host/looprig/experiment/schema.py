@@ -126,6 +126,12 @@ class SessionTable(Settings):
     limit_s: Annotated[float, Field(gt=0, le=7 * 86_400)] | None = None
     break_s: Annotated[float, Field(ge=0, le=3600)] | None = None
 
+    @model_validator(mode="after")
+    def _has_a_trigger_to_count(self) -> Self:
+        if self.start_at_edge > 1 and not self.start_on:
+            raise ValueError("start_at_edge counts the edges of start_on; add that")
+        return self
+
 
 class ScreenTable(DisplayTable):
     instructions: str = Field(default="", max_length=4000)

@@ -33,13 +33,21 @@ class _Script:
 def script_player(path: Path, experiment: Experiment) -> Player:
     """Its inputs have the task's names or the board's, so a virtual board's script will do."""
     task = experiment.paradigm.task
-    allowed: dict[str, Allowed] = dict.fromkeys(task.signals) | dict.fromkeys(
-        task.channels, _ANY_VALUE
-    )
+    session, heard = experiment.file.session, (*task.signals, *task.channels)
+    allowed: dict[str, Allowed] = dict.fromkeys(task.signals)
+    allowed.update(dict.fromkeys(task.channels, _ANY_VALUE))
     if not allowed:
         raise InputError(f"--script: {experiment.file.task} has no signals or channels to give")
+    if session.start_on:
+        allowed[session.start_on] = None
     names = {wire.pin: name for name, wire in experiment.file.wires.items() if name in allowed}
     names |= {name: name for name in allowed}
     cues = read_script(path, {alias: allowed[name] for alias, name in names.items()})
-    supplies = [Supply(None, names[cue.input], cue.value, to_ns(cue.time_s)) for cue in cues]
+    triggers_s = [it.time_s for it in cues if it.value and names[it.input] == session.start_on]
+    start_s = next(iter(triggers_s[session.start_at_edge - 1 :]), 0)
+    supplies = [
+        Supply(None, names[cue.input], cue.value, to_ns(cue.time_s - start_s))
+        for cue in cues
+        if names[cue.input] in heard
+    ]
     return Player(lambda: _Script(supplies), "script", ())

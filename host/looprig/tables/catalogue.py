@@ -213,7 +213,13 @@ TABLES = {
                 "`silence` (a level fell), `restored`, `drop`, `manual` or `flush`",
             ),
             _span("width_s", "How long it is; 0 for a level"),
-            Column("ml", "number", "The most liquid that it gave, if it may have fired", "ml"),
+            Column(
+                "ml",
+                "number",
+                "The liquid that it gave, if it may have fired. For `arm`, the drops that may have "
+                "been given untold, since the host or the board was lost",
+                "ml",
+            ),
             Column("gap", "truth", "A loss of power may have cut it short"),
             _WIRED,
             Column("action", "text", "`pulse`, `reward`, `set`, `code`, `arm` or `disarm`"),

@@ -56,7 +56,8 @@ class _Reflex:
 class Commands:
     """A pulse waits while its output is active or resting, until it expires.
 
-    `queues` are by an output's name, or by a reflex's slot.
+    `queues` are by an output's name, or by a reflex's slot. An output's commands for a given time
+    have a queue of their own, so that they hold up none that is for now.
     """
 
     def __init__(self) -> None:
@@ -86,7 +87,9 @@ class Commands:
     ) -> None:
         """With a width of 0, the output holds the value."""
         command = _Command(ticket, output, width_us, expires_ns, value, at_ns)
-        self.queues.setdefault(output, deque()).append(command)
+        self.queues.setdefault(output if at_ns is None else f"{output} later", deque()).append(
+            command
+        )
 
     def arm(
         self, ticket: int, output: str, width_us: int, expires_ns: int, value: int, trigger: Trigger

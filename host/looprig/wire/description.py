@@ -105,6 +105,9 @@ class Description(BaseModel):
         """The analog ones, and the encoder."""
         return [*self.analog, self.wheel] if self.wheel else self.analog
 
+    def limits_of(self, output: str) -> OutputLimits:
+        return self.outputs[self.output_index(output) or 0]
+
     def bits_of(self, output: str) -> int:
         """1 for a plain pin, up to 8 for a code, and 16 for one that can be dimmed."""
         index = self.output_index(output) or 0

@@ -117,7 +117,7 @@ class Connection:
             except TimeoutError:
                 is_silent = self.link.phase is Phase.GREETING
                 if is_silent and was_silent:
-                    self._complain(f"nothing answers on {name}; is the firmware deployed there?")
+                    self._complain(f"nothing answers on {name}; deploy the firmware there")
                     self._lose()
                 was_silent = is_silent
 

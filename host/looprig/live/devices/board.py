@@ -54,6 +54,11 @@ _TROUBLES = {
     "missed": ("it has just missed samples", "The trials are flagged. Lower stick_hz, or deploy."),
     "clock": ("its clock has stepped", "The trials are flagged. Run `looprig device conform`."),
 }
+_OUTCOMES = {
+    "expired": "an output came too late, and was not given",
+    "refused": "an output was refused: it was still on or resting, or beyond its profile's limits",
+    "unknown": "it is unknown whether an output was given",
+}
 _log = logging.getLogger(__name__)
 
 
@@ -209,7 +214,9 @@ class Board(Component):
                 inbox.record(Pulse(ticket, outcome, time_ns, error_ns, stamp))
                 if outcome != "fired" and outcome not in self._told_outcomes:
                     self._told_outcomes.add(outcome)
-                    _log.warning("An output of %s was %s; the record lists each.", source, outcome)
+                    _log.warning(
+                        "On %s, %s. The table outputs has each.", source, _OUTCOMES[outcome]
+                    )
             case ChannelBlock():
                 self._take_readings(news)
             case Reflexed() | Disarmed():

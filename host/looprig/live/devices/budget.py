@@ -35,6 +35,8 @@ class Budget:
         self._thread.shutdown()
         if self._session and (lack := self.describe_lack()):
             _log.warning("%s. %s", lack, GIVE_BY_HAND)
+        elif self._session and not self._failure:
+            _log.info("%s.", self.describe_cap())
         self._ledger.close()
 
     def has_room_for(self, ml: float) -> bool:

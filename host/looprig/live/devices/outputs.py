@@ -109,7 +109,7 @@ class Outputs(Component):
         plain = OutputTable(board=board.name, output=output)
         table = next((it for it in tables if it.output == output), plain)
         if description and not board.sender.setting_for(table, Drive("pulse", "", 0)).ml:
-            longest_us = description.outputs[description.output_index(output) or 0].longest_us
+            longest_us = description.limits_of(output).longest_us
             seconds = min(_TRIED_S, longest_us / 1e6)
         self._give(table, Drive("pulse", board.names.get(output, ""), now_ns(), 1, seconds), _TRIED)
 

@@ -17,7 +17,7 @@ from looprig.experiment.experiment import Experiment
 from looprig.experiment.schema import OutputTable
 from looprig.live.component import Component, Inbox
 from looprig.live.devices.board import Board, BoardOpened
-from looprig.live.devices.valves import Dose, Valves
+from looprig.live.devices.valves import Dose, Shortage, Valves
 from looprig.system.clock import now_ns
 from looprig.wire.commands import Trigger
 from looprig.wire.messages import ENDLESS
@@ -46,7 +46,7 @@ class _Arming:
 class Reflexes(Component):
     """A reflex that is off its board, and still wanted, is armed again for its remaining times."""
 
-    takes = (Step, Reflexed, Disarmed, BoardOpened)
+    takes = (Step, Reflexed, Disarmed, BoardOpened, Shortage)
 
     def __init__(
         self,
@@ -61,12 +61,16 @@ class Reflexes(Component):
         self._armings: dict[int, _Arming] = {}  # by the reflex's number
         self._status = engine.status
 
-    def take(self, message: Step | Reflexed | Disarmed | BoardOpened) -> None:
+    def take(self, message: Step | Reflexed | Disarmed | BoardOpened | Shortage) -> None:
         match message:
             case Step() if not message.drives and self._engine.status is self._status:
                 pass
             case Step() | BoardOpened():
                 self._follow_the_task()
+            case Shortage():  # each is then armed again, for fewer
+                for it in self._armings.values():
+                    if it.dose and it.ticket is not None and it.times > 1:
+                        self._boards[it.table.board].sender.disarm(it.ticket)
             case Reflexed() | Disarmed():
                 arming = next(it for it in self._armings.values() if it.ticket == message.ticket)
                 if isinstance(message, Reflexed):
@@ -145,18 +149,18 @@ class Reflexes(Component):
         action, value = ("pulse", 1) if level is None else ("set", level)
         drive = Drive(action, arming.drive.output, report.time_ns, value)
         sender = self._boards[arming.table.board].sender
-        sender.record_done(arming.table, drive, _CAUSE, arming.setting, report)
+        sender.record_done(arming.table, drive, _CAUSE, arming.setting, report, arming.ticket)
         self._inbox.apply(inputs.Reflexed(arming.number))
 
     def _take_end(self, arming: _Arming, is_counted: bool) -> None:
         """Drops that the board may have given without telling count, for the task too."""
         del self._armings[arming.number]
-        if arming.dose and self._valves and is_counted:
-            self._valves.settle(arming.dose, arming.acted)
+        if arming.dose and self._valves:
+            self._valves.settle(arming.dose, arming.acted if is_counted else arming.dose.drops)
         if arming.ticket is not None and arming.acted != arming.times:
             drive = replace(arming.drive, action="disarm", at_ns=now_ns())
             sender = self._boards[arming.table.board].sender
-            sender.record_done(arming.table, drive, _CAUSE, Setting(0, 0, None), None)
+            sender.record_end(arming.table, drive, arming.ticket, is_counted)
         if arming.dose and not is_counted:
             for _ in range(arming.times - arming.acted):
                 self._inbox.apply(inputs.Reflexed(arming.number, is_certain=False))

@@ -49,9 +49,15 @@ class Sender:
         return ticket
 
     def arm(self, table: OutputTable, drive: Drive, trigger: Trigger, expires_ns: int) -> int:
-        """The same for a reflex. Its liquid is recorded only as it is given."""
-        width_us, value, _ = self.setting_for(table, drive)
-        ticket = self._note(table, drive, "reflex", Setting(width_us, value, None))
+        """The same for a reflex. Its liquid is in stock, until it is recorded as given."""
+        width_us, value, ml = self.setting_for(table, drive)
+        ticket = self._note(
+            table,
+            drive,
+            "reflex",
+            Setting(width_us, value, None),
+            stock_ml=ml and ml * trigger.times,
+        )
         self._commands.arm(ticket, table.output, width_us, expires_ns, value, trigger)
         return ticket
 
@@ -80,12 +86,21 @@ class Sender:
         drive: Drive,
         cause: str,
         setting: Setting,
-        by: Reflexed | Fell | None,
+        by: Reflexed | Fell,
+        arming: int | None = None,
     ) -> None:
-        """Records what the board has done by itself. Without its report, that was just now."""
-        ticket = self._note(table, drive, cause, setting)
-        stamp = by and Stamp(self._source, self._connection.link.boot, by.device_us)
-        self._unsent.append(Pulse(ticket, "fired", drive.at_ns, by.error_ns if by else 0, stamp))
+        """Records what the board has done by itself. A reflex has the ticket of its `arming`."""
+        ticket = self._note(table, drive, cause, setting, arming)
+        stamp = Stamp(self._source, self._connection.link.boot, by.device_us)
+        self._unsent.append(Pulse(ticket, "fired", drive.at_ns, by.error_ns, stamp))
+        self.send()
+
+    def record_end(self, table: OutputTable, drive: Drive, arming: int, is_counted: bool) -> None:
+        """Records that a reflex is off its board. Unless it `is_counted`, it may have done more."""
+        ticket = self._note(table, drive, "reflex", Setting(0, 0, None), arming)
+        self._unsent.append(
+            Pulse(ticket, "fired" if is_counted else "unknown", drive.at_ns, 0, None)
+        )
         self.send()
 
     def record_refusal(self, table: OutputTable, drive: Drive, cause: str) -> None:
@@ -94,8 +109,20 @@ class Sender:
         self._unsent.append(Pulse(ticket, "refused", now_ns(), 0, None))
         self.send()
 
-    def _note(self, table: OutputTable, drive: Drive, cause: str, setting: Setting) -> int:
+    def _note(
+        self,
+        table: OutputTable,
+        drive: Drive,
+        cause: str,
+        setting: Setting,
+        arming: int | None = None,
+        stock_ml: float | None = None,
+    ) -> int:
+        """A valve that is set open is recorded with its longest pulse."""
+        width_us = setting.width_us
+        if setting.ml and not width_us and self.description:
+            width_us = self.description.limits_of(table.output).longest_us
         where = next(self._tickets), drive.at_ns, self._source, table.output
-        asked = drive.output or None, drive.action, drive.value
-        self._unsent.append(PulseAsked(*where, cause, setting.width_us, setting.ml, *asked))
+        asked = drive.output or None, drive.action, drive.value, arming, stock_ml
+        self._unsent.append(PulseAsked(*where, cause, width_us, setting.ml, *asked))
         return where[0]

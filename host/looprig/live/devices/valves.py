@@ -5,6 +5,8 @@ import logging
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple, NoReturn
 
+from msgspec import Struct
+
 from looprig.engine.rig import Drive
 from looprig.experiment.schema import ExperimentFile, OutputTable
 from looprig.live.component import Component, Health, Inbox
@@ -20,6 +22,7 @@ from looprig.system.clock import now_ns
 
 NOT_GIVEN = ("expired", "refused")
 _RECOUNT_S = 2
+_SHORTAGE_S, _MOST_ASKED = 0.05, 20
 _NEARLY = 0.9  # of the cap
 _log = logging.getLogger(__name__)
 
@@ -30,6 +33,10 @@ class Dose(NamedTuple):
     number: int
     drop_ml: float
     drops: int
+
+
+class Shortage(Struct, frozen=True):
+    """A drop does not fit the cap. Reflexes are to give back what they hold in stock."""
 
 
 class Valves(Component):
@@ -46,6 +53,7 @@ class Valves(Component):
         self._ledger_turn = asyncio.Lock()
         self._awaited: dict[int, tuple[asyncio.Future[Pulse], Dose | None]] = {}
         self._opened: dict[tuple[str, str], tuple[Dose, int]] = {}  # and since when
+        self._stocks: set[Dose] = set()  # of the reflexes that are armed for several drops
         self._charging = 0
 
     async def start(self) -> None:
@@ -105,30 +113,49 @@ class Valves(Component):
     async def reserve(
         self, table: OutputTable, ml: float, cause: str, drops: int = 1
     ) -> Dose | None:
-        """Takes up to so many drops from the cap. If not even one fits, the task ends."""
+        """Takes up to so many drops from the cap. If not even one fits, the task ends.
+
+        First it waits for what others have taken and may not need.
+        """
         self._charging += 1
         try:
-            async with self._ledger_turn:
-                drops = max(1, min(drops, self._budget.room_for(ml)))
-                valve = f"{table.board}.{table.output}"
-                number = (
-                    None if self._is_shut else await self._budget.charge(drops * ml, valve, cause)
-                )
+            dose, asked = await self._charge(table, ml, cause, drops), 0
+            while not (dose or self._is_shut) and self._may_free_some(asked):
+                self._inbox.announce(Shortage())
+                await asyncio.sleep(_SHORTAGE_S)
+                dose, asked = await self._charge(table, ml, cause, drops), asked + 1
         finally:
             self._charging -= 1
-        if number is None:
-            self._reach_cap()
+        if dose is None:
+            self._reach_cap(ml)
             return None
         if self._is_shut:
-            self.settle(Dose(number, ml, drops), 0)
+            self.settle(dose, 0)
             return None
         self._inbox.tell(Counted(self._budget.given_ml))
-        return Dose(number, ml, drops)
+        if dose.drops > 1:
+            self._stocks.add(dose)
+        return dose
 
     def settle(self, dose: Dose, drops_given: float) -> None:
         """Gives back to the cap what the board has not given."""
+        self._stocks.discard(dose)
         if drops_given < dose.drops:
             self._follow(self._budget.reduce(dose.number, drops_given * dose.drop_ml))
+
+    async def _charge(self, table: OutputTable, ml: float, cause: str, drops: int) -> Dose | None:
+        """A stock of drops takes half of the room at most."""
+        async with self._ledger_turn:
+            if self._is_shut:
+                return None
+            drops = max(1, min(drops, self._budget.room_for(ml) // 2))
+            number = await self._budget.charge(drops * ml, f"{table.board}.{table.output}", cause)
+        return None if number is None else Dose(number, ml, drops)
+
+    def _may_free_some(self, asked: int) -> bool:
+        """A pulse may yet expire. A reflex gives back its stock, if its board answers."""
+        has_pulses = any(dose for _, dose in self._awaited.values())
+        return has_pulses or (asked < _MOST_ASKED and bool(self._stocks))
 
     async def _pour(self, pour: Pour) -> None:
         table, drive = self._reward_valve, Drive("reward", "", pour.owed_since_ns)
@@ -169,7 +196,7 @@ class Valves(Component):
             self._opened[place] = dose, pulse.time_ns - pulse.error_ns
         elif place in self._opened:
             dose, opened_ns = self._opened.pop(place)
-            longest_us = description.outputs[description.output_index(table.output) or 0].longest_us
+            longest_us = description.limits_of(table.output).longest_us
             self.settle(dose, (pulse.time_ns + pulse.error_ns - opened_ns) / 1000 / longest_us)
 
     async def _recount(self) -> NoReturn:
@@ -180,10 +207,10 @@ class Valves(Component):
             if self._budget.given_ml != before_ml:
                 self._inbox.tell(Counted(self._budget.given_ml))
 
-    def _reach_cap(self) -> None:
+    def _reach_cap(self, ml: float) -> None:
         if not self._is_shut:
             self._is_shut = True
-            _log.warning("The cap is reached: %s.", self._budget.describe_cap())
+            _log.warning("The cap is reached: it has no room for %.4g ml more.", ml)
             self._inbox.tell(Halted(End.CAP))
 
     def _follow(self, writing: "asyncio.Future[None]") -> None:

@@ -89,6 +89,7 @@ class PulseAsked(Tagged, frozen=True, tag="command"):
     """What was asked of an output. Its outcome is unknown unless a Pulse with its ticket follows.
 
     `name` is the task's for that output. A pulse has the `value` 1, unless it is a code.
+    Arming a valve takes `stock_ml` from the cap. What a reflex does has the ticket of its `arming`.
     """
 
     ticket: int
@@ -101,6 +102,8 @@ class PulseAsked(Tagged, frozen=True, tag="command"):
     name: str | None = None
     action: str = "pulse"
     value: float = 1
+    arming: int | None = None
+    stock_ml: float | None = None
 
 
 class Pulse(Tagged, frozen=True):

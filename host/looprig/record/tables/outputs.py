@@ -27,6 +27,7 @@ class _Row:
     asked: PulseAsked
     moment: int
     outcome: str = "unknown"
+    untold_ml: float = 0  # of an arming's stock, what the board has not accounted for
 
 
 class OutputRows:
@@ -37,14 +38,23 @@ class OutputRows:
         self._is_simulated = header.mode == "simulated"
         self._rows: list[_Row] = []
         self._awaited: dict[int, _Row] = {}
+        self._armings: dict[int, _Row] = {}
 
     def take(self, entry: PulseAsked | Pulse) -> None:
         if isinstance(entry, PulseAsked):
             self._rows.append(_Row(entry, self._timeline.note(entry.time_ns)))
             self._awaited[entry.ticket] = self._rows[-1]
+            if entry.stock_ml:
+                self._rows[-1].untold_ml, self._armings[entry.ticket] = (
+                    entry.stock_ml,
+                    self._rows[-1],
+                )
         elif row := self._awaited.pop(entry.ticket, None):
             row.moment = self._timeline.note(entry.time_ns, entry.error_ns, entry.stamp)
-            row.outcome = entry.outcome
+            row.outcome, asked = entry.outcome, row.asked
+            if entry.outcome == "fired" and asked.arming in self._armings:
+                arming = self._armings[asked.arming]
+                arming.untold_ml = round(arming.untold_ml - asked.ml, 9) if asked.ml else 0
 
     def take_step(self, step: Step) -> None:
         if not self._is_simulated:
@@ -68,6 +78,7 @@ class OutputRows:
             TABLES["outputs"], [self._cells(it, times_s, errors_s) for it in self._rows]
         )
         outputs["ml"] = outputs["ml"].mask(outputs["outcome"].isin(["expired", "refused"]))
+        _shorten_openings(outputs)
         gaps = gaps[~gaps["cause"].isin(ENDURING_CAUSES)]  # those are no sign of a loss of power
         ends_s = outputs["time_s"] + outputs["width_s"].fillna(0)
         outputs["gap"] = is_touched(outputs["time_s"], ends_s, gaps)
@@ -93,7 +104,11 @@ class OutputRows:
         return [
             *(float(times_s[row.moment]), float(errors_s[row.moment]) + firing_s, row.outcome),
             *(self._timeline.seconds(asked.time_ns), asked.source, asked.output, asked.event),
-            *(asked.width_us / 1e6 if asked.width_us >= 0 else None, asked.ml, False),
+            *(
+                asked.width_us / 1e6 if asked.width_us >= 0 else None,
+                row.untold_ml or asked.ml,
+                False,
+            ),
             *(asked.name, asked.action, asked.value),
         ]
 
@@ -103,6 +118,15 @@ class OutputRows:
             book += ((f"board:{codes.board}", codes.pin, n, it) for it, n in codes.events.items())
         sent = (row.asked for row in self._rows if row.asked.action == "code" and row.asked.name)
         return [*book, *sorted({(it.source, it.output, int(it.value), None) for it in sent})]
+
+
+def _shorten_openings(outputs: pd.DataFrame) -> None:
+    """A valve that was set open has given less than its longest pulse, if it was shut sooner."""
+    sets = outputs[(outputs["action"] == "set") & (outputs["outcome"] == "fired")]
+    following = sets.sort_values("time_s").groupby(["source", "output"])["time_s"].shift(-1)
+    shares = ((following - sets["time_s"]) / sets["width_s"])[sets["ml"] > 0].clip(upper=1).dropna()
+    for column in ("width_s", "ml"):
+        outputs.loc[shares.index, column] *= shares
 
 
 def count_missed(trials: pd.DataFrame, outputs: pd.DataFrame) -> np.ndarray:

@@ -78,7 +78,7 @@ function fill(section, card) {
     played: card.played_s ? minutes(card.played_s) : "",
     liquid: card.liquid,
     progress: Object.entries(card.progress).map((pair) => pair.join(" ")).join(" · "),
-    details: [card.record, cost].filter(Boolean).join(" · "),
+    details: [card.record, cost].filter(Boolean).join("\n"),
   };
   for (const [name, text] of Object.entries(texts)) {
     setText(find(`.${name}`, Element, section), text);
