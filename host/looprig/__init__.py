@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from looprig.agents.paced import Agent
+    from looprig.agents.own_agent import Agent
     from looprig.analysis.alignment import Alignment
     from looprig.core.cursor import Cursor, Point
     from looprig.core.random import Random
@@ -47,6 +47,7 @@ if TYPE_CHECKING:
     from looprig.offline.contract import check_contract
     from looprig.record.tables.session import Session, load
     from looprig.record.tables.sync import align
+    from looprig.rl.entry import gym_env, parallel_env
 
 __all__ = [
     "BACKDROP", "BREAK", "FAINT_INK", "GRACE_NS", "INK", "MAX_SEATS", "ONE_OR_MORE", "REWARD",
@@ -55,7 +56,7 @@ __all__ = [
     "Presentation", "Press", "Random", "Rectangle", "Reflex", "Scene", "Session", "Settings",
     "Shape", "SignalChange", "Slide", "Slider", "Sound", "Stage", "Task", "Text", "TextBox",
     "Timer", "Tone",
-    "align", "check_contract", "load", "read_text", "to_ns",
+    "align", "check_contract", "gym_env", "load", "parallel_env", "read_text", "to_ns",
 ]  # fmt: skip
 
 # Imported on first use, so that a live session and the command line start without pandas.
@@ -75,13 +76,14 @@ _HOMES = {
         "Sound", "Shape", "BACKDROP", "INK", "FAINT_INK",
     ),
     "engine.controls": ("Choice", "Slider", "TextBox"),
-    "agents.paced": ("Agent",),
+    "agents.own_agent": ("Agent",),
     "core.random": ("Random",),
     "core.cursor": ("Cursor", "Point"),
     "record.tables.session": ("load", "Session"),
     "record.tables.sync": ("align",),
     "analysis.alignment": ("Alignment",),
     "offline.contract": ("check_contract",),
+    "rl.entry": ("parallel_env", "gym_env"),
     "files": ("read_text",),
     "errors": ("InputError",),
 }  # fmt: skip

@@ -1,8 +1,10 @@
 """The interface of a model player. Its times are task time, which stops in a pause."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
+
+from msgspec import Struct
 
 from looprig.core.cursor import Point
 from looprig.engine.task import Answer, Press, Settings
@@ -10,8 +12,16 @@ from looprig.engine.task import Answer, Press, Settings
 V_contra = TypeVar("V_contra", contravariant=True)
 
 
-@dataclass(frozen=True, slots=True)
-class Reach:
+class Hold(Struct, frozen=True):
+    """A button or a signal is to be down or up from now on. If it already is, nothing happens."""
+
+    seat: int
+    control: str
+    is_down: bool
+    time_ns: int
+
+
+class Reach(Struct, frozen=True):
     """A movement of a seat's stick: deflections at a steady interval, the first at `time_ns`."""
 
     seat: int
@@ -21,8 +31,16 @@ class Reach:
     deflections: Sequence[Point]
 
 
-@dataclass(frozen=True, slots=True)
-class Supply:
+class Pick(Struct, frozen=True):
+    """An answer by its `place` on the control: an option's number, or a share of a slider."""
+
+    seat: int
+    name: str
+    place: float
+    time_ns: int
+
+
+class Supply(Struct, frozen=True):
     """A value of one of the task's signals or channels. A script has no `seat`."""
 
     seat: int | None
@@ -31,7 +49,18 @@ class Supply:
     time_ns: int
 
 
-Move = Press | Reach | Answer | Supply
+class Thought(Struct, frozen=True):
+    """Only for the record: how long a decision took, and what the agent noted of it."""
+
+    seat: int
+    took_ns: int
+    notes: dict[str, Any]
+    time_ns: int
+
+
+Move = Press | Hold | Reach | Answer | Pick | Supply | Thought
+Holds = Callable[[int], bool]
+"""Tells whether an agent holds a seat now. A stand-in mostly does not."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,13 +90,10 @@ class Actor(Protocol[V_contra]):
 
 @dataclass(frozen=True)
 class AgentKind:
-    """A model that an experiment file can name.
+    """A model that comes with a task, and that an experiment file can name.
 
     `create` gets the parameters of each seat that the model plays, the settings and the seed.
-    `own_class` is the user's class, if it is made of one, and `sources` its code by file.
     """
 
     parameters_type: type[Settings]
     create: Callable[[Mapping[int, Any], Any, int], Actor[Any]]
-    own_class: Any = None
-    sources: Mapping[str, str] = field(default_factory=dict)

@@ -1,141 +1,136 @@
-"""The simple way to write an agent: it is asked at a steady pace what it wants to do."""
+"""Players that are asked at a pace what they want to do: users' agents, and trained policies."""
 
-import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, ClassVar
+from collections.abc import Callable, Coroutine, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
 
-from looprig.agents.agent import Move, Plan, Reach, Supply
-from looprig.core.cursor import Point
+from msgspec.structs import replace
+
+from looprig.agents.agent import Holds, Move, Plan, Thought
 from looprig.core.random import Random
-from looprig.engine.controls import Value, is_value
-from looprig.engine.plain import to_plain
 from looprig.engine.stage import to_ns
-from looprig.engine.task import Answer, Press, Settings, Task, defines
-
-Decision = bool | str | Point | Mapping[str, Value] | None
-_JITTER = 0.25
+from looprig.engine.task import Settings
 
 
-class Agent:
-    """Plays one seat. It has its `seat`, its `parameters`, and a `random` stream of its own."""
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """What has come of one decision. Its moves are dated 0 until they are given.
 
-    period_s: ClassVar[float] = 0.13
-    """Between decisions, give or take a quarter."""
+    `latency_s` is how long a simulation takes it to have lasted.
+    """
 
-    class Parameters(Settings):
-        """What an experiment file may give under `parameters`."""
+    moves: Sequence[Move] = ()
+    notes: dict[str, Any] = field(default_factory=dict)
+    latency_s: float = 0
 
-    def __init__(self, seat: int, parameters: Any, random: Random) -> None:
-        self.seat = seat
-        self.parameters = parameters
-        self.random = random
 
-    def see(self, view: Any, pressed: bool, /) -> None:
-        """Is shown each change of the task, and told whether its own move was part of it."""
+Thinking = Coroutine[Any, Any, Verdict]
 
-    def decide(self, view: Any, /) -> Decision:
-        """True presses the seat's first button, a name that one, and (x, y) moves its stick.
 
-        A signal's name gives it a brief 1. A dict gives controls, signals and channels values by
-        their names. None does nothing.
-        """
-        raise NotImplementedError("an agent needs a method decide")
+class Mind(Protocol):
+    """Decides for one seat."""
+
+    def see(self, view: Any, pressed: bool, /) -> None: ...
+
+    def decide(self) -> Verdict | Thinking:
+        """From the last that it has seen. A slow one gives a coroutine."""
+        ...
+
+
+@dataclass(frozen=True)
+class Rhythm:
+    """How often a mind is asked. Only a slow one has `patience_s`, the longest it may think."""
+
+    period_s: float
+    jitter: float = 0
+    patience_s: float | None = None
+
+
+@dataclass(frozen=True)
+class PacedKind:
+    """Such a player, as an experiment file names it. In a live session it has its own process.
+
+    `minds` gets the experiment and the parameters of each seat, and `rhythm` those of one.
+    `sources` is the user's code, by file.
+    """
+
+    parameters_type: type[Settings]
+    minds: Callable[[Any, Mapping[int, Any]], dict[int, Mind]]
+    rhythm: Callable[[Any], Rhythm]
+    sources: Mapping[str, str] = field(default_factory=dict)
 
 
 class Pace:
-    """When each of some seats is to decide."""
+    """When each of some seats is to decide. None is asked again before it has answered."""
 
-    def __init__(self, period_s: float, seats: Sequence[int], seed: int) -> None:
-        self._period_ns = to_ns(period_s)
-        self._random = {seat: Random(seed, "pace", seat) for seat in seats}
+    def __init__(self, rhythms: Mapping[int, Rhythm], seed: int, holds: Holds) -> None:
+        self.rhythms, self._holds = rhythms, holds
+        self._random = {seat: Random(seed, "pace", seat) for seat in rhythms}
         self._due_ns = {
-            seat: round(it.uniform(0, self._period_ns)) for seat, it in self._random.items()
+            seat: round(self._random[seat].uniform(0, to_ns(rhythm.period_s)))
+            if rhythm.jitter
+            else 0
+            for seat, rhythm in rhythms.items()
         }
+        self._due_after_its_answer_ns: dict[int, int] = {}
 
     @property
-    def wake_ns(self) -> int:
-        return min(self._due_ns.values())
+    def wake_ns(self) -> int | None:
+        return min(self._due_ns.values(), default=None)
 
     def take_due(self, now_ns: int) -> list[int]:
-        due = [seat for seat, due_ns in self._due_ns.items() if due_ns <= now_ns]
-        for seat in due:
-            stretch = self._random[seat].uniform(1 - _JITTER, 1 + _JITTER)
-            self._due_ns[seat] = now_ns + round(stretch * self._period_ns)
-        return due
+        """The seats to ask now. Slow thought costs money, and is spared where it moves nothing."""
+        asked: list[int] = []
+        for seat in sorted(seat for seat, due_ns in self._due_ns.items() if due_ns <= now_ns):
+            self._due_ns[seat] = self._next_ns(seat, now_ns)
+            if self.rhythms[seat].patience_s is None or self._holds(seat):
+                self._due_after_its_answer_ns[seat] = self._due_ns.pop(seat)
+                asked.append(seat)
+        return asked
 
+    def give(self, seat: int, verdict: Verdict, time_ns: int, took_ns: int) -> Iterator[Move]:
+        """A seat's moves at the time when it gives them. It sees their effect before its next."""
+        rhythm, due_ns = self.rhythms[seat], self._due_after_its_answer_ns.pop(seat)
+        if due_ns <= time_ns:
+            due_ns = time_ns + 1 if rhythm.jitter else self._next_ns(seat, time_ns)
+        self._due_ns[seat] = due_ns
+        if verdict.notes or rhythm.patience_s is not None:
+            yield Thought(seat, took_ns, verdict.notes, time_ns)
+        for move in verdict.moves:
+            yield replace(move, time_ns=time_ns)
 
-class Minds:
-    """A user's agents, one for each seat, with the last that each has seen."""
-
-    def __init__(
-        self, kind: type[Agent], task: type[Task[Any, Any]], seats: Mapping[int, Any], seed: int
-    ) -> None:
-        self._task, self._takes_answers = task, defines(task, "on_answer")
-        self._supplied = {*task.signals, *task.channels}
-        self._agents = {
-            seat: kind(seat, it, Random(seed, "decisions", seat)) for seat, it in seats.items()
-        }
-        self._views: Mapping[int, Any] = {}
-
-    def see(self, views: Mapping[int, Any], pressed: Sequence[int]) -> None:
-        self._views = views
-        for seat, agent in self._agents.items():
-            agent.see(views[seat], seat in pressed)
-
-    def decide(self, seats: Sequence[int], now_ns: int) -> Iterator[Move]:
-        buttons, stick = self._task.buttons, self._task.stick
-        for seat in seats:
-            decision = self._agents[seat].decide(self._views[seat])
-            if isinstance(decision, Mapping) and (self._takes_answers or self._supplied):
-                yield from self._named(seat, decision, now_ns)
-            elif isinstance(decision, str) and decision in self._task.signals:
-                yield from (Supply(seat, decision, value, now_ns) for value in (1, 0))
-            elif isinstance(decision, tuple | list) and stick and all(map(math.isfinite, decision)):
-                x, y = decision
-                yield Reach(seat, stick, now_ns, 1000, [(float(x), float(y))])
-            elif decision in buttons or (decision == True and buttons):  # noqa: E712 - NumPy's too
-                yield Press(seat, decision if isinstance(decision, str) else buttons[0], now_ns)
-            elif decision:
-                forms = {
-                    "(x, y)": stick,
-                    "a dict": self._takes_answers or self._supplied,
-                    "None": True,
-                }
-                allowed = [
-                    *map(repr, (*buttons, *self._task.signals)),
-                    *(form for form in forms if forms[form]),
-                ]
-                raise ValueError(f"decide gave {decision!r}, and not {' or '.join(allowed)}")
-
-    def _named(self, seat: int, values: Mapping[str, Value], now_ns: int) -> Iterator[Move]:
-        for name, value in to_plain(dict(values)).items():
-            if name in self._supplied:
-                is_number = isinstance(value, int | float) and math.isfinite(value)
-                if not is_number or (name in self._task.signals and value not in (0, 1)):
-                    raise ValueError(
-                        f"decide gave {name!r}: {value!r}, which that input cannot have"
-                    )
-                yield Supply(seat, name, float(value), now_ns)
-            elif self._takes_answers and isinstance(name, str) and is_value(value):
-                yield Answer(seat, name, value, now_ns)
-            else:
-                raise ValueError(f"decide gave {name!r}: {value!r}, which no control can take")
+    def _next_ns(self, seat: int, now_ns: int) -> int:
+        """Without jitter, the beats are multiples of the period, so that delays do not add up."""
+        period_ns, jitter = to_ns(self.rhythms[seat].period_s), self.rhythms[seat].jitter
+        if not jitter:
+            return (now_ns // period_ns + 1) * period_ns
+        return now_ns + round(self._random[seat].uniform(1 - jitter, 1 + jitter) * period_ns)
 
 
 class Paced:
-    """Runs a user's agents in this process."""
+    """Runs minds in this process, on a virtual clock. `finish` waits for a slow one's verdict."""
 
     def __init__(
-        self, kind: type[Agent], task: type[Task[Any, Any]], seats: Mapping[int, Any], seed: int
+        self,
+        minds: Mapping[int, Mind],
+        pace: Pace,
+        finish: Callable[[Thinking, float | None], Verdict],
     ) -> None:
-        self._seats = list(seats)
-        self._minds = Minds(kind, task, seats, seed)
-        self._pace = Pace(kind.period_s, self._seats, seed)
+        self._minds, self._pace, self._finish = minds, pace, finish
 
-    def watch(self, now_ns: int, observe: Callable[[int], Any], pressed: Sequence[int]) -> int:
-        self._minds.see({seat: observe(seat) for seat in self._seats}, pressed)
+    def watch(
+        self, now_ns: int, observe: Callable[[int], Any], pressed: Sequence[int]
+    ) -> int | None:
+        for seat, mind in self._minds.items():
+            mind.see(observe(seat), seat in pressed)
         return self._pace.wake_ns
 
     def act(self, now_ns: int) -> Plan:
-        actions = list(self._minds.decide(self._pace.take_due(now_ns), now_ns))
+        actions: list[Move] = []
+        for seat in self._pace.take_due(now_ns):
+            verdict = self._minds[seat].decide()
+            if not isinstance(verdict, Verdict):
+                verdict = self._finish(verdict, self._pace.rhythms[seat].patience_s)
+            took_ns = to_ns(verdict.latency_s)
+            actions += self._pace.give(seat, verdict, now_ns + took_ns, took_ns)
         return Plan(actions, self._pace.wake_ns)

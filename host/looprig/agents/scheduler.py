@@ -1,44 +1,33 @@
 """Runs agents beside an engine. Their actions become ordinary inputs."""
 
 import heapq
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import count
 from typing import Any
 
-from looprig.agents.agent import Actor, Move, Reach, Supply
-from looprig.core.cursor import Calibration
-from looprig.engine.controls import fitted
+from looprig.agents.agent import Actor, Hold, Holds, Move
+from looprig.agents.mimic import Mimic, Timing
+from looprig.agents.moves import as_input, parts_of
 from looprig.engine.engine import RUNNING, Engine, Step, TaskError
-from looprig.engine.inputs import (
-    Answered,
-    Chord,
-    Edge,
-    Input,
-    Readings,
-    Samples,
-    Signal,
-    Tick,
-    edges_of,
-)
-from looprig.engine.task import Answer, Press
-
-AGENT_CALIBRATION = Calibration(low=(0, 0), centre=(32767, 32767), high=(65534, 65534), dead_zone=0)
-_SAMPLES_PER_BLOCK = 4
+from looprig.engine.inputs import Answered, Chord, Edge, Input, Release, Seating, Tick, edges_of
+from looprig.engine.task import Press
 
 
 @dataclass(slots=True)
 class Player:
-    """An agent and its seats. In a seat that another source holds, it only watches."""
+    """An agent and its seats. In a seat that another source holds, it only watches.
 
-    create: Callable[[], Actor[Any]]
+    In a seat that has one of `timings`, it moves when that person would have.
+    """
+
+    create: Callable[[Holds], Actor[Any]]
     source: str
     seats: Collection[int]
+    timings: Mapping[int, Timing] = field(default_factory=dict)
     wake_ns: int | None = None
     agent: Actor[Any] = field(init=False)
-
-    def begin(self) -> None:
-        self.agent, self.wake_ns = self.create(), None
 
 
 class Scheduler:
@@ -54,6 +43,8 @@ class Scheduler:
         self._players = players
         self._planned: list[tuple[int, int, str, Move]] = []
         self._order = count()
+        self._down: set[tuple[int, str, str]] = set()  # what agents hold: seat, control, source
+        self._mimics: dict[tuple[int | None, str], Mimic] = {}  # by seat and source
         self._begin()
 
     @property
@@ -67,12 +58,17 @@ class Scheduler:
         for player in self._players:
             if player.wake_ns is not None and (due_ns is None or player.wake_ns < due_ns):
                 due_ns = player.wake_ns
+        for mimic in self._mimics.values():
+            if (free_ns := mimic.due_ns) is not None and (due_ns is None or free_ns < due_ns):
+                due_ns = free_ns
         return None if due_ns is None else due_ns + stage.host_offset_ns
 
     def apply(self, applied_ns: int, input: Input) -> bool:
         """Tells whether the task has run, and so whether `due_ns` may have changed."""
         if isinstance(input, Answered) and self.holds_back(input):
             return False
+        if self._down and isinstance(input, Release | Seating):
+            self._let_go(input)
         try:
             step = self.engine.step(applied_ns, input)
         except TaskError as failure:
@@ -89,6 +85,12 @@ class Scheduler:
                 player.wake_ns = player.agent.watch(now_ns, observe, own)
         return step.changed
 
+    def rouse(self, source: str) -> None:
+        """This agent has something to do at the next `advance`."""
+        for player in self._players:
+            if player.source == source:
+                player.wake_ns = 0
+
     def fire_timers(self, applied_ns: int) -> None:
         """Gives due timers a step of their own, so that the agents see what they changed."""
         if (timer_ns := self.engine.due_ns) is not None and timer_ns <= applied_ns:
@@ -104,89 +106,72 @@ class Scheduler:
         for player in self._players:
             if player.wake_ns is not None and player.wake_ns <= now_ns:
                 self._wake(player, now_ns)
+        for (_, source), mimic in self._mimics.items():
+            for move in mimic.take_due(now_ns):
+                self._plan(move, source)
         while self._planned and self._planned[0][0] <= now_ns:
             for input in self._take_instant():
                 self.apply(applied_ns, input)
 
     def _begin(self) -> None:
         """After practice the task begins anew, and so do the agents."""
-        self._task = self.engine.task
+        engine, self._task = self.engine, self.engine.task
         self._planned.clear()
+        self._down.clear()
         for player in self._players:
-            player.begin()
+            player.agent = player.create(partial(engine.is_held_by, source=player.source))
+            player.wake_ns = None
+            for seat, timing in player.timings.items():
+                self._mimics[seat, player.source] = Mimic(seat, timing, engine.stage)
 
     def _wake(self, player: Player, now_ns: int) -> None:
-        plan = player.agent.act(now_ns)
+        plan, source = player.agent.act(now_ns), player.source
         player.wake_ns = plan.wake_ns
-        for action in plan.actions:
-            for due_ns, part in _parts(action):
-                heapq.heappush(self._planned, (due_ns, next(self._order), player.source, part))
+        for move in plan.actions:
+            mimic = self._mimics.get((move.seat, source)) if self._mimics else None
+            is_down = isinstance(move, Hold) and (move.seat, move.control, source) in self._down
+            if is_down or not (mimic and mimic.holds_back(move, now_ns)):
+                self._plan(move, source)
+
+    def _plan(self, move: Move, source: str) -> None:
+        for due_ns, part in parts_of(move):
+            heapq.heappush(self._planned, (due_ns, next(self._order), source, part))
 
     def _take_instant(self) -> list[Input]:
-        """The inputs for the actions that are planned for the earliest time."""
-        instant_ns, offset_ns = self._planned[0][0], self.engine.stage.host_offset_ns
-        edges: list[Edge] = []
+        """The inputs for the moves that are planned for the earliest time."""
+        instant_ns, engine = self._planned[0][0], self.engine
+        presses: list[Edge] = []
         inputs: list[Input] = []
         while self._planned and self._planned[0][0] == instant_ns:
-            _, _, source, action = heapq.heappop(self._planned)
-            if not may_act(action, source, self.engine):
+            _, _, source, move = heapq.heappop(self._planned)
+            if move.seat is not None and not engine.is_held_by(move.seat, source):
+                continue  # only a script needs no seat
+            if isinstance(move, Hold) and not self._take_hold(move, source):
                 continue
-            input = as_input(action, source, self.engine, offset_ns)
-            if isinstance(input, Edge):
-                edges.append(input)
-            else:
+            input = as_input(move, source, engine)
+            if isinstance(move, Press) and isinstance(input, Edge):
+                presses.append(input)
+            elif input:
                 inputs.append(input)
-        return [*inputs, Chord(tuple(edges))] if len(edges) > 1 else [*inputs, *edges]
+        return [*inputs, Chord(tuple(presses))] if len(presses) > 1 else [*inputs, *presses]
+
+    def _take_hold(self, hold: Hold, source: str) -> bool:
+        """Tells whether it changes anything."""
+        button = hold.seat, hold.control, source
+        is_change = hold.is_down != (button in self._down)
+        if is_change:
+            self._down ^= {button}
+        return is_change
+
+    def _let_go(self, input: Release | Seating) -> None:
+        """An agent that gets its seat back holds nothing there."""
+        if isinstance(input, Release):
+            self._down.discard((input.seat, input.control, input.source))
+        elif not self.engine.is_held_by(input.seat, input.source):
+            self._down = {button for button in self._down if button[0] != input.seat}
 
 
 def _pressed_seats(step: Step) -> list[int]:
     if isinstance(step.input, Answered) and not step.late:
         return [step.input.seat]
     return [] if step.late else [edge.seat for edge in edges_of(step.input) if edge.value]
-
-
-def _parts(action: Move) -> Iterator[tuple[int, Move]]:
-    """A reach arrives as a stick's samples do: in blocks, each once its last sample is taken."""
-    if not isinstance(action, Reach):
-        yield action.time_ns, action
-        return
-    interval_ns = action.interval_us * 1000
-    for first in range(0, len(action.deflections), _SAMPLES_PER_BLOCK):
-        block = action.deflections[first : first + _SAMPLES_PER_BLOCK]
-        time_ns = action.time_ns + first * interval_ns
-        part = Reach(action.seat, action.control, time_ns, action.interval_us, block)
-        yield time_ns + (len(block) - 1) * interval_ns, part
-
-
-def may_act(move: Move, source: str, engine: Engine) -> bool:
-    """Only in a seat that it holds. A script needs none."""
-    return move.seat is None or engine.is_held_by(move.seat, source)
-
-
-def as_input(move: Move, source: str, engine: Engine, offset_ns: int, error_ns: int = 0) -> Input:
-    """A number goes to its slider's nearest step, as a finger's place does."""
-    time_ns = move.time_ns + offset_ns
-    match move:
-        case Press():
-            return Edge(move.seat, move.control, 1, source, time_ns, error_ns)
-        case Reach():
-            return as_samples(move, source, offset_ns, error_ns)
-        case Answer():
-            value = fitted(engine.controls_of(move.seat).get(move.name), move.value)
-            return Answered(move.seat, move.name, value, source, time_ns, error_ns)
-        case Supply(_, name, value) if name in type(engine.task).signals:
-            return Signal(name, int(value), source, time_ns, error_ns, name=name)
-        case Supply(_, name, value):
-            return Readings(name, name, "", value, 0, 0, (0,), source, time_ns, error_ns)
-
-
-def as_samples(reach: Reach, source: str, offset_ns: int, error_ns: int = 0) -> Samples:
-    centre = AGENT_CALIBRATION.centre[0]
-    x, y = (
-        tuple(round(centre * (1 + max(-1, min(1, value)))) for value in axis)
-        for axis in zip(*reach.deflections, strict=True)
-    )
-    offsets_us = tuple(index * reach.interval_us for index in range(len(x)))
-    return Samples(
-        reach.seat, reach.control, offsets_us, x, y, source, reach.time_ns + offset_ns, error_ns
-    )

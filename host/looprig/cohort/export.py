@@ -1,6 +1,5 @@
 """Exports a cohort: its sessions, and the two tables that account for them."""
 
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
@@ -8,7 +7,7 @@ from looprig.cohort.account import Account
 from looprig.cohort.choices import Choices
 from looprig.cohort.gather import gather_exports
 from looprig.cohort.selection import Selection
-from looprig.errors import InputError
+from looprig.errors import needing_extra
 from looprig.files import filling
 from looprig.record.export.bids import BidsFiles
 from looprig.record.export.csv_files import CsvFiles
@@ -44,8 +43,7 @@ def export(
 
 
 def _nwb_files(folder: Path, account: Account) -> Target:
-    if not find_spec("pynwb"):
-        raise InputError("--format nwb needs pynwb; install it with: pip install 'looprig[nwb]'")
-    from looprig.record.export.nwb import NwbFiles
+    with needing_extra("nwb", "--format nwb"):
+        from looprig.record.export.nwb import NwbFiles
 
     return NwbFiles(folder, account.warnings)

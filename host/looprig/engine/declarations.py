@@ -29,6 +29,7 @@ class About:
     `tells_of_others` says that it can show what another player did, as a shared cursor does. A
     redacted copy has such columns empty. That is the default for all but a trial's plan, the
     seat and the key.
+    `longest` is for a list in a view: the most items that an environment's observation must hold.
     """
 
     meaning: str = ""
@@ -36,6 +37,7 @@ class About:
     is_seat: bool | None = None
     is_key: bool = False
     tells_of_others: bool | None = None
+    longest: int = 0
 
 
 def declare_table(name: str, row: type) -> Table:
@@ -43,8 +45,8 @@ def declare_table(name: str, row: type) -> Table:
     columns: list[Column] = []
     key: list[str] = []
     for field in fields(row):
-        annotation = _resolved(row, field.name, field.type)
-        about = next(_descriptions(annotation), About())
+        annotation = resolved_annotation(row, field.name, field.type)
+        about = next(descriptions_in(annotation), About())
         for kind in _every_type(annotation):
             if not can_store(kind):
                 raise UnstorableError(
@@ -70,23 +72,23 @@ def declare_column(table: str, name: str, value_type: ValueType, about: About) -
     )
 
 
-def _resolved(row: type, name: str, annotation: object) -> Any:
+def resolved_annotation(owner: Any, name: str, annotation: object) -> Any:
     """An annotation may be text, and may name what exists only for a type checker."""
     holder = type("Holder", (), {"__annotations__": {name: annotation}})
-    module = sys.modules.get(row.__module__)
+    module = sys.modules.get(owner.__module__)
     try:
         return get_type_hints(holder, vars(module) if module else {}, include_extras=True)[name]
     except (NameError, SyntaxError, TypeError, AttributeError):
         return Any
 
 
-def _descriptions(annotation: Any) -> Iterator[About]:
+def descriptions_in(annotation: Any) -> Iterator[About]:
     """The outermost first."""
     if get_origin(annotation) is Annotated:
         yield from (extra for extra in get_args(annotation)[:0:-1] if isinstance(extra, About))
     elif get_origin(annotation) in (Union, UnionType):
         for member in get_args(annotation):
-            yield from _descriptions(member)
+            yield from descriptions_in(member)
 
 
 def _alternatives(annotation: Any) -> Iterator[Any]:

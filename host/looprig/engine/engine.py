@@ -44,6 +44,7 @@ from looprig.engine.task import (
     SignalChange,
     Task,
     defines,
+    heeds_releases,
 )
 
 
@@ -90,7 +91,7 @@ class Engine:
         self.status, self.has_started = Status.WAITING, False
         self.holders: dict[int, Seating] = {}
         self.can_skip = task.on_skip is not Task.on_skip
-        self._heeds_releases = task.on_release is not Task.on_release or task.is_four_way
+        self._heeds_releases = heeds_releases(task) or task.is_four_way
         self._has_own_views, self._has_scores = defines(task, "scene_for"), defines(task, "score")
         self.takes_answers = defines(task, "on_answer")
         self._listened = {*task.signals, *task.channels}

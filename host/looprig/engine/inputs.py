@@ -66,6 +66,16 @@ class Answered(Tagged, frozen=True):
     stamp: Stamp | None = None
 
 
+class Decided(Tagged, frozen=True):
+    """An agent has given a decision, which took so long. Its `notes` are in their stored form."""
+
+    seat: int
+    source: str
+    time_ns: int
+    took_ns: int
+    notes: dict[str, Any]
+
+
 class Release(Tagged, frozen=True):
     """The session lets go of a button or a stick for a source that cannot, or not in time.
 
@@ -246,6 +256,7 @@ ScreenReport = Frame | SlideTurn | Sounded
 Input = (
     Action
     | Answered
+    | Decided
     | Release
     | Signal
     | Readings

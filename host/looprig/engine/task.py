@@ -105,6 +105,8 @@ class Task(ABC, Generic[S, V]):
     """The dataclass of each table's rows, those of "trials" and "outcomes" among them."""
     varying_settings: ClassVar[tuple[str, ...]] = ()
     """The settings that may differ between sessions that are pooled, such as the day."""
+    natural_step_s: ClassVar[float] = 0.1
+    """How long a step lasts when the task is an environment, or a policy plays it."""
 
     def __init__(self, stage: Stage, settings: S) -> None:
         self.stage = stage
@@ -204,6 +206,11 @@ def defines(task: type[Task[Any, Any]], method: str) -> bool:
     except TypeError:
         return False
     return True
+
+
+def heeds_releases(task: type[Task[Any, Any]]) -> bool:
+    """Then it matters for how long a button is held."""
+    return task.on_release is not Task.on_release
 
 
 def takes_only_answers(task: type[Task[Any, Any]]) -> bool:

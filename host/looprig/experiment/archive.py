@@ -18,7 +18,7 @@ LARGEST_MB, ALL_MB = 20, 100
 
 
 class FileUsed(Tagged, frozen=True, tag="file"):
-    """A file that the task has read, with its `content`. Of a picture or a sound, only the hash."""
+    """A file that the task has read, with its `content`. Of media and policies, only the hash."""
 
     name: str
     sha256: str
@@ -68,6 +68,11 @@ class Archive:
         """New dicts each time, so that a task may change them."""
         columns = (columns,) if isinstance(columns, str) else tuple(columns)
         return [dict(row) for row in self._table(portable(name), columns, sheet)]
+
+    def name_by_hash(self, name: str, limit_mb: int) -> None:
+        """For a file that the session depends on, and that a replay does not need."""
+        content = read_bytes(existing(self._folder or Path(), name), limit_mb)
+        self.note(FileUsed(name, hashlib.sha256(content).hexdigest(), len(content)))
 
     def note(self, entry: FileUsed) -> None:
         """Adds a file to the record."""

@@ -8,8 +8,10 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Self
 
-from looprig.agents.agent import Actor
-from looprig.agents.scheduler import AGENT_CALIBRATION, Player
+from looprig.agents.agent import Actor, AgentKind, Holds
+from looprig.agents.moves import AGENT_CALIBRATION
+from looprig.agents.paced import Mind, Pace, Paced, PacedKind, Rhythm
+from looprig.agents.scheduler import Player
 from looprig.core.cursor import Calibration
 from looprig.engine.engine import Engine
 from looprig.engine.inputs import Seating
@@ -23,21 +25,25 @@ from looprig.experiment.fitted import with_fits
 from looprig.experiment.own_code import is_own, use_folder
 from looprig.experiment.paradigm import Paradigm, find_paradigm
 from looprig.experiment.placement import Placement
+from looprig.experiment.policy import PolicyParameters
 from looprig.experiment.schema import ExperimentFile, OutputTable
 from looprig.experiment.seating import agent_seat, resolve_seats
 from looprig.experiment.seats import AgentSeat, BoardSeat, GamepadSeat, HumanSeat, RemoteSeat, Seat
 from looprig.experiment.texts import check_texts, words_of
+from looprig.experiment.timed import with_timings
 from looprig.experiment.toml import read_toml
 from looprig.experiment.validation import PlaceError, validate
 from looprig.experiment.wiring import check_wiring, with_usual_wires
 from looprig.languages.words import Words
+from looprig.system.coroutines import finish
 
 
 @dataclass(frozen=True)
 class Experiment:
     """`origin` names it in messages. `stand_in` is the agent that takes over from a person.
 
-    `folder` is where its file lies, and `written` is what that file says.
+    `folder` is where its file lies, and `written` is what that file says. Learners have `taken`
+    some seats in an environment, and the file's agents neither play nor watch those.
     """
 
     origin: str
@@ -49,6 +55,7 @@ class Experiment:
     seed: int
     folder: Path | None = None
     written: Mapping[str, Any] = field(default_factory=dict)
+    taken: frozenset[int] = frozenset()
 
     @classmethod
     def read(cls, path: Path, placement: Placement | None = None) -> Self:
@@ -69,11 +76,14 @@ class Experiment:
         folder: Path | None = None,
     ) -> Self:
         """Files and code that it names are in `folder`. Without one, none of them is loaded."""
-        spelt_out = with_fits(document, origin, folder) if folder else document
+        spelt_out = document
+        if folder:
+            spelt_out = with_fits(with_timings(document, origin, folder), origin, folder)
         try:
             file = validate(ExperimentFile, spelt_out)
             paradigm = paradigm or _find_paradigm(file.task, folder)
             settings = validate(paradigm.task.settings_type, file.settings, "settings", folder)
+            paradigm = paradigm.with_settings(settings)
             file = with_usual_wires(file, paradigm)
             check_wiring(file, paradigm)
             check_exclusions(file.exclusions, paradigm)
@@ -124,7 +134,7 @@ class Experiment:
         """The code of the user's own task and agents, by file."""
         sources = dict(self.paradigm.sources)
         for seat in (*self.seats, self.stand_in):
-            if isinstance(seat, AgentSeat) and seat.kind:
+            if isinstance(seat, AgentSeat) and isinstance(seat.kind, PacedKind):
                 sources |= seat.kind.sources
         return sources
 
@@ -134,6 +144,13 @@ class Experiment:
         agents = (it.agent for it in (*self.seats, self.stand_in) if isinstance(it, AgentSeat))
         names = self.file.task, *agents
         return [name for name in dict.fromkeys(names) if is_own(name)]
+
+    @property
+    def policy_files(self) -> list[str]:
+        """The names of the trained policies that play, or stand in."""
+        agents = (it for it in (*self.seats, self.stand_in) if isinstance(it, AgentSeat))
+        policies = (it.parameters for it in agents if isinstance(it.parameters, PolicyParameters))
+        return sorted({policy.file for policy in policies})
 
     def with_seed(self, seed: int) -> Self:
         return replace(self, seed=seed)
@@ -159,24 +176,50 @@ class Experiment:
         """Each one's seats. The stand-in watches from every seat that it may have to take."""
         models: dict[str, dict[int, AgentSeat]] = defaultdict(dict)
         for number, seat in enumerate(self.seats):
+            if number in self.taken:
+                continue
             if isinstance(seat, AgentSeat):
                 models[seat.agent][number] = seat
-            if self.stand_in and (not isinstance(seat, AgentSeat) or seat.is_own):
+            if self.stand_in and (not isinstance(seat, AgentSeat) or seat.has_own_process):
                 models[self.stand_in.agent].setdefault(number, self.stand_in)
         return models
 
+    def minds(self, name: str) -> dict[int, Mind]:
+        """New ones, for each seat of a user's agent or of the policies."""
+        kind, parameters = self._model(name)
+        assert isinstance(kind, PacedKind), "a record's experiment cannot be played"
+        return kind.minds(self, parameters)
+
+    def rhythms(self, name: str) -> dict[int, Rhythm]:
+        """How often each of those is asked."""
+        kind, parameters = self._model(name)
+        assert isinstance(kind, PacedKind), "a record's experiment cannot be played"
+        return {seat: kind.rhythm(it) for seat, it in parameters.items()}
+
     def players(
-        self, run_own: Callable[[dict[int, AgentSeat]], Callable[[], Actor[Any]]] | None = None
+        self, run_apart: Callable[[str], Callable[[Holds], Actor[Any]]] | None = None
     ) -> list[Player]:
-        """Through `run_own`, the user's own agents can run somewhere else than in this process."""
+        """Through `run_apart`, users' agents and policies can run in another process."""
         players: list[Player] = []
-        for seats in self.models().values():
-            first, parameters = seats[min(seats)], {n: it.parameters for n, it in seats.items()}
-            assert first.kind, "a record's experiment cannot be played"
-            create = partial(first.kind.create, parameters, self.settings, self.seed)
-            create = run_own(seats) if first.is_own and run_own else create
-            players.append(Player(create, first.source, frozenset(seats)))
+        for name, seats in self.models().items():
+            first = seats[min(seats)]
+            if run_apart and first.has_own_process:
+                create = run_apart(name)
+            else:
+                create = partial(self._actor, name)
+            timings = {number: seat.timing for number, seat in seats.items() if seat.timing}
+            players.append(Player(create, first.source, frozenset(seats), timings))
         return players
+
+    def _actor(self, name: str, holds: Holds) -> Actor[Any]:
+        kind, parameters = self._model(name)
+        if isinstance(kind, AgentKind):
+            return kind.create(parameters, self.settings, self.seed)
+        return Paced(self.minds(name), Pace(self.rhythms(name), self.seed, holds), finish)
+
+    def _model(self, name: str) -> tuple[AgentKind | PacedKind | None, dict[int, Settings]]:
+        seats = self.models()[name]
+        return seats[min(seats)].kind, {number: seat.parameters for number, seat in seats.items()}
 
     def seating(self, number: int, seat: Seat, calibration: Calibration | None = None) -> Seating:
         if isinstance(seat, AgentSeat | RemoteSeat):

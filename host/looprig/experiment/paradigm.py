@@ -2,23 +2,25 @@
 
 import hashlib
 import inspect
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib.metadata import entry_points
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from looprig.agents.agent import AgentKind
 from looprig.engine.declarations import declare_table
-from looprig.engine.task import Task
+from looprig.engine.task import Settings, Task
 from looprig.errors import InputError, choices
 from looprig.experiment.own_code import is_own, load_own
 from looprig.experiment.task_checks import check_task
 from looprig.tables.columns import Table
 
 _ENTRY_POINTS = "looprig.tasks"
+ENVIRONMENT = "environment"
+"""The task that plays an environment of Gymnasium or PettingZoo."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,9 @@ class Paradigm:
     `endless` are settings with which one trial begins at once, never ends, and changes its state at
     every press: the latency harness plays that. `science` is "module:name" of its `Science`,
     which a live session never imports. The task that `is_main` is the commands' default.
-    `sources` is the code of a user's own task, by file.
+    `sources` is the code of a user's own task, by file. Where a task's seats and controls depend on
+    its settings, `task_for` makes the class for them. `interface` is "module:name" of what a
+    learner observes and does, if that does not follow from the task's declarations.
     """
 
     task: type[Task[Any, Any]]
@@ -40,6 +44,8 @@ class Paradigm:
     science: str | None = None
     is_main: bool = False
     sources: Mapping[str, str] = field(default_factory=dict)
+    task_for: Callable[[type[Task[Any, Any]], Any], type[Task[Any, Any]]] | None = None
+    interface: str | None = None
 
     @classmethod
     def in_package(
@@ -51,6 +57,10 @@ class Paradigm:
             for file in ("template.toml", "demo.toml")
         )
         return cls(task, agents, template, demo, science=f"{name}.science:SCIENCE", **more)
+
+    def with_settings(self, settings: Settings) -> Self:
+        """Raises PlaceError for settings that do not fit the task."""
+        return replace(self, task=self.task_for(self.task, settings)) if self.task_for else self
 
     @cached_property
     def tables(self) -> dict[str, Table]:
@@ -87,7 +97,10 @@ def find_paradigm(name: str, folder: Path | None = None) -> Paradigm:
     own, sources = load_own(name, folder)
     if isinstance(own, type) and issubclass(own, Task):
         own = Paradigm(own, {})
+    elif inspect.isfunction(own) or (hasattr(own, "reset") and hasattr(own, "step")):
+        plain, make = find_paradigm(ENVIRONMENT), cast(Callable[..., Any], own)
+        own = replace(plain, task=type("Own", (plain.task,), {"make": staticmethod(make)}))
     if not isinstance(own, Paradigm):
-        raise InputError(f"{name} must be a subclass of looprig.Task")
+        raise InputError(f"{name} must be a subclass of looprig.Task, or make an environment")
     check_task(name, own.task)
     return replace(own, sources=sources)

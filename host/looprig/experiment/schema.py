@@ -65,6 +65,17 @@ class SeatDisplayTable(DisplayTable):
     microphone: str | None = None
 
 
+MOST_DELAYS = 1000
+_Delays = Annotated[list[Annotated[float, Field(ge=0, le=86_400)]], Field(max_length=MOST_DELAYS)]
+
+
+class TimingTable(Settings):
+    """A person's delays from an onset to their first move, and from one move to the next."""
+
+    first_s: Annotated[_Delays, Field(min_length=1)]
+    between_s: _Delays = Field(default=[])
+
+
 class SeatTable(Settings):
     board: str | None = None
     button: Annotated[list[_Index], ONE_OR_MORE] = Field(default=[])
@@ -80,6 +91,7 @@ class SeatTable(Settings):
     agent: str | None = None
     parameters: dict[str, Any] = Field(default={})
     fit: str | None = None
+    timing: TimingTable | None = None
     participant: _Text | None = None
     sham: "SeatTable | None" = None
     count: int = Field(default=1, ge=1, le=MAX_SEATS)

@@ -1,18 +1,20 @@
 """Makes seats of an experiment file's tables, checked against the task and the boards."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-from looprig.agents.agent import AgentKind
-from looprig.agents.paced import Agent, Paced
-from looprig.engine.task import Settings, Task, takes_only_answers
+from looprig.agents.mimic import Timing
+from looprig.agents.own_agent import Agent, OwnMind, rhythm_of
+from looprig.agents.paced import Mind, PacedKind
+from looprig.core.random import Random
+from looprig.engine.task import Settings, Task, defines, takes_only_answers
 from looprig.errors import InputError, choices
 from looprig.experiment.own_code import is_own, load_own
 from looprig.experiment.paradigm import Paradigm
+from looprig.experiment.policy import POLICY, policy_kind
 from looprig.experiment.schema import ExperimentFile, SeatTable
 from looprig.experiment.seats import (
     AgentSeat,
@@ -38,6 +40,7 @@ _EXTRAS = {
     "parameters": ("agent",),
     "count": ("agent", "phone", "remote"),
     "sham": ("agent",),
+    "timing": ("agent",),
 }
 # The values of KeyboardEvent.code, which name a key by its place whatever the layout.
 _KEYS = {
@@ -69,9 +72,8 @@ def resolve_seats(
         for _ in range(table.count):
             if table.agent is not None:
                 seat = agent_seat(table.agent, table.parameters, place, paradigm, folder)
-                seats.append(
-                    replace(seat, sham=_sham(table, len(seats), place, file, paradigm.task))
-                )
+                sham = _sham(table, len(seats), place, file, paradigm.task)
+                seats.append(replace(seat, sham=sham, timing=_timing(table, place, paradigm.task)))
             elif table.remote:
                 seats.append(RemoteSeat(len(seats)))
             else:
@@ -91,8 +93,10 @@ def agent_seat(
         return AgentSeat(name, Settings(), None)
     if is_own(name) and folder:
         kind = _own_kind(name, folder, place, paradigm.task)
-    elif not (kind := paradigm.agents.get(name)):
-        raise PlaceError(place, f"unknown agent {name!r}; {choices(name, paradigm.agents)}")
+    else:
+        known = {POLICY: policy_kind(paradigm.task), **paradigm.agents}
+        if not (kind := known.get(name)):
+            raise PlaceError(place, f"unknown agent {name!r}; {choices(name, known)}")
     return AgentSeat(name, validate(kind.parameters_type, parameters, f"{place}.parameters"), kind)
 
 
@@ -115,19 +119,33 @@ def claims(seat: Seat) -> Iterator[str]:
             pass
 
 
-def _own_kind(name: str, folder: Path, place: str, task: type[Task[Any, Any]]) -> AgentKind:
+def _own_kind(name: str, folder: Path, place: str, task: type[Task[Any, Any]]) -> PacedKind:
     try:
         own, sources = load_own(name, folder)
     except InputError as error:
         raise PlaceError(f"{place}.agent", str(error)) from None
     if not (isinstance(own, type) and issubclass(own, Agent)):
         raise PlaceError(f"{place}.agent", f"{name} must be a subclass of looprig.Agent")
-    if not 0.005 <= own.period_s <= 3600:
-        raise PlaceError(f"{place}.agent", f"the period_s of {name} must be from 0.005 to 3600")
-    create = partial(Paced, own, task)
-    return AgentKind(
-        own.Parameters, lambda seats, _settings, seed: create(seats, seed), own, sources
-    )
+    try:
+        rhythm = rhythm_of(own)
+    except ValueError as error:
+        raise PlaceError(f"{place}.agent", f"{name}: {error}") from None
+
+    def minds(experiment: Any, seats: Mapping[int, Settings]) -> dict[int, Mind]:
+        return {
+            seat: OwnMind(own(seat, it, Random(experiment.seed, "decisions", seat)), seat, task)
+            for seat, it in seats.items()
+        }
+
+    return PacedKind(own.Parameters, minds, lambda _parameters: rhythm, sources)
+
+
+def _timing(table: SeatTable, place: str, task: type[Task[Any, Any]]) -> Timing | None:
+    if table.timing is None:
+        return None
+    if not (task.buttons or defines(task, "on_answer")):
+        raise PlaceError(f"{place}.timing", "is for presses and answers, and this task has none")
+    return Timing(sorted(table.timing.first_s), sorted(table.timing.between_s))
 
 
 def _kind_of(table: SeatTable, place: str) -> str:

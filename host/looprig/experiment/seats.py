@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from looprig.agents.agent import AgentKind
+from looprig.agents.mimic import Timing
+from looprig.agents.paced import PacedKind
 from looprig.engine.task import Settings
-from looprig.experiment.own_code import is_own
 
 
 @dataclass(frozen=True)
@@ -92,16 +93,18 @@ class AgentSeat:
 
     agent: str
     parameters: Settings
-    kind: AgentKind | None
+    kind: AgentKind | PacedKind | None
     sham: HumanSeat | None = None
+    timing: Timing | None = None
 
     @property
     def source(self) -> str:
         return f"agent:{self.agent}"
 
     @property
-    def is_own(self) -> bool:
-        return is_own(self.agent)
+    def has_own_process(self) -> bool:
+        """Then it can drop out of a live session, as a person can."""
+        return not isinstance(self.kind, AgentKind)
 
 
 Seat = HumanSeat | RemoteSeat | AgentSeat

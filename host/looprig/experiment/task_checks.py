@@ -65,6 +65,10 @@ def _forms(task: type[Task[Any, Any]]) -> dict[str, tuple[bool, str]]:
         "outputs": (_are_names(task.outputs), 'outputs = ("light",), with each name once'),
         "instructions": (is_text(task.instructions), 'instructions = "Press the button."'),
         "varying_settings": (_are_names(task.varying_settings), 'varying_settings = ("day",)'),
+        "natural_step_s": (
+            isinstance(task.natural_step_s, int | float) and task.natural_step_s > 0,
+            "natural_step_s = 0.1",
+        ),
         "full_deflection_cm": (
             isinstance(task.full_deflection_cm, int | float) and task.full_deflection_cm > 0,
             "full_deflection_cm = 10",

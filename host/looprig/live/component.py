@@ -57,6 +57,9 @@ class Inbox(Protocol):
     def tell(self, event: SessionEvent) -> None:
         """Gives the session an event. Raises InputError for a command that it refuses."""
 
+    def rouse(self, source: str) -> None:
+        """Lets this agent act now."""
+
     def record(self, entry: Entry) -> None:
         """Writes an entry to the record without passing it through the engine, and announces it."""
 

@@ -68,7 +68,7 @@ def build_components(dispatcher: Dispatcher, resources: Resources) -> list[Compo
         parts.append(Reflexes(experiment, engine, boards, valves, dispatcher))
     parts += [valves] if valves else []
     parts += boards.values()
-    parts += (OwnAgents(process, engine, dispatcher) for process in resources.agent_processes)
+    parts += (OwnAgents(process, dispatcher) for process in resources.agent_processes)
 
     remote_tokens: dict[int, str] = {}
     if any(isinstance(seat, RemoteSeat) for seat in experiment.seats):

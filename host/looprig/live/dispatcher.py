@@ -40,7 +40,7 @@ class Dispatcher:
         self.is_done = asyncio.Event()
         self.input_error: InputError | None = None
         self.received_ns = 0
-        self._session, self._engine = session, scheduler.engine
+        self._session, self._scheduler, self._engine = session, scheduler, scheduler.engine
         self._recorder, self._tap = recorder, tap
         self._takers: dict[type, list[Callable[[Any], None]]] = {}
         self._jobs: set[asyncio.Task[Any]] = set()
@@ -65,6 +65,11 @@ class Dispatcher:
             self.conductor.tell(self._catch_up(), event)
         finally:
             self._set_alarm()
+
+    def rouse(self, source: str) -> None:
+        """Lets this agent act now."""
+        self._scheduler.rouse(source)
+        self._advance()
 
     def record(self, entry: Entry) -> None:
         """Writes an entry to the record without passing it through the engine, and announces it."""

@@ -8,13 +8,13 @@ from contextlib import AsyncExitStack, ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from looprig.agents.agent import Holds
 from looprig.agents.scheduler import Scheduler
 from looprig.boards.rig import check_ports
 from looprig.errors import InputError
 from looprig.experiment.archive import Archive
 from looprig.experiment.experiment import Experiment
 from looprig.experiment.own_code import blaming
-from looprig.experiment.seats import AgentSeat
 from looprig.files import as_text
 from looprig.live.agents.own_agents import AgentProcess
 from looprig.live.components import Onlooker, Resources, build_components
@@ -206,8 +206,8 @@ class _Run:
     def _schedule_agents(self, stack: AsyncExitStack) -> tuple[Scheduler, list[AgentProcess]]:
         experiment, processes = self._session.experiment, list[AgentProcess]()
 
-        def in_own_process(seats: dict[int, AgentSeat]) -> Callable[[], AgentProcess]:
-            processes.append(process := AgentProcess(experiment, seats))
+        def in_own_process(name: str) -> Callable[[Holds], AgentProcess]:
+            processes.append(process := AgentProcess(experiment, name))
             stack.push_async_callback(process.close)
             return process.afresh
 

@@ -19,7 +19,7 @@ def png_of(array: Any) -> bytes:
     white = 1 if array.dtype.kind in "fb" else 255
     _require_within(array, 0, white, "an Image")
     file = io.BytesIO()
-    pixels = (array * (255 / white)).round().astype("uint8")
+    pixels = array if array.dtype == "uint8" else (array * (255 / white)).round().astype("uint8")
     Image.fromarray(pixels).save(file, "PNG", compress_level=1)
     return file.getvalue()
 

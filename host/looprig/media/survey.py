@@ -1,4 +1,4 @@
-"""Finds the pictures and sounds that a session will need, before it starts."""
+"""Finds the pictures, sounds and policies that a session will need, before it starts."""
 
 import ast
 from collections.abc import Iterator, Mapping
@@ -14,12 +14,15 @@ from looprig.errors import InputError
 from looprig.experiment.archive import Archive, portable
 from looprig.experiment.experiment import Experiment
 from looprig.experiment.own_sources import syntax_of
+from looprig.experiment.policy import LARGEST_POLICY_MB
 from looprig.media.store import PICTURES, SOUNDS, MediaStore
 
 
 def survey(experiment: Experiment, archive: Archive) -> MediaStore:
     """Raises InputError for a file that is missing, with where it is named."""
     store, file = MediaStore(experiment.folder, archive), experiment.file
+    for name in experiment.policy_files:
+        archive.name_by_hash(name, LARGEST_POLICY_MB)
     for page in (*file.before, *file.after):
         if page.picture:
             if not page.picture.lower().endswith(tuple(PICTURES)):

@@ -1,8 +1,10 @@
 """Plays a task without looking at it, and so without any agent."""
 
+from collections.abc import Iterator
+
 from looprig.core.random import Random
 from looprig.engine.controls import Choice, Slider, Value
-from looprig.engine.engine import Engine, Status
+from looprig.engine.engine import Engine, Status, Step
 from looprig.engine.inputs import (
     Answered,
     Edge,
@@ -13,6 +15,7 @@ from looprig.engine.inputs import (
     Samples,
     Seating,
     Signal,
+    Tick,
 )
 from looprig.engine.stage import to_ns
 
@@ -22,6 +25,19 @@ _HAND = "keyboard"
 def opening(seats: int) -> list[Input]:
     """Gives every seat to the blind player, and starts the task."""
     return [*(Seating(seat, "human", _HAND) for seat in range(seats)), Play()]
+
+
+def play_blindly(engine: Engine) -> Iterator[Step]:
+    """Any inputs, and mostly the task's timers as they fall due, until the task is finished."""
+    random, now_ns = Random(0, "foresight"), 0
+    yield from (engine.step(0, input) for input in opening(engine.stage.seats))
+    while not engine.stage.is_finished:
+        if (due_ns := engine.due_ns) is not None and random.below(3):
+            now_ns = max(now_ns, due_ns)
+            yield engine.step(now_ns, Tick())
+        else:
+            now_ns += to_ns(0.3)
+            yield engine.step(now_ns, any_input(engine, random, now_ns))
 
 
 def any_input(engine: Engine, random: Random, now_ns: int) -> Input:

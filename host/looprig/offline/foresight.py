@@ -1,20 +1,16 @@
 """Finds what a task will ask of its displays and its rig, before a session begins."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
 from msgspec.structs import replace
 
-from looprig.core.random import Random
-from looprig.engine.engine import Step
-from looprig.engine.inputs import Tick
 from looprig.engine.rig import Drive
 from looprig.engine.slides import Presented
-from looprig.engine.stage import to_ns
 from looprig.experiment.experiment import Experiment
-from looprig.offline.blind import any_input, opening
+from looprig.offline.blind import play_blindly
 
 _BRIEF_S = 0.5  # any display gives a longer one closely enough
 _STEPS, _MOST_SEQUENCES = 2000, 200
@@ -33,7 +29,7 @@ def foresee(experiment: Experiment) -> Foresight:
     presented, drives = list[Presented](), dict[Drive, None]()
     if experiment.paradigm.task.outputs or "Slide" in experiment.paradigm.source:
         with suppress(Exception):  # the session will tell, if it comes to that too
-            for step in islice(_blind_steps(experiment), len(experiment.seats) + _STEPS):
+            for step in islice(play_blindly(experiment.engine()), len(experiment.seats) + _STEPS):
                 presented += step.presented
                 drives |= dict.fromkeys(replace(drive, at_ns=0) for drive in step.drives)
                 if len(presented) >= _MOST_SEQUENCES:
@@ -45,15 +41,3 @@ def brief_ones(presented: Iterable[Presented]) -> set[float]:
     """To a tenth of a millisecond, so that there are not endlessly many."""
     asked = (slide.seconds for sequence in presented for slide in sequence.slides)
     return {round(seconds, 4) for seconds in asked if seconds and seconds < _BRIEF_S}
-
-
-def _blind_steps(experiment: Experiment) -> Iterator[Step]:
-    engine, random, now_ns = experiment.engine(), Random(0, "foresight"), 0
-    yield from (engine.step(0, input) for input in opening(len(experiment.seats)))
-    while not engine.stage.is_finished:
-        if (due_ns := engine.due_ns) is not None and random.below(3):
-            now_ns = max(now_ns, due_ns)
-            yield engine.step(now_ns, Tick())
-        else:
-            now_ns += to_ns(0.3)
-            yield engine.step(now_ns, any_input(engine, random, now_ns))

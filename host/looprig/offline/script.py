@@ -50,4 +50,4 @@ def script_player(path: Path, experiment: Experiment) -> Player:
         for cue in cues
         if names[cue.input] in heard
     ]
-    return Player(lambda: _Script(supplies), "script", ())
+    return Player(lambda _holds: _Script(supplies), "script", ())

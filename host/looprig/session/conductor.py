@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable
 
 from looprig.agents.scheduler import Scheduler
-from looprig.engine.engine import Step
+from looprig.engine.engine import Status, Step
 from looprig.engine.inputs import (
     Answered,
     Edge,
@@ -46,7 +46,7 @@ class Conductor:
         self.views = views = Views(session, self.engine)
         self._shams, experiment = views.shams, session.experiment
         self._scores: Scores | None = None
-        if defines(experiment.paradigm.task, "score"):
+        if experiment.people and defines(experiment.paradigm.task, "score"):
             self._scores = Scores(experiment.people, lambda n: views.shams.engine_of(n).score_of(n))
         scheduler.on_step, scheduler.holds_back = self._follow, self._holds_back
 
@@ -54,6 +54,8 @@ class Conductor:
     def due_ns(self) -> int | None:
         """When to call `advance`."""
         due_ns = _earlier(self._scheduler.due_ns, self.session.due_ns)
+        if self._scores:
+            due_ns = _earlier(due_ns, self._scores.due_ns)
         if self.views.is_needed:
             return _earlier(due_ns, _earlier(self.views.picker.due_ns, self._shams.due_ns))
         return due_ns
@@ -86,6 +88,8 @@ class Conductor:
             self._waiting += self.views.picker.rested(time_ns)
             if self._shams.advance(time_ns):
                 self._show_copies(time_ns)
+            if self._scores and self._scores.due_ns and not self._scores.puts_off(time_ns):
+                self._note_scores(time_ns)
         except Exception as error:
             self._fail(error)
         if self.session.due_ns is not None and self.session.due_ns <= time_ns:
@@ -160,7 +164,9 @@ class Conductor:
         if self._shams.copies and self._shams.follow(step):
             self._show_copies(step.applied_ns)
         if self._scores and _may_have_scored(step):
-            self._note_scores(step.applied_ns)
+            is_in_a_trial = stage.attempt is not None and self.engine.status is Status.RUNNING
+            if not (is_in_a_trial and self._scores.puts_off(step.applied_ns)):
+                self._note_scores(step.applied_ns)
 
     def _work_off(self, time_ns: int) -> None:
         self._is_busy = True

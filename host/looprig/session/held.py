@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from looprig.core.cursor import Calibration
 from looprig.engine.engine import Step
 from looprig.engine.inputs import Edge, Gap, Input, Release, Samples
-from looprig.engine.task import Task
+from looprig.engine.task import Task, heeds_releases
 from looprig.session.memory import Memory
 from looprig.session.sources import FORGETFUL, SPRINGING_BACK, Source, SourceKind, source_named
 
@@ -28,7 +28,7 @@ class HeldControls:
     def __init__(self, task: type[Task[Any, Any]]) -> None:
         self.grips: dict[Grip, bool] = {}  # and whether the task has seen it
         self._stick, self._is_four_way = task.stick, task.is_four_way
-        self._heeds_releases = task.on_release is not Task.on_release
+        self._heeds_releases = heeds_releases(task)
 
     def follow(self, step: Step) -> Sequence[Release]:
         """Releases a press whose own release came too late or in a pause, or may be lost."""
@@ -43,7 +43,7 @@ class HeldControls:
         elif not input.value:
             if self.grips.pop(grip, False) and step.late and self._heeds_releases:
                 return [Release(input.seat, input.control, input.source)]
-        elif grip.source.kind is not SourceKind.AGENT:  # an agent taps, and holds nothing
+        elif self._heeds_releases or grip.source.kind is not SourceKind.AGENT:  # which only taps
             self.grips[grip] = self.grips.get(grip, False) or not step.late
         return ()
 

@@ -41,14 +41,14 @@ class Seating:
     def sources_of(self, number: int) -> list[Source]:
         """Those that can go missing. One of the task's own agents cannot."""
         player, controller = self.player(number), self._memory.controllers.get(number)
-        seats = [] if isinstance(player, AgentSeat) and not player.is_own else [player]
+        seats = [] if isinstance(player, AgentSeat) and not player.has_own_process else [player]
         seats += [controller] if controller and controller != player else []
         return [*(source_named(seat.source) for seat in seats), *self._booth_of(number)]
 
     def can_hand_over(self, number: int) -> bool:
         """Whether there is a stand-in, and the seat has a player whom it could replace."""
         player = self.player(number)
-        is_built_in = isinstance(player, AgentSeat) and not player.is_own
+        is_built_in = isinstance(player, AgentSeat) and not player.has_own_process
         return self._experiment.stand_in is not None and not is_built_in
 
     def needed(self) -> list[Source]:

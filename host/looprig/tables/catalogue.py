@@ -119,6 +119,15 @@ TABLES = {
             *(ATTEMPT, KIND, _RESPONSE_TIME),
         ),
     ),
+    "agent_decisions": Table(
+        "A decision of a slow agent, or one that an agent has noted something of",
+        (
+            *(TIME, _ERROR, _SEAT, _SOURCE),
+            _span("took_s", "From the question to `time_s`; in a simulation, its `latency_s`"),
+            Column("notes", "any", "What it has noted, such as a prompt", role=Role.PRIVATE),
+            ATTEMPT,
+        ),
+    ),
     "signals": Table(
         "An edge on an input without a seat",
         (TIME, _ERROR, _SOURCE, _INPUT, _VALUE, _WIRED, _UNHEARD),

@@ -1,83 +1,102 @@
-"""Runs a user's agents in a child process, so that they can fail or hang without harm."""
+"""Runs a user's agents in a child process, so that they can think, fail or hang without harm."""
 
 import asyncio
 import pickle
 import queue
 import threading
-from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any, NoReturn, Self
 
-from looprig.agents.agent import Move, Plan
-from looprig.agents.paced import Pace
-from looprig.agents.scheduler import as_input, may_act
-from looprig.engine.engine import Engine
+from looprig.agents.agent import Holds, Move, Plan
+from looprig.agents.paced import Pace, Verdict
 from looprig.experiment.experiment import Experiment
-from looprig.experiment.seats import AgentSeat
+from looprig.live.agents.messages import Begin, Decide, Failure, Reply, See, Verdicts
 from looprig.live.component import Component, Inbox
 from looprig.session.events import Arrived, Left
 from looprig.session.sources import source_named
 from looprig.system.children import dismiss, spawn_module
 from looprig.system.clock import now_ns
 
-_LOOK_S, _SILENT_LOOKS, _STARTING_LOOKS = 0.25, 4, 240
+_LOOK_S = 0.25
+_STARTING_S, _SILENT_S, _MOST_LAG_S = 60, 1, 5
 
 
-_MOST_LAG_NS = 5_000_000_000
+@dataclass
+class _Question:
+    """`waited_s` is counted in looks and not on the clock, so that a stalled host blames nobody."""
 
-Answer = Sequence[Move] | str
-"""The actions that were decided on, or why the agents have failed."""
+    asked_ns: int
+    waited_s: float = 0
 
 
 class AgentProcess:
     """Stands for the child's agents before the scheduler, and passes its requests on.
 
-    `asked_ns` has the time of each request that has not been answered. While it `is_lagging`, it is
-    asked nothing more.
+    `questions` are those that have not been answered, by seat. While it `is_lagging`, it is shown
+    and asked nothing more.
     """
 
-    def __init__(self, experiment: Experiment, seats: Mapping[int, AgentSeat]) -> None:
-        first = next(iter(seats.values()))
-        assert first.kind
-        self.source = first.source
-        self.asked_ns: deque[int] = deque()
+    def __init__(self, experiment: Experiment, name: str) -> None:
+        self.source, self.rhythms = f"agent:{name}", experiment.rhythms(name)
+        self.questions: dict[int, _Question] = {}
         self.is_lagging = False
-        self._seats = list(seats)
-        self._pace = Pace(first.kind.own_class.period_s, self._seats, experiment.seed)
+        self._seed, self._life = experiment.seed, 0
+        self._pace = Pace(self.rhythms, self._seed, holds=lambda seat: False)
+        self._given: list[tuple[int, Verdict, int]] = []  # with the seat, and how long it took
         self._child = spawn_module("looprig.live.agents.process")
         self._requests: queue.SimpleQueue[object] = queue.SimpleQueue()
-        self._requests.put((experiment.document(), experiment.folder, first.agent))
+        self._requests.put((experiment.document(), experiment.folder, name))
         threading.Thread(target=self._feed, daemon=True).start()
 
-    def afresh(self) -> Self:
-        """Makes the agents begin anew."""
-        self._requests.put(("begin",))
+    def afresh(self, holds: Holds) -> Self:
+        """Makes the agents begin anew. What they are still thinking about is forgotten."""
+        self._life += 1
+        self._pace = Pace(self.rhythms, self._seed, holds)
+        self.questions.clear()
+        self._given.clear()
+        self._requests.put(Begin(self._life))
         return self
 
-    def watch(self, now_ns: int, observe: Callable[[int], Any], pressed: Sequence[int]) -> int:
-        if not self.is_lagging:
-            self._requests.put(("see", {seat: observe(seat) for seat in self._seats}, pressed))
-        return self._pace.wake_ns
+    def watch(
+        self, now_ns: int, observe: Callable[[int], Any], pressed: Sequence[int]
+    ) -> int | None:
+        if self.is_lagging:
+            return None
+        self._requests.put(See({seat: observe(seat) for seat in self.rhythms}, pressed))
+        return now_ns if self._given else self._pace.wake_ns
 
     def act(self, now_ns: int) -> Plan:
-        due = self._pace.take_due(now_ns)
-        if not self.is_lagging:
+        """What has been given in a pause counts at that pause's end."""
+        moves: list[Move] = []
+        for seat, verdict, took_ns in self._given:
+            moves += self._pace.give(seat, verdict, now_ns, took_ns)
+        self._given.clear()
+        if self.is_lagging:
+            return Plan(moves)
+        if due := self._pace.take_due(now_ns):
             self.ask(due)
-        return Plan((), self._pace.wake_ns)
+        return Plan(moves, self._pace.wake_ns)
 
     def ask(self, seats: Sequence[int]) -> None:
         """For these seats' decisions."""
-        self.asked_ns.append(now_ns())
-        self._requests.put(("decide", seats))
+        self.questions |= {seat: _Question(now_ns()) for seat in seats}
+        self._requests.put(Decide(seats))
 
-    def answers(self) -> Iterator[Answer]:
+    def take(self, verdicts: Verdicts) -> None:
+        """Keeps them for the next `act`."""
+        if verdicts.life == self._life:
+            for seat, verdict in verdicts.by_seat.items():
+                self._given.append((seat, verdict, now_ns() - self.questions.pop(seat).asked_ns))
+
+    def replies(self) -> Iterator[Reply]:
         """Blocks for each."""
         assert self._child.stdout
         with suppress(EOFError, OSError, ValueError, pickle.UnpicklingError):
             while True:
                 yield pickle.load(self._child.stdout)
-        yield "its process has ended"
+        yield Failure("its process has ended")
 
     async def close(self) -> None:
         """Ends the child, also one that hangs."""
@@ -94,20 +113,20 @@ class AgentProcess:
 
 
 class OwnAgents(Component):
-    """Turns a process's answers into inputs, and its silence into a dropout."""
+    """Hands a process's verdicts to the scheduler, and turns its silence into a dropout."""
 
-    def __init__(self, process: AgentProcess, engine: Engine, inbox: Inbox) -> None:
-        self._process, self._engine, self._inbox = process, engine, inbox
-        self._answers = 0
-        self._is_present = self._is_closed = False
+    def __init__(self, process: AgentProcess, inbox: Inbox) -> None:
+        self._process, self._inbox = process, inbox
+        self._silent_s = 0.0
+        self._has_replied = self._is_present = self._is_closed = False
 
     async def start(self) -> None:
         loop = asyncio.get_running_loop()
 
         def hear() -> None:
             with suppress(RuntimeError):  # the loop may have closed
-                for answer in self._process.answers():
-                    loop.call_soon_threadsafe(self._take_answer, answer)
+                for reply in self._process.replies():
+                    loop.call_soon_threadsafe(self._take_reply, reply)
 
         self._process.ask([])
         threading.Thread(target=hear, daemon=True).start()
@@ -117,36 +136,38 @@ class OwnAgents(Component):
         self._is_closed = True
 
     async def _watch(self) -> NoReturn:
-        """Counts looks and not time, so that a stalled host blames no agent."""
-        asked_ns = self._process.asked_ns
+        process = self._process
         while True:
-            answers, was_waiting = self._answers, bool(asked_ns)
-            looks = _SILENT_LOOKS if answers else _STARTING_LOOKS
-            while looks and self._answers == answers:
-                await asyncio.sleep(_LOOK_S)
-                looks -= 1
-            is_behind = asked_ns and answers and now_ns() - asked_ns[0] > _MOST_LAG_NS
-            if (not looks and was_waiting) or is_behind:
-                self._take_answer("it hangs, or cannot keep up")
+            await asyncio.sleep(_LOOK_S)
+            is_awaited = process.questions or not self._has_replied
+            self._silent_s = self._silent_s + _LOOK_S if is_awaited else 0
+            for question in process.questions.values():
+                question.waited_s += _LOOK_S
+            if not process.is_lagging and (trouble := self._trouble()):
+                self._take_reply(Failure(trouble))
 
-    def _take_answer(self, answer: Answer) -> None:
+    def _trouble(self) -> str | None:
+        if not self._has_replied:
+            return "it has not started" if self._silent_s > _STARTING_S else None
+        for seat, question in self._process.questions.items():
+            patience_s = self._process.rhythms[seat].patience_s
+            if patience_s and question.waited_s > patience_s:
+                return f"it has not decided within its patience_s of {patience_s:g} s"
+            if not patience_s and (self._silent_s > _SILENT_S or question.waited_s > _MOST_LAG_S):
+                return "it hangs, or cannot keep up; a decide that takes long must be async"
+        return None
+
+    def _take_reply(self, reply: Reply) -> None:
         process, source = self._process, self._process.source
         if self._is_closed:
             return
-        if isinstance(answer, str):
+        if isinstance(reply, Failure):
             process.is_lagging, self._is_present = True, False
-            self._inbox.tell(Left(source_named(source), answer, now_ns()))
+            self._inbox.tell(Left(source_named(source), reply.reason, now_ns()))
             return
-        self._answers += 1
-        asked_ns = process.asked_ns.popleft()
-        error_ns = now_ns() - asked_ns
-        if not (process.asked_ns or self._is_present):
+        self._has_replied, self._silent_s = True, 0
+        process.take(reply)
+        if not self._is_present and not process.questions:
             process.is_lagging, self._is_present = False, True
             self._inbox.tell(Arrived(source_named(source)))
-        try:
-            for action in answer:
-                if may_act(action, source, self._engine):
-                    # Timed from the question, so that a slow answer counts as late.
-                    self._inbox.apply(as_input(action, source, self._engine, asked_ns, error_ns))
-        except Exception as error:  # the task's, when it is asked for its controls
-            self._inbox.fail(error)
+        self._inbox.rouse(source)

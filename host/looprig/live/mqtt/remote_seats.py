@@ -11,7 +11,7 @@ import aiomqtt
 from msgspec import DecodeError, Meta, Struct, json
 
 from looprig.agents.agent import Reach
-from looprig.agents.scheduler import as_samples
+from looprig.agents.moves import as_samples
 from looprig.engine.controls import Value, is_value
 from looprig.engine.inputs import Answered, Edge
 from looprig.engine.stage import to_ns

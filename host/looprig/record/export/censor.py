@@ -194,6 +194,8 @@ class Censor:
                 return None
             case inputs.Recall() if self._players:
                 return None
+            case inputs.Decided() if self._players:
+                return None  # its notes may quote them
             case inputs.Watching():
                 return None  # it may tell of their dropout
             case inputs.Signal() if (input.source, input.input) in self._their_sensors:

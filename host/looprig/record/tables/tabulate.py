@@ -12,6 +12,7 @@ import pandas as pd
 from looprig.engine import inputs
 from looprig.engine.engine import Step
 from looprig.engine.stage import TRIAL_END, TRIAL_START
+from looprig.engine.values import from_stored
 from looprig.experiment.archive import FileUsed
 from looprig.record.format import entries
 from looprig.record.format.coverage import Coverage
@@ -35,7 +36,7 @@ from looprig.tables.columns import Role
 # While the record is read, a row of these tables has a moment in place of its time and its error.
 # Those are known only once the clocks have been refitted.
 _AFTER_THE_MOMENT = {
-    **{name: TABLES[name].columns[2:] for name in ("samples", "signals")},
+    **{name: TABLES[name].columns[2:] for name in ("samples", "signals", "agent_decisions")},
     **{name: TABLES[name].columns[2:-1] for name in ("inputs", "seat_answers")},
 }
 
@@ -88,7 +89,7 @@ class Tabulator:
         now_s = self._spans.now_s
         tables = {
             name: self._placed(name, times_s, errors_s)
-            for name in ("inputs", "seat_answers", "signals")
+            for name in ("inputs", "seat_answers", "signals", "agent_decisions")
         }
         tables["samples"] = self._samples.table(times_s)
         tables["samples"]["error_s"] = errors_s[self._samples.moments]
@@ -201,6 +202,9 @@ class Tabulator:
                 rows["seat_answers"].append(
                     [moment, seat, name, value, step.late, is_sham, *origin]
                 )
+            case inputs.Decided(seat, source, time_ns, took_ns, notes):
+                decision = [seat, source, took_ns / 1e9, from_stored(notes) or None, self._attempt]
+                rows["agent_decisions"].append([note(time_ns), *decision])
             case inputs.Samples(seat, control, offsets_us, x, y):
                 kind, is_sham = self._identify(input, step)
                 moment = note(

@@ -1,8 +1,9 @@
 """What there is to eat, and what it is worth in drops."""
 
 from dataclasses import dataclass, replace
+from typing import Annotated
 
-from looprig import Random
+from looprig import About, Random
 from looprig.core.maze import ENERGIZER, PELLET
 from looprig.tasks.maze.layout import Maze, Tile
 
@@ -13,8 +14,8 @@ _SHARES = {88: (22, 22, 22, 22), 73: (25, 24, 24, 0)}  # of the quadrants
 
 @dataclass(frozen=True, slots=True)
 class Items:
-    pellets: tuple[Tile, ...]
-    energizers: tuple[Tile, ...]
+    pellets: Annotated[tuple[Tile, ...], About(longest=max(_SHARES))]
+    energizers: Annotated[tuple[Tile, ...], About(longest=4)]
     fruit: Tile | None = None
     fruit_kind: str | None = None
 

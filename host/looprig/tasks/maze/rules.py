@@ -124,6 +124,7 @@ class MazeGame(Task[MazeSettings, View]):
     seat_counts = range(1, 2)
     stick = "stick"
     is_four_way = True
+    natural_step_s = FRAMES_PER_STEP / FRAMES_PER_S
     instructions = (
         "Steer the blue dot, and eat all the small ones. Keep away from solid squares.\n\n"
         "After a ringed dot the squares turn hollow for a while, and can be eaten."
@@ -181,6 +182,9 @@ class MazeGame(Task[MazeSettings, View]):
 
     def scene(self) -> Scene:
         return draw(self.state(), self._round.maze, self.stage.text)
+
+    def score(self, seat: int) -> float:
+        return self._drops
 
     def _figure(self, actor: Actor, mode: Mode | None = None) -> Figure:
         dx, dy = STEPS[actor.heading or 0]

@@ -8,7 +8,7 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import Field
 
 from looprig import BREAK, MAX_SEATS, About, Cursor, Point, Press, Scene, Settings, Stage, Task
-from looprig.tasks.neurongame.score import Score
+from looprig.tasks.neurongame.score import TICK_NS, Score
 from looprig.tasks.neurongame.view import HEIGHT_PX, WIDTH_PX, Phase, View, draw
 
 _DISTANCE_PX = 840
@@ -73,6 +73,7 @@ class NeuronGame(Task[GameSettings, View]):
     settings_type = GameSettings
     seat_counts = range(3, MAX_SEATS + 1)  # two directions span only a line
     buttons = ("press",)
+    natural_step_s = TICK_NS / 1e9
     instructions = (
         "Together, steer the blue dot to the red target.\n\nYour button moves it one step, in a "
         "direction that is yours alone and that nobody is told. Please do not talk or make signs."
@@ -89,7 +90,7 @@ class NeuronGame(Task[GameSettings, View]):
         super().__init__(stage, settings)
         self._phase: Phase = "waiting"
         self._seconds_left = 0
-        self._score = Score()
+        self._score, self._approach_px = Score(), 0.0
         self._cursor = Cursor((0, 0), (WIDTH_PX, HEIGHT_PX))
         self._directions = self._deal(batch=0)
         self._next = self._draw_trial(batch=0, trial=0)
@@ -117,6 +118,7 @@ class NeuronGame(Task[GameSettings, View]):
         self.stage.mark("move")
         distance_px = math.dist(cursor.position, self._target)
         self._score.add(self.stage.now_ns, before_px - distance_px)
+        self._approach_px += before_px - distance_px
         if distance_px <= self.settings.target_radius_px:
             self.stage.mark("reached")
             self._end_trial(reached=True)
@@ -148,6 +150,10 @@ class NeuronGame(Task[GameSettings, View]):
             trial, trials = coming.trial + 1, settings.trials_per_batch
             caption += "   ·   " + text("Trial {trial} of {trials}", trial=trial, trials=trials)
         return draw(self.state(), caption, settings.target_radius_px, text)
+
+    def score(self, seat: int) -> float:
+        """The group's way towards its targets. The whole way to one counts as 1."""
+        return self._approach_px / _DISTANCE_PX
 
     def _deal(self, batch: int) -> list[Direction]:
         random, seats = self.stage.random("directions"), self.stage.seats

@@ -62,6 +62,7 @@ class Rotation(Task[RotationSettings, View]):
     settings_type = RotationSettings
     seat_counts = range(1, 2)
     stick = "stick"
+    natural_step_s = 0.02
     full_deflection_cm = FULL_DEFLECTION_CM
     instructions = (
         "Rest the blue dot in the middle. When the target appears, reach through it in one quick, "
@@ -111,6 +112,9 @@ class Rotation(Task[RotationSettings, View]):
 
     def scene(self) -> Scene:
         return draw(self.state(), len(self._solutions), self.stage.text)
+
+    def score(self, seat: int) -> float:
+        return self._hits
 
     def _return(self) -> None:
         self._trial = self._finished

@@ -16,8 +16,8 @@ class Question:
     With one, the answer is the button below the mapping that went with it.
     """
 
-    digits: tuple[int, ...]
-    mappings: tuple[Mapping, ...]
+    digits: Annotated[tuple[int, ...], About(longest=3)]
+    mappings: Annotated[tuple[Annotated[Mapping, About(longest=3)], ...], About(longest=4)]
     colour: int | None
 
 

@@ -44,6 +44,7 @@ class TaskSets(Task[TaskSetsSettings, View]):
     settings_type = TaskSetsSettings
     seat_counts = range(1, 2)
     buttons = ("left_middle", "left_index", "right_index", "right_middle")
+    natural_step_s = 0.25  # so that no feedback falls between two steps
     instructions = (
         "For each digit, find out which of the four buttons is right, and press it quickly.\n\n"
         "A rising tone earns a point. The feedback is uncertain, and may change with time."

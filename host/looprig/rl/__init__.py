@@ -1,0 +1,1 @@
+"""Tasks as environments for reinforcement learning, and trained policies as players."""
