@@ -23,7 +23,7 @@ def test_catalogue_has_each_text_that_the_code_shows_and_no_other(language):
     texts = set(asked_for({path: path.read_text(encoding="utf-8") for path in shown}))
     for task in (find_paradigm(name).task for name in installed_tasks()):
         texts |= {task.instructions, *(button.replace("_", " ") for button in task.buttons)}
-    assert set(catalogue(language)) == texts
+    assert set(catalogue(language)) == texts - {""}
     for english, translation in catalogue(language).items():
         assert (bool(translation), placeholders(translation)) == (True, placeholders(english))
 

@@ -25,7 +25,7 @@ SEAT = '[[seats]]\nagent = "frail:Frail"\n'
     ("mishap", "told"),
     [
         ("1 / 0", "frail:Frail raised ZeroDivisionError: division by zero (frail.py, line 11)"),
-        ("return 'kick'", "decide gave 'kick', and not 'press' or None"),
+        ("return 'kick'", "decide gave 'kick', and not 'press' or a dict or None"),
         ("sum(range(10**18))", "it hangs"),
         ("__import__('os')._exit(1)", "its process has ended"),
     ],

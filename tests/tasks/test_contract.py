@@ -25,6 +25,9 @@ EXPERIMENTS = {
     "rotation": alone("rotation", "default", schedule=[{"rotation": [0, 20]}, {"clamp": True}]),
     "tasksets": alone("tasksets", "probe", schedule="cued", trials=8),
     "maze": alone("maze", "rule", rounds=3, round_limit_s=6.0),
+    "environment": alone(
+        "environment", "random", name="CartPole-v1", buttons={"push": 1}, episodes=3
+    ),
     "stick": tiny(tiny_tasks.POINTING),
     "deadline": tiny(tiny_tasks.REACTING),
     "60 Hz": tiny(tiny_tasks.DRIFTING),
@@ -48,7 +51,9 @@ def test_published_task_is_under_contract_and_its_template_is_valid(task):
 def test_every_number_of_a_task_and_its_agents_refuses_nonsense_by_name(task, wrong):
     document, paradigm = EXPERIMENTS[task].document(), find_paradigm(task)
     (seat,) = document["seats"]
-    cases = [(key, {"settings": {key: wrong}}) for key in paradigm.task.settings_type.model_fields]
+    needed = document["settings"] if task == "environment" else {}
+    keys = paradigm.task.settings_type.model_fields
+    cases = [(key, {"settings": needed | {key: wrong}}) for key in keys]
     cases += [
         (key, {"seats": [seat | {"agent": agent, "parameters": {key: wrong}}]})
         for agent, kind in paradigm.agents.items()
@@ -97,7 +102,8 @@ def test_takeover_begins_the_interrupted_trial_again_and_the_agents_play_on(expe
     while (due_ns := scheduler.due_ns) is not None:
         scheduler.advance(now_ns := max(now_ns, due_ns))
     assert scheduler.engine.status is Status.ENDED
-    assert (rows[2].values["trial"], rows[2].attempt) == (rows[1].values["trial"], 2)
+    number = "trial" if "trial" in rows[1].values else "episode"
+    assert (rows[2].values[number], rows[2].attempt) == (rows[1].values[number], 2)
 
 
 def changed(experiment, **session):

@@ -7,7 +7,18 @@ from typing import Annotated
 
 import typer
 
-from looprig.cli import bench, device, experiments, lab, records, science, selftest, study, subjects
+from looprig.cli import (
+    bench,
+    device,
+    experiments,
+    lab,
+    models,
+    records,
+    science,
+    selftest,
+    study,
+    subjects,
+)
 from looprig.cli.output import warn
 from looprig.errors import InputError
 
@@ -21,6 +32,7 @@ app = typer.Typer(
 app.add_typer(experiments.app)
 app.add_typer(records.app)
 app.add_typer(science.app)
+app.add_typer(models.app)
 app.add_typer(selftest.app)
 app.add_typer(lab.app)
 app.add_typer(subjects.app, name="subjects")

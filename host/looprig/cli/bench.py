@@ -174,6 +174,27 @@ def simulate(
     _present(lambda: measure_simulation(experiment, rounds), None, html, as_json)
 
 
+@app.command()
+def environment(
+    file: Annotated[
+        Path | None, typer.Argument(metavar="[FILE]", help="By default, the main task's usual one.")
+    ] = None,
+    rounds: Annotated[int, typer.Option(min=1, max=1000)] = 5,
+    html: Html = None,
+    as_json: Json = False,
+) -> None:
+    """Time an experiment as an environment, beside PettingZoo's rps_v2."""
+    from looprig.bench.simulation import usual_experiment
+    from looprig.errors import needing_extra
+    from looprig.experiment.experiment import Experiment
+    from looprig.experiment.paradigm import main_task
+
+    with needing_extra("rl", "an environment"):
+        from looprig.bench.environment import measure_environment
+    experiment = Experiment.read(file) if file else usual_experiment(main_task())
+    _present(lambda: measure_environment(experiment, rounds), None, html, as_json)
+
+
 def _tell(line: str) -> None:
     typer.echo(line, err=True)
 

@@ -101,8 +101,8 @@ def check(
     examples = list(study.examples()) if study else [experiment]
     runs = [dry_run(it) for it in examples]
     check_measures(examples[0], file)
-    cure = "the task must take time and chance from its stage alone"
-    warn(f"a replay differs, at {it.difference}; {cure}" for it in runs if it.difference)
+    cause = experiment.paradigm.why_replays_differ
+    warn(f"a replay differs, at {it.difference}; {cause}" for it in runs if it.difference)
     warn(
         f"{answer.source} has answered {answer.name!r} with {answer.value!r}, "
         "which no control in its view took"
@@ -124,7 +124,8 @@ def check(
     lines += ["The task keeps its contract."] if contract else []
     described = {name: board.model_dump(mode="json") for name, board in boards.items()}
     facts = {"task": experiment.file.task, "seats": len(experiment.seats), "boards": described}
-    report(as_json, facts | {"simulated_a_whole_trial": is_whole}, "\n".join(lines))
+    facts |= {"simulated_a_whole_trial": is_whole, "replays": not any(it.difference for it in runs)}
+    report(as_json, facts, "\n".join(lines))
 
 
 @app.command()

@@ -25,7 +25,7 @@ from looprig.experiment.fitted import with_fits
 from looprig.experiment.own_code import is_own, use_folder
 from looprig.experiment.paradigm import Paradigm, find_paradigm
 from looprig.experiment.placement import Placement
-from looprig.experiment.policy import PolicyParameters
+from looprig.experiment.policy import POLICY, PolicyParameters
 from looprig.experiment.schema import ExperimentFile, OutputTable
 from looprig.experiment.seating import agent_seat, resolve_seats
 from looprig.experiment.seats import AgentSeat, BoardSeat, GamepadSeat, HumanSeat, RemoteSeat, Seat
@@ -151,6 +151,11 @@ class Experiment:
         agents = (it for it in (*self.seats, self.stand_in) if isinstance(it, AgentSeat))
         policies = (it.parameters for it in agents if isinstance(it.parameters, PolicyParameters))
         return sorted({policy.file for policy in policies})
+
+    def check_policies(self) -> None:
+        """Raises InputError for a trained policy that cannot play its seat."""
+        if POLICY in self.models():
+            self.minds(POLICY)
 
     def with_seed(self, seed: int) -> Self:
         return replace(self, seed=seed)

@@ -46,6 +46,7 @@ class Paradigm:
     sources: Mapping[str, str] = field(default_factory=dict)
     task_for: Callable[[type[Task[Any, Any]], Any], type[Task[Any, Any]]] | None = None
     interface: str | None = None
+    why_replays_differ: str = "the task must take time and chance from its stage alone"
 
     @classmethod
     def in_package(

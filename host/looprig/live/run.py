@@ -76,6 +76,7 @@ def run(experiment: Experiment, options: Options) -> Outcome:
         experiment = resumption.experiment
     check_ports(experiment)
     check_lsl(experiment)
+    experiment.check_policies()
     session = Session(experiment, options.headless, resumption and resumption.facts, now_ns())
     with ExitStack() as stack:
         claims, codes = Claims(), session.memory.codes

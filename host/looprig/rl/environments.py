@@ -1,5 +1,6 @@
 """An experiment file as an environment of PettingZoo or of Gymnasium."""
 
+import warnings
 import weakref
 from collections.abc import Iterable, Mapping
 from copy import deepcopy
@@ -154,4 +155,6 @@ def open_parallel(
     step_s = experiment.paradigm.task.natural_step_s if step_s is None else step_s
     if not SHORTEST_STEP_S <= step_s <= LONGEST_STEP_S:
         raise InputError(f"step_s is from {SHORTEST_STEP_S} to {LONGEST_STEP_S}, not {step_s}")
+    if not defines(experiment.paradigm.task, "score"):
+        warnings.warn(f"{path}: the task has no method score, so every reward is 0", stacklevel=3)
     return ParallelEnvironment(experiment, sorted(map(int, asked)), step_s)

@@ -18,10 +18,10 @@ def background_loop() -> asyncio.AbstractEventLoop:
     return loop
 
 
-def finish(coroutine: Coroutine[Any, Any, T], limit_s: float | None) -> T:
-    """Waits for its result. Past the limit, it is cancelled and TimeoutError is raised."""
+def finish(coroutine: Coroutine[Any, Any, T], patience_s: float | None) -> T:
+    """Waits for its result. Past `patience_s`, it is cancelled and TimeoutError is raised."""
     future = asyncio.run_coroutine_threadsafe(coroutine, background_loop())
-    if not wait([future], limit_s).done:
+    if not wait([future], patience_s).done:
         future.cancel()
-        raise TimeoutError(f"no result within {limit_s:g} s")
+        raise TimeoutError(f"no result within its patience_s of {patience_s:g} s")
     return future.result()

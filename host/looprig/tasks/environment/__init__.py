@@ -13,4 +13,6 @@ PARADIGM = Paradigm(
     template=files(__name__).joinpath("template.toml").read_text(encoding="utf-8"),
     task_for=task_for,
     interface=f"{__name__}.interface:OwnSpaces",
+    why_replays_differ="the environment is not reproducible from its seed, so its sessions can "
+    "be played and exported, but not replayed or resumed",
 )

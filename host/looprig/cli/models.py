@@ -1,0 +1,32 @@
+"""The command that prepares a covert agent: timing."""
+
+from pathlib import Path
+from statistics import median
+from typing import Annotated
+
+import typer
+
+from looprig.cli.output import say
+from looprig.cli.records import SessionFile
+from looprig.files import draft
+
+app = typer.Typer()
+
+
+@app.command()
+def timing(
+    session: SessionFile,
+    out: Annotated[Path, typer.Option(metavar="TIMING.json", help="The file to create.")],
+    seat: Annotated[int | None, typer.Option(min=0, help="Whose, if several played.")] = None,
+) -> None:
+    """Save when a person pressed and answered, so that an agent can keep their timing."""
+    from looprig.cohort.timings import timing_of
+
+    with draft(out) as file:
+        it = timing_of(session, seat)
+        file.write(it.model_dump_json().encode())
+    lines = [f"Wrote {out}."]
+    for delays_s, span in ((it.first_s, "from an onset"), (it.between_s, "from the move before")):
+        if delays_s:
+            lines.append(f"Delays {span}: {len(delays_s)}, median {median(delays_s):.3f} s.")
+    say("\n".join(lines))
