@@ -50,6 +50,7 @@ def test_each_file_of_a_folder_counts_once_or_is_named(cli):
     Path("d/b-backup.mcap").write_bytes(Path("d/b.mcap").read_bytes()[:-3000])
     Path("d/empty.mcap").touch()
     Path("d/notes.xlsx").touch()
+    Path("d/a.log").touch()
     Path("d/older").mkdir()
     expected = {
         "try.mcap": "simulated", "0-stray.mcap": "other_task", "lobby.mcap": "not_started",

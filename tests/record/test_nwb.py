@@ -83,6 +83,7 @@ def test_two_choice_has_its_subject_outputs_and_channel_but_no_date(cli, tmp_pat
     age = f"P{session.subject_facts.age_days[0]}D"
     assert (subject.species, subject.sex, subject.age) == ("Mus musculus", "F", age)
     assert b"2026-06" not in path.read_bytes()
+    assert [it.year for it in (file.session_start_time, *file.file_create_date)] == [1900, 1900]
     assert objections("n") == []
 
 

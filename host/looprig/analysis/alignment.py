@@ -6,7 +6,8 @@ explain most of the recorder's pulses, and be the only one that does.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -54,10 +55,15 @@ class Alignment:
         """Undoes `to_session`."""
         return make_interp_spline(self.session_s, self.recorder_s, k=1)(np.asarray(times_s, float))
 
+    def later_by(self, offset_s: float) -> Self:
+        """The same mapping, onto a clock that began so much before the session's."""
+        return replace(self, session_s=[time_s + offset_s for time_s in self.session_s])
+
 
 def align_pulses(ours_s: ArrayLike, theirs_s: ArrayLike) -> Alignment:
-    """Raises InputError unless they are the same pulses, in exactly one way."""
+    """Raises InputError unless they are the same pulses, in exactly one way. NaN is left out."""
     ours, theirs = np.unique(np.asarray(ours_s, float)), np.unique(np.asarray(theirs_s, float))
+    theirs = theirs[~np.isnan(theirs)]
     if not np.isfinite(theirs).all():
         raise InputError("the recorder's times must all be numbers")
     for whose, times in (("the session", ours), ("the recorder", theirs)):

@@ -4,12 +4,15 @@ import json
 from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from looprig.cli.output import Codes, Json, Keep, MayDiffer, report, say, warn
 from looprig.errors import InputError
+
+if TYPE_CHECKING:
+    from looprig.record.tables.session import Session
 
 app = typer.Typer()
 
@@ -171,16 +174,18 @@ def align(
 
     if (times is None) != (out is None):
         raise InputError("give both --times and --out, or neither")
-    pulses_s = np.divide(read_table(pulses, [column]).numbers(column), rate_hz)
+    pulses_s = np.divide(read_table(pulses, [column]).numbers(column, may_lack=True), rate_hz)
     loaded = load(session, every_sample=False)
     warn(loaded.warnings)
     try:
         it = align(loaded, pulses_s, output)
     except InputError as error:
         raise InputError(f"{pulses} and {session}: {error}") from None
+    it = it.later_by(_start_in_whole_session_s(session, loaded))
     if times and out:
         table = read_table(times, [column], takes_rest=True)
-        mapped_s = it.to_session(np.divide(table.numbers(column), rate_hz)).round(9).tolist()
+        times_s = np.divide(table.numbers(column, may_lack=True), rate_hz)
+        mapped_s = [None if np.isnan(s) else s for s in it.to_session(times_s).round(9).tolist()]
         columns = {**table.columns, "session_s": mapped_s}
         write_table(out, list(columns), list(zip(*columns.values(), strict=True)))
     text = (
@@ -190,6 +195,21 @@ def align(
         f"{1000 * it.residual_s:.3f} ms, and at worst {1000 * it.worst_s:.3f} ms."
     )
     report(as_json, it, text)
+
+
+def _start_in_whole_session_s(path: Path, loaded: "Session") -> float:
+    """When this file began, on the clock that an export of its folder has. It says so if not 0."""
+    from looprig.record.tables.join import missing_beginning, start_of_last_s
+    from looprig.record.tables.session import load
+    from looprig.record.takes import prequels_of
+
+    paths = [*prequels_of(path, loaded.header), path]
+    parts = [*map(load, paths[:-1]), loaded]
+    warn(missing_beginning(paths[0], parts[0].header))
+    if start_s := start_of_last_s(parts):
+        clock = f"times count from the start of {paths[0]}, as in an export of the folder"
+        warn([f"{path}: is a resumption, so {clock}; its own tables have {start_s:.6f} s less"])
+    return start_s
 
 
 @app.command()
@@ -213,6 +233,7 @@ def export(
     from looprig.cohort.export import export
     from looprig.cohort.files import Files
     from looprig.cohort.selection import Selection
+    from looprig.record.takes import sequels_of
 
     by_subject, choices = format is not Format.CSV, Choices.parse(task, may_differ, keep, codes)
     if (share or by_subject) and UNANSWERED in choices.keep:
@@ -221,6 +242,9 @@ def export(
     files, account = Files.find([source]), Account()
     if files.tables:
         raise InputError(f"{files.tables[0]}: is a table already; export takes session files")
+    for path in files.named:
+        for sequel in sequels_of([path.parent], files.sessions[path]):
+            warn([f"{path}: goes on in {sequel}; for the whole session, name the folder to export"])
     selection = Selection.of(files, choices)
     try:
         export(

@@ -66,7 +66,7 @@ class Files:
 
     def _add_folder(self, folder: Path) -> None:
         try:
-            inside = sorted(path for path in folder.iterdir() if not path.name.startswith(_HIDDEN))
+            inside = sorted(filter(_may_be_data, folder.iterdir()))
         except OSError as error:
             raise InputError(f"{folder}: cannot be read: {error.strerror}") from None
         has_sessions = any(path.suffix.lower() == ".mcap" for path in inside)
@@ -96,3 +96,8 @@ class Files:
         except InputError as error:
             cause = str(error).removeprefix(f"{path}: ")
             self.left_out.append(LeftOut(path, "unreadable", f"is unreadable ({cause})"))
+
+
+def _may_be_data(path: Path) -> bool:
+    """Hidden files and logs, such as a lab's, are not worth a word."""
+    return not (path.name.startswith(_HIDDEN) or path.suffix.lower() == ".log")

@@ -1,8 +1,11 @@
 """Makes the tables of one of a cohort's sessions, and decides which of its trials count."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
 
 from looprig.analysis.data import Data
 from looprig.analysis.exclusions import OUT_OF_RANGE, TOO_FEW_TRIALS, Rule, rules_for, screened
@@ -12,10 +15,13 @@ from looprig.errors import InputError, choices
 from looprig.record.export.censor import Censor, emptied_columns
 from looprig.record.export.redact import codes_of
 from looprig.record.format.reader import Record
-from looprig.record.tables.frames import column_of, values_of
+from looprig.record.tables.frames import column_of, frame_of, values_of
 from looprig.record.tables.join import join
+from looprig.record.tables.logbook import stated_facts
 from looprig.record.tables.session import Session, load, session_of
 from looprig.tables.catalogue import CODE
+from looprig.tables.labels import likeness
+from looprig.tables.writer import rows_of
 
 
 @dataclass(frozen=True)
@@ -43,12 +49,30 @@ def load_member(member: Member, every_sample: bool = False) -> Session:
         ]
     else:
         parts = [load(path, every_sample) for path in paths]
-    session = join(paths, parts)
-    tables = dict(session.tables)
+    session = join(paths, [_without_others_facts(part, member.codes) for part in parts])
+    tables = session.tables | {"subject_facts": _completed_facts(session, member.codes)}
     for name in (name for name, table in session.declarations.items() if CODE in table.columns):
         codes = [member.codes.get(seat) for seat in values_of(tables[name]["seat"])]
         tables[name] = tables[name].assign(participant=column_of(codes, "text"))
     return replace(session, tables=tables)
+
+
+def _without_others_facts(part: Session, codes: Mapping[int, str]) -> Session:
+    """A file has the facts of its own last codes. A later file or the user may correct those."""
+    people, facts = part.tables["participants"], part.tables["subject_facts"]
+    recorded = zip(values_of(people["seat"]), values_of(people["participant"]), strict=True)
+    seats = [
+        seat for seat, code in recorded if code and likeness(code) == likeness(codes.get(seat, ""))
+    ]
+    return replace(part, tables=part.tables | {"subject_facts": facts[facts["seat"].isin(seats)]})
+
+
+def _completed_facts(session: Session, codes: Mapping[int, str]) -> pd.DataFrame:
+    """Of a subject whom no file describes, the experiment's `[subjects]` may still tell."""
+    stated = stated_facts(session.header, codes)
+    rows: dict[Any, list[Any]] = {seat: [seat, *facts, "human"] for seat, facts in stated.items()}
+    rows |= {seat: [seat, *facts] for seat, *facts in rows_of(session.tables["subject_facts"])}
+    return frame_of(session.declarations["subject_facts"], (rows[seat] for seat in sorted(rows)))
 
 
 def screen(member: Member, session: Session, science: Science, keep: Collection[str]) -> Screening:

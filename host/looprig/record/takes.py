@@ -1,4 +1,4 @@
-"""Finds the times that a study's groups have been run, and the sequels of a session."""
+"""Finds the times that a study's groups have been run, and the other files of a session."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -44,6 +44,15 @@ def sequels_of(folders: Iterable[Path], header: Header) -> list[Path]:
         if other.resumes == header.started_unix_ns
         and (is_claimed(path) or Outline.read(path).has_taken_over)
     ]
+
+
+def prequels_of(path: Path, header: Header) -> list[Path]:
+    """The files beside it that this one continues, in order. Of copies, the fullest counts."""
+    beside, prequels = dict(headers_in([path.parent])), list[Path]()
+    while copies := [it for it in beside if beside[it].started_unix_ns == header.resumes]:
+        prequels.insert(0, max(copies, key=lambda it: Outline.read(it).entries))
+        header = beside.pop(prequels[0])
+    return prequels
 
 
 def check_alone(path: Path, header: Header) -> None:

@@ -106,6 +106,7 @@ def _file_of(exported: Exported, visit: str, subject: Subject) -> NWBFile:
         ),
         identifier=str(uuid.uuid4()),
         session_start_time=_NO_DATE,
+        file_create_date=_NO_DATE,
         session_id=visit.removeprefix("ses-"),
         experiment_description=f"The task {header.experiment.task}. `protocol` has its settings.",
         protocol=to_json(public_facts(exported.session)).decode(),

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 
 import pandas as pd
 
+from looprig.record.format.entries import Header
 from looprig.record.tables.frames import frame_of, stacked, values_of
 from looprig.record.tables.session import Session
 from looprig.tables.columns import Role, Table
@@ -18,10 +19,7 @@ def join(paths: Sequence[Path], parts: Sequence[Session]) -> Session:
     warnings = [
         it for part in parts for it in part.warnings if part is last or "unfinished:" not in it
     ]
-    if first.header.resumes is not None:
-        warnings.append(
-            f"{paths[0]}: resumes a session that is not here, so its beginning is missing"
-        )
+    warnings += missing_beginning(paths[0], first.header)
     if len(parts) == 1:
         return replace(first, warnings=warnings)
 
@@ -44,6 +42,21 @@ def join(paths: Sequence[Path], parts: Sequence[Session]) -> Session:
         for name, table in declarations.items()
     }
     return Session(first.header, tables, last.is_finished, warnings, declarations)
+
+
+def missing_beginning(path: Path, header: Header) -> list[str]:
+    """A warning, if the earliest of a session's files that are at hand is not its first."""
+    if header.resumes is None:
+        return []
+    return [
+        f"{path}: resumes another file, so its beginning is missing, and times count from its own "
+        "start; for the whole session, keep its files in one folder, and name the folder to export"
+    ]
+
+
+def start_of_last_s(parts: Sequence[Session]) -> float:
+    """What `join` adds to the times of the last part."""
+    return sum(_start_after(before, part)[0] for before, part in pairwise(parts))
 
 
 def _start_after(before: Session, part: Session) -> tuple[float, bool]:

@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Mapping
 from datetime import date
 from typing import Any
 
@@ -39,7 +40,8 @@ class Logbook:
         self._answers: dict[tuple[int, int | None, str], list[Any]] = {}
         self._scores: dict[int, float | None] = {}
         self._withdrawn: set[int] = set()
-        self._facts = _stated_facts(header) if header.mode == "simulated" else {}
+        # A simulation has only the experiment file's facts.
+        self._facts = stated_facts(header, self._codes) if header.mode == "simulated" else {}
         self._is_debriefed = False
         self._gaze, self._gaze_s = Series(TABLES["gaze"].columns[1:]), list[float]()
 
@@ -174,11 +176,11 @@ class Logbook:
                 pass
 
 
-def _stated_facts(header: Header) -> dict[int, list[Any]]:
-    """A simulation has only the experiment file's."""
+def stated_facts(header: Header, codes: Mapping[int, str]) -> dict[int, list[Any]]:
+    """By seat, what `[subjects]` says of these codes: species, sex, birth, age and no weight."""
     file, day = header.experiment, date.fromtimestamp(header.started_unix_ns / 1e9)
     return {
         seat: [it.species, it.sex, it.born and str(it.born), it.born and (day - it.born).days, None]
-        for seat, code in file.codes.items()
+        for seat, code in codes.items()
         if (it := file.subject(code))
     }

@@ -11,7 +11,8 @@ def align(session: Session, pulses_s: ArrayLike, output: str | None = None) -> A
     """Maps a recorder's clock to the session's. `pulses_s` are its times of our sync pulses.
 
     Some may be missing. With several sync lines, name the `output` as BOARD.NAME. Raises
-    InputError if they are not this session's pulses.
+    InputError if they are not this session's pulses. The clock is that of these very tables, which
+    for a resumed file begins anew.
     """
     outputs = session.tables["outputs"]
     sent = outputs[(outputs["event"] == "sync") & (outputs["outcome"] == "fired")]
