@@ -53,7 +53,12 @@ def test_days_add_up_and_a_correction_leaves_a_trace(cli):
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        ("give m2 1", "the ledger has no 'm2'"),
+        ("give rat 1", "no 'rat'; add it with `looprig subjects add`, or use one of: m1"),
+        ("weigh m1 20 --day 2020-05-31", "before its birth on 2020-06-01"),
+        ("give m1 1 --day 2020-05-31", "before its birth on 2020-06-01"),
+        ("correct m1 --why x --born 2020-09-02", "2020-09-01, before its birth"),
+        ("give m1 400 --day 2020-09-02", "400 ml on 2020-09-02, more than its weight of 24 g"),
+        ("correct m1 --why x --liquid-ml 25 --day 2020-09-01", "more than its weight"),
         ("give m1 nan", "must be above 0"),
         ("weigh m1 20 --day 2999-01-01", "still to come"),
         ("add m1 --sex M", "m1 has the sex F"),
@@ -64,10 +69,50 @@ def test_days_add_up_and_a_correction_leaves_a_trace(cli):
     ],
 )
 def test_wrong_entry_is_refused_and_changes_nothing(cli, words, message):
-    cli("subjects", "add", "m1", "--sex", "F")
+    cli("subjects", "add", "m1", "--sex", "F", "--born", "2020-06-01")
+    cli("subjects", "weigh", "m1", 24, "--day", "2020-09-01")
     before = cli("subjects", "--json").json
     assert message in cli.refusal("subjects", *words.split())
     assert cli("subjects", "--json").json == before
+
+
+def test_unlikely_entry_is_taken_with_a_remark_and_can_be_taken_back(cli):
+    cli("subjects", "add", "m1")
+    assert "no weight" in cli("subjects", "give", "m1", 400).err
+    assert not cli("subjects", "correct", "m1", "--liquid-ml", 1, "--why", "a slip").err
+    assert not cli("subjects", "weigh", "m1", 25, "--day", YESTERDAY).err
+    assert "lost 19%" in cli("subjects", "weigh", "m1", 20.25).err
+    assert not cli("subjects", "give", "m1", 1).err
+    assert "40% of its weight" in cli("subjects", "give", "m1", 6.1).err
+    cli("subjects", "correct", "m1", "--day", YESTERDAY, "--weight-g", 0, "--why", "not m1")
+    days = cli("subjects", "show", "m1", "--json", "--report", "m1.html").json["days"]
+    assert [it["weight_g"] for it in days] == [20.25]
+    assert "Weight and liquid</h2>\n<figure>" in Path("m1.html").read_text()
+
+
+def test_correction_of_a_memory_says_what_it_has_changed(cli):
+    cli("subjects", "add", "m1")
+    with closing(Diary()) as diary:
+        diary.remember(coded("m1").key, "maze", 1, {"level": 2})
+    correct = "subjects", "correct", "m1", "--why", "x", "--memory"
+    told = cli(*correct, "level=3")
+    assert (told.out, told.err) == ("Corrected m1's memory of maze: level from 2 to 3.\n", "")
+    assert "level was a number, and is now text" in cli(*correct, "level=4,5").err
+    assert "has no key 'levle'; did you mean 'level'?" in cli.refusal(*correct, "levle=3")
+    assert "write KEY=VALUE" in cli.refusal(*correct, "level")
+
+
+def test_session_that_moves_to_another_code_leaves_a_trace_with_both(cli):
+    cli("subjects", "add", "m1")
+    with closing(Diary()) as diary:
+        diary.begin(1, None, [coded("in the lobby")])
+        visit(1, 0.25, 0.5)
+        for code in ("slip", "m2", "M02"):
+            diary.assign(1, [coded(code)])
+    first, second = cli("subjects", "--json").json
+    moves = [it for it in (*first["entries"], *second["entries"]) if it["why"]]
+    assert [(it["was"], it["value"]) for it in moves] == [("m1", "slip"), ("slip", "m2")]
+    assert all("0.25 ml" in it["why"] for it in moves)
 
 
 def test_tally_has_means_and_shares_but_not_of_free_text():

@@ -1,12 +1,16 @@
 """What a task keeps for a subject: in the engine, in the record, and from day to day."""
 
+import asyncio
 import json
 import os
 import signal
 import sys
+from contextlib import closing
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 import looprig
 from looprig.engine.engine import TaskError
@@ -14,7 +18,12 @@ from looprig.engine.inputs import Play, Recall, Tick
 from looprig.engine.memory import MemoryChange
 from looprig.engine.stage import to_ns
 from looprig.experiment.experiment import Experiment
+from looprig.live.subjects import Subjects
+from looprig.record.format.header import new_header
+from looprig.session.machine import Session
 from looprig.subjects.database import ledger_path
+from looprig.subjects.diary import Diary
+from looprig.subjects.subject import Claims, coded
 from looprig.system.network import free_port
 from looprig.tasks.maze.training import Training
 from tests.support import parts
@@ -136,11 +145,49 @@ def test_code_typed_in_the_lobby_decides_and_a_later_one_gets_no_others_memory(l
     picture(session, lambda it: it["played_s"] > 0.3)
     assert not command(session, "code", seat=0, text="m2")
     session.says("another subject's memory")
+    assert not command(session, "code", seat=0, text="m1")
+    session.says("memory is kept again, for m1")
+    assert "memory" not in [row["name"] for row in picture(session)["health"]]
+    assert not command(session, "code", seat=0, text="m2")
     assert not command(session, "end")
     assert close(session) == 0
     assert recorded(lab, "b.mcap").trials.ever[0] == 3
     assert len(history(lab)["memory"]["keeper:Keeper"]["seen"]) == 3
     assert (history(lab, "m2")["memory"], len(history(lab, "m2")["runs"])) == ({}, 1)
+
+
+@pytest.mark.parametrize(
+    ("is_known", "kept_for", "own", "expected"),
+    [
+        (True, "m1", {"seen": [9]}, {"seen": [0]}),
+        (True, None, {"seen": [9]}, {"seen": [9]}),
+        (True, None, {}, {}),
+        (False, None, {}, {"seen": [0]}),
+        (False, None, {"seen": [9]}, {"seen": [9]}),
+    ],
+    ids=["its own", "corrected", "corrected to a new subject", "from elsewhere", "with one here"],
+)
+def test_resumed_session_keeps_its_memory_only_for_the_subject_whose_it_is(
+    tmp_path, keeper, is_known, kept_for, own, expected
+):
+    path, task, m1 = tmp_path / keeper(), "keeper:Keeper", coded("m1")
+    experiment, engine = Experiment.read(path), started(path, {"seen": [0]})
+    header = replace(new_header(experiment, "live", 0), resumes=1)
+
+    async def resume():
+        inbox = SimpleNamespace(spawn=asyncio.create_task)
+        subjects = Subjects(Session(experiment, True), engine, header, path, Claims(), inbox)
+        await subjects.start()
+        await subjects.close(0)
+
+    with closing(Diary()) as diary:
+        diary.remember(m1.key, task, None, own)
+        if is_known:
+            diary.begin(1, None, [m1])
+        if kept_for:
+            diary.remember(coded(kept_for).key, task, 1, {"seen": [0, 1]})
+        asyncio.run(resume())
+        assert diary.memory(m1.key, task) == expected
 
 
 MAZE = """task = "maze"

@@ -71,14 +71,16 @@ class Subjects(Component):
         self._subjects: dict[int, Subject] = {}
         self._is_known = self._is_entered = self._has_news = False
         self._owner: str | None = None  # for whom the memory is kept
+        self._first_owner: str | None = None  # with whose memory the task began
+        self._is_anothers = False
         self._writing: asyncio.Task[None] | None = None
 
     async def start(self) -> None:
-        self._meet(self._session.memory.codes, is_correction=False)
+        self._meet(self._session.memory.codes)
 
     def take(self, message: Step | Recode) -> None:
         if isinstance(message, Recode):
-            self._meet(message.codes, is_correction=True)
+            self._meet(message.codes)
         elif message.rows or message.memory:
             outcomes = [row for row in message.rows if row.table == "outcomes" and not row.practice]
             for row in outcomes:
@@ -110,7 +112,7 @@ class Subjects(Component):
         if self._diary:
             self._diary.close()
 
-    def _meet(self, codes: Mapping[int, str], is_correction: bool) -> None:
+    def _meet(self, codes: Mapping[int, str]) -> None:
         """It waits for the disk, since the task must not start before it has its memory."""
         self._subjects = subjects_by_seat(self._file, codes)
         self._claims.keep_only(self._subjects.values())
@@ -118,15 +120,39 @@ class Subjects(Component):
         for entry in described:
             self._inbox.record(entry)
         self._is_known, recalled = bool(described), self._engine.stage.kept.recalled
-        is_theirs = memory == recalled or not (is_correction and self._engine.has_started)
-        self._owner = owner_of(self._subjects.values()) if is_theirs else None
+        owner = owner_of(self._subjects.values())
         if not self._engine.has_started:
+            self._owner = self._first_owner = owner
             if memory != recalled:
                 self._inbox.apply(Recall(memory))
             return
-        if self._subjects and not is_theirs:
-            _log.warning("The task began with another subject's memory, so that is not kept.")
+        if self._first_owner is None:
+            self._first_owner = self._thread.submit(self._resumed_owner, owner, memory).result()
+        is_theirs = owner == self._first_owner or memory == recalled
+        self._owner = owner if is_theirs else None
+        if self._subjects:
+            self._tell_whose_memory(is_theirs)
         self._write_soon()
+
+    def _resumed_owner(self, owner: str, memory: Stored) -> str:
+        """For whom the session that this one resumes has kept its memory. It is empty for nobody.
+
+        One from another computer is taken to be this `owner`'s, unless they have a `memory` here.
+        """
+        resumes = self._header.resumes
+        if resumes and ledger_path().exists() and (session := self._opened().session_of(resumes)):
+            return self._opened().owner_of_memory(session) or ""
+        return "" if memory else owner
+
+    def _tell_whose_memory(self, is_theirs: bool) -> None:
+        names = ", ".join(subject.name for subject in self._subjects.values())
+        if not is_theirs:
+            _log.warning(
+                "The task began with another subject's memory, so that is not kept for %s.", names
+            )
+        elif self._is_anothers:
+            _log.info("The task's memory is kept again, for %s.", names)
+        self._is_anothers = not is_theirs
 
     def _look_up(self, subjects: Mapping[int, Subject]) -> tuple[Stored, list[Described]]:
         """The memory as it was before this session, and the facts of those who have any."""
@@ -164,11 +190,14 @@ class Subjects(Component):
     def _write(
         self, subjects: list[Subject], owner: str | None, memory: Stored, visit: Visit
     ) -> None:
-        """Taking a code away does not take the session from its subject."""
+        """Taking a code away does not take the session from its subject.
+
+        A session with liquid is moved to another code by its Budget alone, or the two would race.
+        """
         diary, run = self._opened(), self._header.started_unix_ns
         with diary.transaction():
             session = diary.session_of(run)
-            if session is None or subjects[0].has_code:
+            if session is None or (subjects[0].has_code and not self._file.reward):
                 session = diary.begin(run, self._header.resumes, subjects)
             diary.note_visit(run, visit)
             if owner and memory != diary.memory(owner, visit.task, but_of=session):

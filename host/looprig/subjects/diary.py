@@ -3,10 +3,8 @@
 An entry is never changed. A correction is one more, which says what was there before, and why.
 """
 
-import getpass
 import time
 from collections.abc import Collection
-from contextlib import suppress
 from datetime import date
 from typing import Any
 
@@ -18,7 +16,7 @@ from looprig.subjects.ledger import Ledger
 from looprig.subjects.subject import Subject
 
 WEIGHT, MEMORY = "weight_g", "memory"
-"""Kinds of entry. The others are those of liquid, and the keys of SubjectTable."""
+"""Kinds of entry. The others are the ledger's, and the keys of SubjectTable."""
 
 
 class Visit(Struct, frozen=True):
@@ -40,20 +38,6 @@ def owner_of(subjects: Collection[Subject]) -> str:
 
 
 class Diary(Ledger):
-    def add_entry(
-        self,
-        subject: Subject,
-        day: date,
-        kind: str,
-        value: float | str,
-        was: float | str | None = None,
-        why: str | None = None,
-    ) -> None:
-        row = subject.key, day.isoformat(), kind, value, was, why, _account(), time.time_ns()
-        with self.transaction() as connection:
-            self.name(subject)
-            connection.execute("INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", row)
-
     def facts(self, subject: Subject) -> SubjectTable:
         query = "SELECT value FROM entries WHERE subject = ? AND kind = ? ORDER BY entry DESC"
         known = {kind: self.value(query, subject.key, kind) for kind in SubjectTable.model_fields}
@@ -69,16 +53,20 @@ class Diary(Ledger):
                     self.add_entry(subject, date.today(), kind, value, known[kind], why)
 
     def weights_g(self, subject: Subject) -> dict[date, float]:
-        """The last entry of each day, by rising days."""
+        """The last entry of each day, by rising days. A 0 has taken that day's weight back."""
         query = "SELECT day, value FROM entries WHERE subject = ? AND kind = ? ORDER BY day, entry"
-        rows = self.rows(query, subject.key, WEIGHT)
-        return {date.fromisoformat(day): float(value) for day, value in rows}
+        last = dict(self.rows(query, subject.key, WEIGHT))
+        return {date.fromisoformat(day): float(value) for day, value in last.items() if value}
 
     def memory(self, owner: str, task: str, but_of: int | None = None) -> Stored:
         """The newest, but for what one session has left."""
         query = """SELECT content FROM memories WHERE owner = ? AND task = ?
             AND (session IS NULL OR session IS NOT ?) ORDER BY memory DESC"""
         return json.decode(self.value(query, owner, task, but_of) or "{}")
+
+    def owner_of_memory(self, session: int) -> str | None:
+        """For whom this session has left a memory, if it has."""
+        return self.value("SELECT owner FROM memories WHERE session = ?", session)
 
     def has_memory_since(self, owner: str, task: str, session: int) -> bool:
         """Whether another session, or a correction, has changed it since this one did."""
@@ -105,9 +93,3 @@ class Diary(Ledger):
 
 def _text(value: Any) -> str:
     return json.encode(value).decode()
-
-
-def _account() -> str:
-    with suppress(KeyError, OSError):  # a container's user may have no name
-        return getpass.getuser()
-    return ""

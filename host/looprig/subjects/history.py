@@ -9,7 +9,7 @@ from msgspec import json
 
 from looprig.errors import InputError, choices
 from looprig.subjects.diary import Diary, Visit
-from looprig.subjects.ledger import BY_HAND, LIQUID_CORRECTION
+from looprig.subjects.ledger import BY_HAND, LIQUID_CORRECTION, MOVED
 from looprig.subjects.subject import Subject, coded, is_in_a_session
 
 _ROUNDING_ML = 1e-6
@@ -78,8 +78,8 @@ class History:
 def known_subjects(diary: Diary) -> list[Subject]:
     """Not those whose only trace was a code that has been corrected."""
     query = """SELECT subject, name FROM names WHERE subject IN (SELECT subject FROM subjects)
-        OR subject IN (SELECT subject FROM entries) ORDER BY name"""
-    return [Subject(*row) for row in diary.rows(query)]
+        OR subject IN (SELECT subject FROM entries WHERE kind != ?) ORDER BY name"""
+    return [Subject(*row) for row in diary.rows(query, MOVED)]
 
 
 def find_subject(diary: Diary, code: str) -> Subject:
@@ -88,8 +88,8 @@ def find_subject(diary: Diary, code: str) -> Subject:
     for subject in known:
         if subject.key == coded(code).key or subject.name == code:
             return subject
-    cure = f"{choices(code, [it.name for it in known])} " if known else ""
-    raise InputError(f"the ledger has no {code!r}; {cure}To add it: looprig subjects add")
+    other = f", or {choices(code, [it.name for it in known])}" if known else ""
+    raise InputError(f"the ledger has no {code!r}; add it with `looprig subjects add`{other}")
 
 
 def history_of(diary: Diary, subject: Subject) -> History:

@@ -1,8 +1,10 @@
 """The ledger's account of liquid: how much, to whom, and on which day."""
 
+import getpass
 import time
 from collections.abc import Collection
-from datetime import date
+from contextlib import suppress
+from datetime import date, datetime
 
 from looprig.session.rewards import ROUNDING_ML
 from looprig.subjects.database import Database
@@ -10,6 +12,8 @@ from looprig.subjects.subject import Subject
 
 BY_HAND, LIQUID_CORRECTION = "by_hand_ml", "correction_ml"
 """The kinds of entry that add to a day's liquid."""
+MOVED = "session"
+"""The kind of entry that says that a session has gone from one code to another."""
 
 
 class Ledger(Database):
@@ -31,11 +35,26 @@ class Ledger(Database):
     def assign(self, session: int, subjects: Collection[Subject]) -> None:
         """All of the session's liquid is theirs, also what it has given already."""
         with self.transaction() as connection:
+            self._note_move(session, subjects)
             connection.execute("DELETE FROM subjects WHERE session = ?", (session,))
             for subject in subjects:
                 row = session, subject.key
                 connection.execute("INSERT OR IGNORE INTO subjects VALUES (?, ?)", row)
                 self.name(subject)
+
+    def add_entry(
+        self,
+        subject: Subject,
+        day: date,
+        kind: str,
+        value: float | str,
+        was: float | str | None = None,
+        why: str | None = None,
+    ) -> None:
+        row = subject.key, day.isoformat(), kind, value, was, why, _account(), time.time_ns()
+        with self.transaction() as connection:
+            self.name(subject)
+            connection.execute("INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", row)
 
     def name(self, subject: Subject) -> None:
         """The first spelling of a code stays."""
@@ -61,6 +80,22 @@ class Ledger(Database):
             connection.execute("UPDATE doses SET ml = min(ml, ?) WHERE dose = ?", (ml, dose))
             connection.execute("DELETE FROM doses WHERE dose = ? AND ml = 0", (dose,))
 
+    def _note_move(self, session: int, subjects: Collection[Subject]) -> None:
+        """With those who lose the session, and those who get it, unless it has nothing yet."""
+        query = "SELECT subject, name FROM subjects JOIN names USING (subject) WHERE session = ?"
+        before, after = dict(self.rows(query, session)), {it.key: it.name for it in subjects}
+        ml = self.value("SELECT total(ml) FROM doses WHERE session = ?", session)
+        query = "SELECT 1 FROM visits JOIN runs USING (run) WHERE session = ?"
+        if not (ml or self.value(query, session)):
+            return
+        began = datetime.fromtimestamp(session // 10**9)
+        why = f"the code of the session of {began:%Y-%m-%d %H:%M} was corrected"
+        why += f", and its {ml:.4g} ml went with it" if ml else ""
+        was, now = ", ".join(before.values()), ", ".join(after.values())
+        for key in sorted(before.keys() ^ after.keys()):
+            subject = Subject(key, (before | after)[key])
+            self.add_entry(subject, date.today(), MOVED, now, was, why)
+
     def _given_ml(self, key: str, day: date) -> float:
         query = """SELECT
             (SELECT total(ml) FROM doses JOIN subjects USING (session)
@@ -68,3 +103,9 @@ class Ledger(Database):
             + (SELECT total(value) FROM entries
                 WHERE subject = ?1 AND day = ?2 AND kind IN (?3, ?4))"""
         return max(0.0, self.value(query, key, day.isoformat(), BY_HAND, LIQUID_CORRECTION))
+
+
+def _account() -> str:
+    with suppress(KeyError, OSError):  # a container's user may have no name
+        return getpass.getuser()
+    return ""

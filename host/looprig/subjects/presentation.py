@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from datetime import timedelta
 
 from looprig.analysis.report import BLUE, GREY, VERMILION, Report, literal, panels
 from looprig.subjects.history import Day, History, Run
@@ -10,6 +11,7 @@ from looprig.tables.text import aligned
 Rows = list[list[str]]
 _BARS = "▁▂▃▄▅▆▇█"
 _MOST_BARS, _MOST_CURVES = 60, 12
+_MARGIN = timedelta(days=1)
 
 
 def overview(histories: Sequence[History]) -> str:
@@ -44,7 +46,7 @@ def as_report(history: History) -> Report:
             ax.locator_params("x", integer=True, min_n_ticks=1)
         report.heading("Learning curves")
         report.figure(figure, "The mean of each outcome, or its share of the trials, in each run.")
-    if len(history.days) > 1:
+    if any(day.weight_g or day.total_ml for day in history.days):
         report.heading("Weight and liquid")
         _plot_days(report, history.days)
     for title, rows in _sections(history):
@@ -68,7 +70,7 @@ def _sections(history: History) -> Iterator[tuple[str, Rows]]:
         days.append([str(it.day), *cells, f"{it.total_ml:.6g}", it.warning])
     yield "Days", days
 
-    runs = [["Run", "Day", "Time", "Task", "Rig", "Trials", "At its end", "Record"]]
+    runs = [["Run", "Day", "Time", "Task", "Rig", "Trials", "Task's progress at the end", "Record"]]
     for number, it in enumerate(history.runs, 1):
         visit, when = it.visit, f"{it.began:%H:%M}{', resumed' if it.is_resumed else ''}"
         progress = "; ".join(f"{name} {value}" for name, value in visit.progress.items())
@@ -130,5 +132,6 @@ def _plot_days(report: Report, days: Sequence[Day]) -> None:
         ax.set_xticks(
             dates[:: len(dates) // 6 + 1], [str(it) for it in dates[:: len(dates) // 6 + 1]]
         )
+        ax.set_xlim(dates[0] - _MARGIN, dates[-1] + _MARGIN)
         ax.tick_params("x", labelrotation=30)
     report.figure(figure, "A red bar is a day with too little or too much. Dashes mark the least.")
