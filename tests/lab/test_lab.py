@@ -3,7 +3,9 @@
 import json
 import os
 import signal
-from contextlib import suppress
+from contextlib import closing, suppress
+from datetime import date
+from types import SimpleNamespace
 
 import aiohttp
 import numpy as np
@@ -15,9 +17,11 @@ from looprig.cohort.loading import load_member
 from looprig.cohort.members import Member
 from looprig.lab.mailbox import Mailbox
 from looprig.record.outline import Outline
+from looprig.subjects.ledger import BY_HAND, Ledger
+from looprig.subjects.subject import coded
 from looprig.system.network import free_port
 from tests.lab.rigs import ask, cards, open_lab
-from tests.support.pages import open_page, photograph, talk
+from tests.support.pages import command, open_page, photograph, picture, talk
 from tests.support.processes import eventually
 
 RIGS, SECONDS = map(int, os.environ.get("LAB_SIZE", "3x3").split("x"))
@@ -34,7 +38,7 @@ def no_rig_outlives_its_test(own_virtual_boards_and_ledger):
 
 
 def whole_session(lab, number):
-    paths = lab.folder.glob(f"records/m{number}-*.mcap")
+    paths = lab.folder.glob(f"records/*-box{number}.mcap")
     parts = sorted(map(Outline.read, paths), key=lambda it: it.header.started_ns)
     return load_member(Member(parts), every_sample=True)
 
@@ -44,14 +48,23 @@ def test_rigs_run_from_one_page_and_one_is_killed_and_resumed_there(lab, browser
     process = open_lab(lab, range(RIGS), seconds=SECONDS + 200)
     page = open_page(browser, process.address, viewport={"width": 1400, "height": 1000})
     page.click("#start-all")
-    cards(process, lambda now: all(it["trials"] for it in now.values()))
+    cards(process, lambda now: all(it["trials"] > 1 for it in now.values()))
     assert "is running already" in ask(process, "start", "box0", "m0")
+    before = cards(process)["box1"]
+    console = SimpleNamespace(console_url=before["console_url"])
+    assert not command(console, "code", seat=0, text="m99")
+    picture(console, lambda it: it["seats"][0]["is_code_saved"])
+    cards(process, lambda now: now["box1"]["subject"] == "m99")
     os.kill(Mailbox("box1").read().process, signal.SIGKILL)
     page.get_by_text("See to box1").wait_for()
     assert "m0 is in box0" in ask(process, "start", "box1", "M00")
+    assert "unfinished session is of m99" in ask(process, "resume", "box1", "m1")
     photograph(page, "lab-failed")
     page.get_by_label("box1", exact=True).get_by_role("button", name="Resume").click()
-    cards(process, lambda now: now["box1"]["state"] == "running" and now["box1"]["trials"])
+    resumed = cards(process, lambda now: now["box1"]["state"] == "running")["box1"]
+    assert (resumed["subject"], resumed["record"][:4]) == ("m99", "m99-")
+    assert resumed["trials"] >= before["trials"]
+    cards(process, lambda now: now["box1"]["trials"] > resumed["trials"])
     costs = []
     while min(it["played_s"] for it in cards(process).values()) < SECONDS:
         costs += ((it["memory_mb"], it["processor_percent"]) for it in cards(process).values())
@@ -60,17 +73,21 @@ def test_rigs_run_from_one_page_and_one_is_killed_and_resumed_there(lab, browser
     photograph(page, "lab")
     page.click("#stop-all")
     cards(process, lambda now: {it["state"] for it in now.values()} == {"ended"})
-    assert process.interrupt() == 0
-
     liquid = {
         it["code"]: it["days"][-1]["total_ml"]
         for it in json.loads("".join(lab.run("subjects", "--json").out))
     }
+    with closing(Ledger()) as ledger:
+        ledger.add_entry(coded("m0"), date.today(), BY_HAND, 9.5 - liquid["m0"])
+    ended = cards(process, lambda now: now["box0"]["liquid"] == "9.50 of 9 ml")["box0"]
+    assert "too much" in ended["troubles"][0]
+    assert process.interrupt() == 0
+
     for number in range(RIGS):
         session, truth = whole_session(lab, number), lab.table(f"truth{number}.csv")
         opened = truth.query("input.str.startswith('valve') and value == 1")
         assert session.gaps.cause.tolist() == ["crash"] * (number == 1)
-        assert liquid[f"m{number}"] == pytest.approx(
+        assert liquid["m99" if number == 1 else f"m{number}"] == pytest.approx(
             0.005 * len(opened), abs=0.0051 if number == 1 else 1e-9
         )
         if number != 1:

@@ -67,7 +67,7 @@ def test_cap_holds_over_two_valves_and_over_runs_wherever_their_records_go(lab):
 
     third = lab.session(text(code="m1"), "--headless", out="c.mcap")
     assert (third.finish(), (lab.folder / "c.mcap").exists()) == (2, False)
-    third.says("m1 has had 0.5 of 0.5 ml today")
+    third.says("no room for another drop: m1 has had 0.5 of 0.5 ml today")
     assert lab.session(text(code="m2", trials=1), "--headless", out="d.mcap").finish() == 0
     eventually(lambda: poured_ml(lab) == 0.65)
 

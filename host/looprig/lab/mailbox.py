@@ -8,10 +8,15 @@ from filelock import FileLock, Timeout
 from msgspec import DecodeError, Struct, json
 
 from looprig.files import make_folder, writing_to
+from looprig.live.component import Health
+from looprig.live.web.console_messages import HealthRow
+from looprig.subjects.intake import Intake
 from looprig.system.folders import data_folder
 
 
 class Recording(Struct, frozen=True):
+    """The `subject` follows the console's corrections. The file keeps its name."""
+
     path: str
     subject: str
 
@@ -45,9 +50,14 @@ class RigStatus(Struct, frozen=True):
     troubles: list[str] = []
     trials: int = 0
     played_s: float = 0
-    liquid: str = ""
+    intake: Intake | None = None
     progress: dict[str, str] = {}
     console_url: str = ""
+
+
+def trouble_of(health: Health | HealthRow) -> str:
+    """As a card words it."""
+    return f"{health.name}: {health.text}. {health.cure}"
 
 
 class Mailbox:

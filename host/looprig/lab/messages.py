@@ -13,7 +13,7 @@ BUSY: tuple[RigState, ...] = ("starting", "running", "stopping", "silent")
 
 
 class RigRequest(Struct, frozen=True):
-    """Its Reply has the same `id`. Only a start takes the `subject`."""
+    """Its Reply has the same `id`. A resumption takes no other `subject` than its session's."""
 
     computer: str
     rig: str

@@ -5,8 +5,8 @@ import re
 import subprocess
 import time
 from collections.abc import Callable
-from contextlib import suppress
-from datetime import datetime
+from contextlib import closing, suppress
+from datetime import date, datetime
 from itertools import count
 from pathlib import Path
 
@@ -16,9 +16,13 @@ from msgspec import json
 from looprig.errors import InputError
 from looprig.files import create, make_folder
 from looprig.lab.file import Lab
-from looprig.lab.mailbox import Job, Mailbox, Recording, RigStatus, log_of
+from looprig.lab.mailbox import Job, Mailbox, Recording, RigStatus, log_of, trouble_of
 from looprig.lab.messages import BUSY, RigCard, RigCommand, RigState
+from looprig.live.devices.budget import health_of
+from looprig.subjects.intake import Intake
+from looprig.subjects.ledger import Ledger
 from looprig.system.children import launch_module
+from looprig.tables.labels import likeness
 
 _SILENT_S = 10  # a session posts twice a second
 
@@ -32,6 +36,7 @@ class Rig:
         self._child: subprocess.Popen[bytes] | None = None  # unless an earlier lab started it
         self._recording: Recording | None = None
         self._family: dict[int, psutil.Process] = {}
+        self._recounted: dict[float, Intake] = {}  # by when the status was written
 
     def card(self) -> RigCard:
         status, state = self._look()
@@ -42,16 +47,17 @@ class Rig:
         if state not in BUSY and status.unfinished:
             commands.append("resume")
         memory_mb, processor_percent = self._cost(status.process) if state in BUSY else (0, 0)
+        intake = self._recounted.get(status.written_s, status.intake)
         return RigCard(
             name=self.name,
             experiment=Path(self._table.experiment).name,
             subject=recording.subject,
             state=state,
             headline=_headline(state, status),
-            troubles=status.troubles if state == "running" or status.ending else [],
+            troubles=_troubles(state, status, intake),
             trials=status.trials,
             played_s=status.played_s,
-            liquid=status.liquid,
+            liquid=f"{intake.given_ml:.2f} of {intake.cap_ml:g} ml" if intake else "",
             progress=status.progress,
             record=Path(recording.path).name if Path(recording.path).is_file() else "",
             memory_mb=memory_mb,
@@ -60,10 +66,25 @@ class Rig:
             console_url=status.console_url if state == "running" else "",
         )
 
+    def recount(self) -> None:
+        """After its session, the day's liquid can still change. This may wait for the ledger."""
+        status = self._mailbox.read()
+        if status.intake:
+            with suppress(InputError), closing(Ledger()) as ledger:
+                self._recounted = {status.written_s: status.intake.recounted(ledger)}
+
     def subject_for(self, command: RigCommand, asked: str) -> str:
-        """Whom that command would run."""
-        unfinished = self._look()[0].unfinished
-        return unfinished.subject if command == "resume" and unfinished else asked.strip()
+        """Whom that command would run. Raises InputError for a resumption with another subject."""
+        unfinished, asked = self._look()[0].unfinished, asked.strip()
+        if not (command == "resume" and unfinished):
+            return asked
+        if asked and likeness(asked) != likeness(unfinished.subject):
+            raise InputError(
+                f"{self.name}'s unfinished session is of {unfinished.subject or 'no code'}, not of "
+                f"{asked}. Start begins a new one. To resume it, clear the subject; a wrong code "
+                "can then be corrected in its console"
+            )
+        return unfinished.subject
 
     def obey(self, command: RigCommand, subject: str) -> None:
         """Raises InputError if it cannot."""
@@ -84,7 +105,8 @@ class Rig:
         is_alive = self._child.poll() is None if self._child else False
         is_alive = is_alive or self._mailbox.is_running()
         status = self._mailbox.read()
-        if self._recording and status.recording != self._recording:
+        posted_path = status.recording.path if status.recording else None
+        if self._recording and posted_path != self._recording.path:
             status = RigStatus(
                 self._child.pid if self._child else 0, self._recording, status.unfinished
             )
@@ -135,6 +157,15 @@ class Rig:
             memory_mb = sum(it.memory_info().rss for it in family) // 10**6
             return memory_mb, sum(it.cpu_percent() for it in family)
         return 0, 0
+
+
+def _troubles(state: RigState, status: RigStatus, intake: Intake | None) -> list[str]:
+    """Once a session is over only its liquid matters, and only on that day."""
+    if state == "running":
+        return status.troubles
+    if intake and status.ending and date.fromtimestamp(status.written_s) == date.today():
+        return [trouble_of(it) for it in health_of(intake, is_over=True)]
+    return []
 
 
 def _headline(state: RigState, status: RigStatus) -> str:

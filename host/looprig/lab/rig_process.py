@@ -5,25 +5,29 @@ import logging
 import os
 import sys
 import time
+from collections.abc import Collection, Mapping
+from functools import partial
 from pathlib import Path
 
 from filelock import Timeout
 from msgspec import json
 from msgspec.structs import replace
 
-from looprig.engine.engine import Step
 from looprig.errors import InputError
 from looprig.experiment.experiment import Experiment
 from looprig.experiment.placement import Placement
 from looprig.files import as_text
-from looprig.lab.mailbox import Job, Mailbox, RigStatus
+from looprig.lab.mailbox import Job, Mailbox, Recording, RigStatus, trouble_of
 from looprig.live.component import Component, Inbox
+from looprig.live.devices.budget import Budget
 from looprig.live.mqtt.broker import Address
 from looprig.live.run import Options, run
 from looprig.live.web.console import Console
 from looprig.live.web.site import Hosting
 from looprig.offline.measures import check_measures
+from looprig.record.format.reader import Record
 from looprig.session.events import Halted
+from looprig.session.machine import Session
 from looprig.session.phases import End
 from looprig.system.clock import now_ns
 
@@ -44,18 +48,19 @@ class Poster:
 
 
 class _Onlooker(Component):
-    takes = (Step,)
-
-    def __init__(self, poster: Poster, console: Console, inbox: Inbox) -> None:
+    def __init__(
+        self,
+        poster: Poster,
+        console: Console,
+        session: Session,
+        budget: Budget | None,
+        inbox: Inbox,
+    ) -> None:
         self._poster, self._console, self._inbox = poster, console, inbox
-        self._trials = 0
+        self._session, self._budget = session, budget
 
     async def start(self) -> None:
         self._inbox.spawn(self._keep_posting())
-
-    def take(self, message: Step) -> None:
-        for row in message.rows:
-            self._trials += row.table == "outcomes"
 
     async def close(self, end_ns: int) -> None:
         self._poster.status = replace(self._poster.status, **self._facts())
@@ -71,21 +76,40 @@ class _Onlooker(Component):
         return self._poster.mailbox.is_asked_to_stop
 
     def _facts(self) -> dict[str, object]:
-        picture, poster = self._console.picture(now_ns()), self._poster
+        picture, recording = self._console.picture(now_ns()), self._recording()
         return {
-            "unfinished": poster.recording if picture.played_s else poster.status.unfinished,
+            "recording": recording,
+            "unfinished": recording if picture.played_s else self._poster.status.unfinished,
             "headline": picture.headline,
-            "troubles": [f"{it.name}: {it.text}. {it.cure}" for it in picture.health if it.cure],
-            "trials": self._trials,
+            "troubles": [trouble_of(it) for it in picture.health if it.cure],
+            "trials": self._session.trials_done,
             "played_s": picture.played_s,
-            "liquid": picture.reward,
+            "intake": self._budget.intake if self._budget else None,
             "progress": {str(name): str(value) for name, value in picture.progress.items()},
             "console_url": self._console.url,
         }
 
+    def _recording(self) -> Recording:
+        """With the code that holds now."""
+        subject = _only_code(self._session.experiment.people, self._session.memory.codes)
+        return replace(self._poster.recording, subject=subject)
+
+
+def _subject_of(job: Job) -> str:
+    """A resumption begins with its record's code, and takes the corrections that were saved."""
+    if job.resumes is None:
+        return job.recording.subject
+    file = Record(Path(job.resumes)).header.experiment
+    return _only_code(file.people, file.codes)
+
+
+def _only_code(seats: Collection[int], codes: Mapping[int, str]) -> str:
+    """Of the only person or animal. A group has none."""
+    return codes.get(next(iter(seats)), "") if len(seats) == 1 else ""
+
 
 def _run(job: Job, poster: Poster) -> None:
-    path, subject = Path(job.experiment), job.recording.subject or None
+    path, subject = Path(job.experiment), _subject_of(job) or None
     experiment = Experiment.read(path, Placement(subject, job.rig, job.boards, has_lobby=False))
     if experiment.file.exclusions.measures and not job.resumes:
         check_measures(experiment, path)
@@ -95,17 +119,14 @@ def _run(job: Job, poster: Poster) -> None:
         Address.parse(job.broker, Path(job.broker_ca) if job.broker_ca else None),
         Hosting(port=0),
         Path(job.resumes) if job.resumes else None,
-        onlooker=lambda console, inbox: _Onlooker(poster, console, inbox),
+        onlooker=partial(_Onlooker, poster),
     )
     outcome = run(experiment, options)
     is_done = outcome.reason in (End.FINISHED, End.OPERATOR, End.CAP)
     ending = f"The session is {outcome.reason}." if outcome.is_normal else outcome.reason
     _log.info("%s", ending)
     unfinished = None if is_done else poster.status.unfinished
-    troubles = [it for it in poster.status.troubles if it.startswith("liquid:")]
-    poster.post(
-        ending=ending, has_failed=not outcome.is_normal, unfinished=unfinished, troubles=troubles
-    )
+    poster.post(ending=ending, has_failed=not outcome.is_normal, unfinished=unfinished)
 
 
 def main() -> None:
@@ -124,7 +145,7 @@ def main() -> None:
         _run(job, poster)
     except (InputError, OSError) as error:
         _log.error("%s", error)
-        poster.post(ending=as_text(error), has_failed=True, unfinished=unfinished, troubles=[])
+        poster.post(ending=as_text(error), has_failed=True, unfinished=unfinished)
 
 
 if __name__ == "__main__":

@@ -25,7 +25,7 @@ from looprig.system.loops import new_loop
 from looprig.system.signals import on_interrupt
 from looprig.tables.labels import likeness
 
-_INTERVAL_S = 0.5
+_INTERVAL_S, _RECOUNT_S = 0.5, 2
 _log = logging.getLogger(__name__)
 
 
@@ -51,7 +51,7 @@ class _Supervisor:
             site = stack.enter_context(listen(hosting))
             server = Server(site, MediaStore(None, Archive(None)), {})
             url = server.door("lab", self._serve)
-            jobs = [await self._open_broker(stack), self._keep_looking()]
+            jobs = [await self._open_broker(stack), self._keep_looking(), self._keep_counting()]
             for job in jobs:
                 stack.callback(asyncio.create_task(job).cancel)
             await server.start()
@@ -96,6 +96,13 @@ class _Supervisor:
         while True:
             await asyncio.sleep(_INTERVAL_S)
             self._look()
+
+    async def _keep_counting(self) -> NoReturn:
+        """On a thread, since a rig that hangs may hold the ledger. A session counts for itself."""
+        while True:
+            for card in [it for it in self._cards if it.state not in BUSY]:
+                await asyncio.to_thread(self._rigs[card.name].recount)
+            await asyncio.sleep(_RECOUNT_S)
 
     def _look(self) -> list[RigCard]:
         before = {card.name: card.state for card in self._cards}

@@ -30,9 +30,10 @@ from looprig.live.web.server import Server
 from looprig.live.web.site import Site
 from looprig.media.store import MediaStore
 from looprig.record.format.entries import Header
+from looprig.session.machine import Session
 from looprig.subjects.subject import Claims
 
-Onlooker = Callable[[Console, Inbox], Component]
+Onlooker = Callable[[Console, Session, Budget | None, Inbox], Component]
 """Makes one more component, which sees what the console does."""
 
 
@@ -88,5 +89,6 @@ def build_components(dispatcher: Dispatcher, resources: Resources) -> list[Compo
     parts.append(screens := Screens(conductor, server, resources.display_needs, dispatcher))
     links = screens.links, remote_tokens
     console = Console(conductor, server, dispatcher, resources.recorder, tuple(parts), *links)
-    onlookers = [resources.onlooker(console, dispatcher)] if resources.onlooker else []
+    seen = console, session, resources.budget
+    onlookers = [resources.onlooker(*seen, dispatcher)] if resources.onlooker else []
     return [*parts, console, *onlookers, server]

@@ -84,6 +84,7 @@ class Session:
         self.end: End | None = None
         self.end_reason = ""
         self.has_started = self.can_skip = False
+        self.trials_done = 0  # with those of the session that this one resumes
         self.due_ns: int | None = None
         self.break_ends_ns: int | None = None
 
@@ -175,6 +176,8 @@ class Session:
         step, has_left_practice = stepped.step, self._is_practice != stepped.is_practice
         self._is_practice, self.can_skip = stepped.is_practice, stepped.can_skip
         self._is_finished = stepped.is_finished
+        for row in step.rows:
+            self.trials_done += row.table == "outcomes"
         releases = self.held.follow(step)
         if not self._is_open:
             return False

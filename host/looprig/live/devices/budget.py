@@ -3,24 +3,38 @@
 import asyncio
 import logging
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from looprig.errors import InputError
 from looprig.experiment.schema import ExperimentFile
+from looprig.live.component import Health
 from looprig.record.format.entries import Header
 from looprig.session.rewards import ROUNDING_ML
+from looprig.subjects.intake import Intake
 from looprig.subjects.ledger import Ledger
 from looprig.subjects.subject import subjects_of
 
 R = TypeVar("R")
-GIVE_BY_HAND = "Give that by hand, and enter it with `looprig subjects give`."
+_NEARLY = 0.9  # of the cap
+_GIVE_BY_HAND = "Give that by hand, and enter it with `looprig subjects give`."
 _log = logging.getLogger(__name__)
 
 
+def health_of(intake: Intake, is_over: bool) -> Iterator[Health]:
+    """Too little is a trouble only once the task `is_over`."""
+    if intake.given_ml > intake.cap_ml + ROUNDING_ML:
+        yield Health("liquid", f"too much: {intake.describe_cap()}", "Give no more today.")
+    elif intake.given_ml >= _NEARLY * intake.cap_ml:
+        cure = "No valve opens beyond the cap. Give nothing by hand."
+        yield Health("liquid", intake.describe_cap(), cure)
+    elif lack := intake.describe_lack():
+        yield Health("liquid", lack, _GIVE_BY_HAND if is_over else "")
+
+
 class Budget:
-    """`given_ml` is what its subject has had today; of several, the one who has had most."""
+    """`intake` is counted anew after each change."""
 
     def __init__(self, file: ExperimentFile, codes: Mapping[int, str]) -> None:
         assert file.reward
@@ -31,12 +45,17 @@ class Budget:
         self._failure: InputError | None = None
         self._count()
 
+    @property
+    def given_ml(self) -> float:
+        """What its subject has had today; of several, the one who has had most."""
+        return self.intake.given_ml
+
     def close(self) -> None:
         self._thread.shutdown()
-        if self._session and (lack := self.describe_lack()):
-            _log.warning("%s. %s", lack, GIVE_BY_HAND)
+        if self._session and (lack := self.intake.describe_lack()):
+            _log.warning("%s. %s", lack, _GIVE_BY_HAND)
         elif self._session and not self._failure:
-            _log.info("%s.", self.describe_cap())
+            _log.info("%s.", self.intake.describe_cap())
         self._ledger.close()
 
     def has_room_for(self, ml: float) -> bool:
@@ -51,20 +70,10 @@ class Budget:
         tables = *self._file.all_outputs, *self._file.wires.values()
         drops_ml = [table.drop_ml for table in tables if table.drop_ml]
         if self.given_ml and not self.has_room_for(min(drops_ml, default=2 * ROUNDING_ML)):
-            raise InputError(f"{origin}: reward.cap_ml: {self.describe_cap()}")
-
-    def describe_cap(self) -> str:
-        text = f"{self._fullest.name} has had {self.given_ml:.4g} of {self.cap_ml:g} ml today"
-        if self._fullest.has_code:
-            return text
-        return f'{text}; if this is another subject, give its seat a code, like participant = "m1"'
-
-    def describe_lack(self) -> str:
-        """Of the one who has had least. It is empty if that is enough."""
-        subject, ml = self._emptiest
-        if ml >= self._least_ml - ROUNDING_ML:
-            return ""
-        return f"{subject.name} has had {ml:.4g} ml today, and needs {self._least_ml - ml:.3g} more"
+            raise InputError(
+                f"the session cannot start, since the day's cap (reward.cap_ml in {origin}) has "
+                f"no room for another drop: {self.intake.describe_cap()}"
+            )
 
     def recount(self) -> "asyncio.Future[None]":
         """Liquid may have been entered by hand, or a new day may have begun."""
@@ -115,6 +124,4 @@ class Budget:
         return asyncio.shield(asyncio.wrap_future(self._thread.submit(work)))
 
     def _count(self) -> None:
-        totals = {subject: self._ledger.given_ml(subject) for subject in self._subjects}
-        self._fullest, self.given_ml = max(totals.items(), key=lambda total: total[1])
-        self._emptiest = min(totals.items(), key=lambda total: total[1])
+        self.intake = Intake.count(self._ledger, self._subjects, self._least_ml, self.cap_ml)

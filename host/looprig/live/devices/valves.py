@@ -11,19 +11,18 @@ from looprig.engine.rig import Drive
 from looprig.experiment.schema import ExperimentFile, OutputTable
 from looprig.live.component import Component, Health, Inbox
 from looprig.live.devices.board import Board
-from looprig.live.devices.budget import GIVE_BY_HAND, Budget
+from looprig.live.devices.budget import Budget, health_of
 from looprig.record.format.entries import Pulse
 from looprig.session.effects import Pour, Recode, StopOutputs
 from looprig.session.events import Counted, Halted, Poured
 from looprig.session.facts import PhaseChange
 from looprig.session.phases import UNDER_WAY, End, Phase
-from looprig.session.rewards import PATIENCE_NS, ROUNDING_ML
+from looprig.session.rewards import PATIENCE_NS
 from looprig.system.clock import now_ns
 
 NOT_GIVEN = ("expired", "refused")
 _RECOUNT_S = 2
 _SHORTAGE_S, _MOST_ASKED = 0.05, 20
-_NEARLY = 0.9  # of the cap
 _log = logging.getLogger(__name__)
 
 
@@ -61,14 +60,7 @@ class Valves(Component):
         self._inbox.spawn(self._recount())
 
     def health(self) -> Iterator[Health]:
-        budget = self._budget
-        if budget.given_ml > budget.cap_ml + ROUNDING_ML:
-            yield Health("liquid", f"too much: {budget.describe_cap()}", "Give no more today.")
-        elif budget.given_ml >= _NEARLY * budget.cap_ml:
-            cure = "No valve opens beyond the cap. Give nothing by hand."
-            yield Health("liquid", budget.describe_cap(), cure)
-        elif lack := budget.describe_lack():
-            yield Health("liquid", lack, GIVE_BY_HAND if self._is_over else "")
+        return health_of(self._budget.intake, self._is_over)
 
     def take(self, message: Pour | Pulse | Recode | StopOutputs | PhaseChange) -> None:
         match message:
