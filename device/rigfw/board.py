@@ -177,7 +177,7 @@ class Board:
         size = 0 if self._is_reading else int(self._peek())
         if size:
             link, body = self.link, self._port.peeked
-            if link.take_command(body, size):
+            if link.take_command(body, size, True):
                 self.outputs.fire()
             else:
                 link.take_header(body)
@@ -198,6 +198,8 @@ class Board:
             self._is_reading = size >= 0
             if size > 0:
                 if link.take(receiver.body, size):
+                    if not has_command:
+                        reads = _MOST_READS  # whatever came before, for those that come with it
                     has_command = True
                 elif has_command:
                     break

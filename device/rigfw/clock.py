@@ -9,7 +9,7 @@ from rigfw.ticks import ticks_us
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    ptr8 = bytearray
+    ptr8 = bytearray | memoryview
 
 _TICKS = const(0)
 _WRAPS = const(1)

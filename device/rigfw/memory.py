@@ -1,6 +1,7 @@
 """Shares the heap between the rings, by what the profile needs and what the chip has."""
 
 import gc
+from array import array
 
 from micropython import const
 
@@ -16,32 +17,36 @@ _EVENTS_PER_PIN = const(1216)  # a minute of ten presses a second
 _EVENTS = const(9728)
 _SAMPLES = const(5120)  # five seconds at 1 kHz
 _LEAST_RECORDS = const(256)
-_KEPT_FREE = const(94_208)  # for the firmware's code, for compiling it, and for it to grow
-_CODE_OF_OUTPUTS = const(32_768)  # which is loaded only if the profile needs it, like the next
-_CODE_OF_A_PART = const(4096)
+_RECORDS_PER_RETRY = const(128)
+_KEPT_FREE = const(32_768)  # twice what the objects of the largest board take
 
 
 class Buffers:
-    """They are claimed once, and serve each start of the board."""
+    """They are claimed once, when all code has been compiled, and serve each start of the board."""
 
     def __init__(self, profile: "dict[str, Any]") -> None:
         dma_rings = bool(profile["inputs"]) + _has_samples(profile)
         gc.collect()
         # A DMA ring must begin at a multiple of its size, so there is one to spare.
-        self.dma = bytearray((dma_rings + 1) * DMA_RING_SIZE)
-        events, samples = _share((gc.mem_free() - _kept_free(profile)) // _RECORD_SIZE, profile)
-        self.events = bytearray(events * _RECORD_SIZE)
-        self.samples = bytearray(samples * _RECORD_SIZE)
+        self.dma_words = array("I", range((dma_rings + 1) * DMA_RING_SIZE // 4))
+        self.events, self.samples = _claim_rings(profile)
 
 
 def _has_samples(profile: "dict[str, Any]") -> bool:
     return bool(profile["stick"] or profile["channels"])
 
 
-def _kept_free(profile: "dict[str, Any]") -> int:
-    parts = sum(bool(profile[part]) for part in ("channels", "thresholds", "encoder"))
-    has_outputs = bool(profile["outputs"] or profile["thresholds"])
-    return _KEPT_FREE + _CODE_OF_OUTPUTS * has_outputs + _CODE_OF_A_PART * parts
+def _claim_rings(profile: "dict[str, Any]") -> "tuple[memoryview, memoryview]":
+    """Those of the events and of the samples, as large as the heap allows."""
+    records = (gc.mem_free() - _KEPT_FREE) // _RECORD_SIZE
+    while True:
+        events, samples = _share(records, profile)
+        try:
+            both = memoryview(bytearray((events + samples) * _RECORD_SIZE))
+        except MemoryError:  # so much is free, but not in one piece
+            records = events + samples - _RECORDS_PER_RETRY
+        else:
+            return both[: events * _RECORD_SIZE], both[events * _RECORD_SIZE :]
 
 
 def _share(records: int, profile: "dict[str, Any]") -> "tuple[int, int]":

@@ -38,13 +38,16 @@ class _NoOutputs:
 
     is_busy, threshold_levels = False, 0
 
-    def take(self, _frame: "Any") -> None:
+    def take(self, _frame: "Any", _is_alone: bool) -> None:
+        pass
+
+    def watch(self, _is_host_silent: bool) -> None:
         pass
 
     def fire(self) -> None:
         pass
 
-    watch = reset = take
+    reset = watch
     close = fire
 
 
@@ -56,43 +59,91 @@ else:
 
     Watchdog = _NoWatchdog
 
-__all__ = ["Port", "Watchdog", "make_capture", "make_outputs", "make_sampler", "make_wheel"]
+__all__ = [
+    "Port",
+    "Watchdog",
+    "load",
+    "make_capture",
+    "make_outputs",
+    "make_sampler",
+    "make_wheel",
+]
+
+
+def load(profile: "dict[str, Any]") -> None:
+    """Compiles every part that the profile has, so that making them later compiles nothing."""
+    if _has_outputs(profile):
+        _output_types()
+    if profile["thresholds"]:
+        __import__("rigfw.inputs.thresholds")  # the reflexes make this part
+    if profile["encoder"]:
+        _wheel_types()
+    _sampler_type(profile)
+    _capture_type(profile)
 
 
 def make_sampler(profile: "dict[str, Any]", samples: Stream, buffers: Buffers) -> "Any":
     """What fills the stream of samples: the stick, the channels, or None."""
-    if profile["stick"]:
-        if _IS_PICO:
-            from rigfw.pico.stick import AdcStick as Stick
-        else:
-            from rigfw.inputs.stick import TimerStick as Stick
-        return Stick(profile["stick"], samples, buffers)
-    if profile["channels"]:
-        if _IS_PICO:
-            from rigfw.pico.channels import AdcChannels as Channels
-        else:
-            from rigfw.inputs.channels import TimerChannels as Channels
-        return Channels(profile["channels"], samples, buffers)
-    return None
+    sampler = _sampler_type(profile)
+    if sampler is None:
+        return None
+    return sampler(profile["stick"] or profile["channels"], samples, buffers)
 
 
 def make_wheel(profile: "dict[str, Any]", events: Stream) -> "Any":
     """What reports the encoder, or None."""
     if not profile["encoder"]:
         return None
+    wheel, encoder = _wheel_types()
+    return wheel(profile["encoder"], encoder(profile["encoder"]["pin"]), events)
+
+
+def make_outputs(profile: "dict[str, Any]", board: "Board") -> "Any":
+    if not _has_outputs(profile):
+        return _NoOutputs()
+    outputs, drivers, alarm = _output_types()
+    return outputs(profile, board, drivers(profile["outputs"]), alarm)
+
+
+def make_capture(profile: "dict[str, Any]", buffers: Buffers) -> "Capture":
+    """Sets the input pins up, and begins to note their changes."""
+    numbers = [row["pin"] for row in profile["inputs"]]
+    pins = [Pin(row["pin"], Pin.IN, _PULLS[row["active"]]) for row in profile["inputs"]]
+    return _capture_type(profile)(pins, numbers, buffers)
+
+
+def _has_outputs(profile: "dict[str, Any]") -> bool:
+    """They also look at the thresholds, since those are for their reflexes."""
+    return bool(profile["outputs"] or profile["thresholds"])
+
+
+def _sampler_type(profile: "dict[str, Any]") -> "Any":
+    if profile["stick"]:
+        if _IS_PICO:
+            from rigfw.pico.stick import AdcStick as Stick
+        else:
+            from rigfw.inputs.stick import TimerStick as Stick
+        return Stick
+    if profile["channels"]:
+        if _IS_PICO:
+            from rigfw.pico.channels import AdcChannels as Channels
+        else:
+            from rigfw.inputs.channels import TimerChannels as Channels
+        return Channels
+    return None
+
+
+def _wheel_types() -> "tuple[Any, Any]":
     from rigfw.inputs.encoder import Wheel
 
     if _IS_PICO:
         from rigfw.pico.encoder import PioEncoder as Encoder
     else:
         from rigfw.inputs.encoder import InterruptEncoder as Encoder
-    return Wheel(profile["encoder"], Encoder(profile["encoder"]["pin"]), events)
+    return Wheel, Encoder
 
 
-def make_outputs(profile: "dict[str, Any]", board: "Board") -> "Any":
-    """They also look at the thresholds, since those are for their reflexes."""
-    if not (profile["outputs"] or profile["thresholds"]):
-        return _NoOutputs()
+def _output_types() -> "tuple[Any, Any, Any]":
     from rigfw.outputs.commands import Outputs
 
     if _IS_PICO:
@@ -101,18 +152,15 @@ def make_outputs(profile: "dict[str, Any]", board: "Board") -> "Any":
     else:
         from rigfw.outputs.timers import TimerAlarm as Alarm
         from rigfw.outputs.timers import TimerDrivers as Drivers
-    return Outputs(profile, board, Drivers(profile["outputs"]), Alarm)
+    return Outputs, Drivers, Alarm
 
 
-def make_capture(profile: "dict[str, Any]", buffers: Buffers) -> "Capture":
-    """Sets the input pins up, and begins to note their changes."""
-    numbers = [row["pin"] for row in profile["inputs"]]
-    pins = [Pin(row["pin"], Pin.IN, _PULLS[row["active"]]) for row in profile["inputs"]]
-    if _IS_PICO and pins and profile["capture"] == "best":
+def _capture_type(profile: "dict[str, Any]") -> "Any":
+    if _IS_PICO and profile["inputs"] and profile["capture"] == "best":
         from rigfw.pico.capture import PioCapture
 
         if PioCapture.is_exact():
-            return PioCapture(pins, numbers, buffers)
+            return PioCapture
     from rigfw.inputs.interrupts import InterruptCapture
 
-    return InterruptCapture(pins)
+    return InterruptCapture

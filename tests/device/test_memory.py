@@ -9,17 +9,22 @@ from tests.support.bench import Bench
 PICO, PICO_W = 237_000, 180_000  # bytes of heap
 
 
-def holds(name, heap):
-    bench = Bench()
+def holds(name, heap, largest_piece=None):
     memory, profile = (
-        bench.firmware.module("rigfw.memory"),
+        Bench().firmware.module("rigfw.memory"),
         Pins(name and Profile.find(name)).profile,
     )
-    memory.gc.mem_free = lambda: heap - (24_576 if profile["stick"] else 16_384)
+
+    def allocate(size):
+        if size > (largest_piece or heap):
+            raise MemoryError
+        return bytearray(size)
+
+    code = 95_000 if profile["outputs"] else 60_000
+    free = heap - code - (24_576 if profile["stick"] else 16_384)  # the latter for DMA
+    memory.gc.mem_free, memory.bytearray = lambda: free, allocate
     buffers = memory.Buffers(profile)
-    assert heap - sum(map(len, vars(buffers).values())) >= (
-        125_000 if profile["outputs"] else 92_000
-    )  # for its code
+    assert free - len(buffers.events) - len(buffers.samples) >= 32_000  # for the board's objects
     return len(buffers.events) // 10, len(buffers.samples) // 10
 
 
@@ -31,6 +36,10 @@ def test_a_pico_holds_a_minute_of_eight_buttons_or_five_seconds_of_its_stick():
 @pytest.mark.parametrize("name", ["hub", "reward", None])
 def test_a_smaller_heap_holds_less(name):
     assert 1000 < holds(name, PICO_W)[0] < holds(name, PICO)[0]
+
+
+def test_a_heap_in_pieces_holds_what_fits_in_its_largest():
+    assert 3800 < sum(holds("reward", PICO, largest_piece=40_000)) <= 4000
 
 
 def test_heap_without_room_is_named():

@@ -14,6 +14,8 @@ from looprig.wire.news import InputEdge, Loss, SampleBlock
 USB_FRAME_US = 1000
 WRAP_US = 2**30
 PHOTODIODE, COUNTER, VALVE, TTL = 10, 11, 15, 14
+# For a line of `each_step`: the bit OUTTOPAD of the pin's status register.
+VALVE_IS_OPEN = f"machine.mem32[{0x40014000 + 8 * VALVE}] >> 9 & 1"
 PROFILE = """
 buttons = [2, 3, 4, 5, 6, 7, 8, 9]
 capture = "CAPTURE"
@@ -46,11 +48,9 @@ def hook(run):
             raise
     return watched
 def claim(profile, Buffers=start.Buffers):
-    buffers = Buffers(profile)
-    gc.threshold(8192)
     from rigfw.board import Board
     Board.run = hook(Board.run)
-    return buffers
+    return Buffers(profile)
 start.Buffers = claim
 start.main()
 """

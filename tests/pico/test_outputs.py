@@ -5,9 +5,11 @@ import random
 import numpy as np
 import pytest
 
+from looprig.wire.codec import encode
+from looprig.wire.messages import Pulse
 from looprig.wire.news import InputEdge, PulseOutcome
 from tests.pico.figures import figures
-from tests.pico.host import TTL, VALVE, Host, install
+from tests.pico.host import TTL, VALVE, VALVE_IS_OPEN, Host, install
 
 SYNC = 13
 
@@ -61,10 +63,34 @@ def test_edge_to_pin_with_a_host_that_takes_no_time(pico, tmp_path):
     assert figures("edge to output pin", delays_us)[0] <= 600
 
 
+def test_pulse_that_comes_alone_keeps_to_every_limit(pico, tmp_path):
+    """It takes a shortcut through the firmware. The link would not send these, so we do."""
+
+    def rises_after(command, output=2, width_us=1000, spare_us=100_000, wait_us=10_000):
+        pico.driven.clear()
+        pulse = Pulse(command, output, width_us, round(pico.now_us) + spare_us)
+        pico.step(10_000)  # for the board to read all that came before
+        pico.step(wait_us, encode(pulse, host.link.boot))
+        return [pin for _, pin, level in pico.driven if level]
+
+    install(pico, tmp_path)
+    host = Host(pico, stick_hz=0).run(0.05)
+    assert rises_after(0) == [SYNC]
+    assert rises_after(0) == []  # a repeat
+    assert rises_after(1, spare_us=10_000) == []
+    assert rises_after(2, width_us=100_001) == []
+    assert rises_after(3, width_us=0) == []
+    assert rises_after(4, output=4) == []
+    assert rises_after(5, width_us=50_000) == [SYNC]
+    assert rises_after(6, wait_us=40_000) == []  # in the pulse
+    assert rises_after(7, wait_us=30_000) == []  # in its rest
+    assert rises_after(8) == [SYNC]
+
+
 def test_four_pulses_that_are_asked_for_together_fire_together(pico, tmp_path):
     install(pico, tmp_path)
     host, skews_us, delays_us = Host(pico), [], []
-    for turn in range(50):
+    for turn in range(100):  # now and then, the board is still reading an ACK
         pico.driven.clear()
         for output in ("valve", "ttl", "sync", "light"):
             host.link.commands.add(turn, output, 2000, host.now_ns + 10**8)
@@ -86,7 +112,7 @@ def test_host_vanishes(pico, tmp_path):
 
 
 def test_loop_hangs_with_interrupts_off(pico, tmp_path):
-    hang = "if board.outputs.is_busy: machine.disable_irq(); exec('while 1: pass')"
+    hang = f"if {VALVE_IS_OPEN}: machine.disable_irq(); exec('while 1: pass')"
     opened(pico, tmp_path, 200_000, hang)
     pico.step(100_000)
     assert pico.step(300_000) == []

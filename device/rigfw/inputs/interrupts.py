@@ -7,6 +7,7 @@ import micropython
 from machine import Pin
 from micropython import const
 
+from rigfw.memory import Buffers
 from rigfw.ticks import ticks_us
 
 TYPE_CHECKING = False
@@ -34,10 +35,10 @@ class InterruptCapture:
     origin = _TICKS_MASK
     ring_words = _RING_WORDS
 
-    def __init__(self, pins: list[Pin]) -> None:
+    def __init__(self, pins: list[Pin], _numbers: list[int], buffers: Buffers) -> None:
         self.stamp_error_us = max(300, _HANDLER_US * len(pins))  # edges at once wait in turn
         self.bits = bytes(range(len(pins)))
-        self.ring = array("I", range(_RING_WORDS))
+        self.ring = memoryview(buffers.dma_words)[:_RING_WORDS]  # no DMA takes the inputs' place
         self.first_pins = sum(pin.value() << index for index, pin in enumerate(pins))
         self.counter = self._state = array("I", [0, self.first_pins] + [0] * len(pins))
         self._pins, self._count = pins, len(pins)

@@ -112,7 +112,7 @@ class Link:
             self._owes_heartbeat = True
             return False
         if kind >= int(wire.PULSE) and kind != int(wire.STORE):
-            return bool(self.take_command(frame, size))
+            return bool(self.take_command(frame, size, False))
         self._board.look_for_edges()
         self._obey(frame, size)
         return False
@@ -131,7 +131,7 @@ class Link:
         return True
 
     @micropython.viper
-    def take_command(self, frame: object, size: int) -> bool:
+    def take_command(self, frame: object, size: int, is_alone: bool) -> bool:
         """Hands the outputs an intact frame if it is a command for this boot, and tells whether."""
         body, ours = ptr8(frame), ptr8(self._header)
         kind, least = body[int(wire.HEADER_TYPE)], int(wire.PULSE_SIZE)
@@ -146,7 +146,7 @@ class Link:
                 return False
         if size < least or not self.session:
             return False
-        self._command(frame)
+        self._command(frame, is_alone)
         return True
 
     @micropython.native

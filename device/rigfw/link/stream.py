@@ -34,7 +34,7 @@ _IS_OPEN = const(10)
 class Stream:
     """A record is a stamp and some 16-bit words: two, unless it has the scans of channels."""
 
-    def __init__(self, message_type: int, ring: bytearray, clock: Clock, words: int = 2) -> None:
+    def __init__(self, message_type: int, ring: memoryview, clock: Clock, words: int = 2) -> None:
         self.message_type, self.capacity = message_type, len(ring) // (6 + 2 * words)
         self._stamp = clock.stamp
         self._ring = ring

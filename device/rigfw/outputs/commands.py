@@ -2,6 +2,9 @@
 
 `take` only makes a command ready. `fire` then carries out all that are ready, together. One that is
 for a later time waits for the alarm, whose interrupt also serves the reflexes and the thresholds.
+
+Each call on that way costs 15 to 25 µs. So a PULSE that comes alone takes a shortcut, if nothing
+speaks against it. Only the long way refuses a command.
 """
 
 from array import array
@@ -11,7 +14,7 @@ from machine import disable_irq, enable_irq
 from micropython import const
 
 from rigfw import wire
-from rigfw.outputs.limits import NEVER_US, Limits
+from rigfw.outputs.limits import NEVER_US, NOT_BEGUN, Limits
 from rigfw.outputs.reflexes import Reflexes
 from rigfw.outputs.reports import Reports
 from rigfw.ticks import ticks_us
@@ -67,8 +70,11 @@ class Outputs:
         return self.reflexes.thresholds.levels if self.reflexes.thresholds else 0
 
     @micropython.viper
-    def take(self, frame: object) -> object:
-        """Takes a PULSE, a SET or an ARM, which all begin alike."""
+    def take(self, frame: object, is_alone: bool) -> object:
+        """Takes a PULSE, a SET or an ARM, which all begin alike.
+
+        If it `is_alone`, no other command has to fire with it.
+        """
         state, body = ptr32(self._state), ptr8(frame)
         at = int(wire.PULSE_COMMAND)
         command, index = body[at] | body[at + 1] << 8, body[int(wire.PULSE_OUTPUT)]
@@ -84,6 +90,18 @@ class Outputs:
         if body[at + 3]:
             width_us = 1 << 24  # far above any output's longest
         expires = int(self._deadline(frame, int(wire.PULSE_EXPIRES_US)))
+        if is_alone and kind == int(wire.PULSE):
+            interrupts = disable_irq()
+            spare_us = (expires - int(ticks_us())) & _TICKS_MASK
+            if spare_us >= _FIRING_US and spare_us < _HALF_PERIOD:
+                began = int(self._limits.pulse_at_once(index, width_us, command))
+                if began != int(NOT_BEGUN):
+                    self._reports.add(began, int(wire.KIND_FIRED) | index << 8, command)
+                    self._tick(None)
+                    enable_irq(interrupts)
+                    self._reports.flush()
+                    return
+            enable_irq(interrupts)
         value = 1 if width_us else 1 << 16  # a PULSE without a width is no level
         if kind != int(wire.PULSE):
             value = body[int(wire.SET_VALUE)] | body[int(wire.SET_VALUE) + 1] << 8

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 NEVER_US = const(0x1000000)  # as a time to wait
 BY_REFLEX = const(0x10000)  # in place of a command's number
+NOT_BEGUN = const(-1)  # in place of ticks
 
 _FREE = const(0)
 _PRIMED = const(1)
@@ -117,6 +118,24 @@ class Limits:
             state[at + _WIDTH_US] = (began - state[at + _BEGAN]) & _TICKS_MASK
             self._note_pulse(index, state[at + _BEGAN], state[at + _COMMAND])  # for a shorter rest
         self.is_busy = True
+        return began
+
+    @micropython.viper
+    def pulse_at_once(self, index: int, width_us: int, command: int) -> int:
+        """The four methods above in one call, for a free output that times itself.
+
+        Returns the ticks at which the pulse began. In any other case it does nothing, and
+        returns NOT_BEGUN.
+        """
+        state, at = ptr32(self._state), index * _FIELDS
+        if index >= int(self.count) or not state[at + _TIMES_ITSELF]:
+            return NOT_BEGUN
+        is_free = state[at + _PHASE] == _FREE and state[at + _HELD] == 0
+        if not is_free or width_us == 0 or width_us > state[at + _LONGEST_US]:
+            return NOT_BEGUN
+        began = int(self._drivers.pulse(index, width_us))
+        state[at + _WIDTH_US] = width_us
+        self._note_pulse(index, began, command)
         return began
 
     @micropython.viper

@@ -67,6 +67,11 @@ class TimerDrivers:
                 self._outputs[index].fire(widths_us[index])
         return began
 
+    def pulse(self, index: int, width_us: int) -> int:
+        began = ticks_us()
+        self._outputs[index].fire(width_us)
+        return began
+
     def drive(self, index: int, value: int) -> int:
         self._outputs[index].hold(value)
         return ticks_us()

@@ -4,7 +4,7 @@ import machine
 import micropython
 from micropython import const
 
-from rigfw.memory import Buffers
+from rigfw.memory import DMA_RING_SIZE, Buffers
 from rigfw.pico import chip
 from rigfw.pico.dma import DmaRing
 
@@ -46,7 +46,7 @@ class Adc:
             machine.ADC(pin)  # this switches the ADC on, and the pin's digital side off
             self._channels |= 1 << pin - _FIRST_ADC_PIN + _ROUND_ROBIN_SHIFT
         self._adc = chip.registers(chip.ADC)
-        last_ring = len(buffers.dma) // (2 * RING_SLOTS) - 2
+        last_ring = 4 * len(buffers.dma_words) // DMA_RING_SIZE - 2
         self._dma = DmaRing(buffers, last_ring, chip.ADC + 4 * _FIFO, chip.DREQ_ADC, _HALFWORDS)
         self.ring, self.counter = self._dma.ring, self._dma.counter
 

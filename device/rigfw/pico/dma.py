@@ -23,7 +23,8 @@ class DmaRing:
 
     def __init__(self, buffers: Buffers, number: int, source: int, request: int, size: int) -> None:
         """`number` is that of the ring in `buffers`. Each transfer has 2**`size` bytes."""
-        start = (uctypes.addressof(buffers.dma) // DMA_RING_SIZE + 1 + number) * DMA_RING_SIZE
+        address = uctypes.addressof(buffers.dma_words)
+        start = (address // DMA_RING_SIZE + 1 + number) * DMA_RING_SIZE
         self.ring = uctypes.bytearray_at(start, DMA_RING_SIZE)
         filler: Any = rp2.DMA()
         starter: Any = rp2.DMA()

@@ -87,6 +87,14 @@ class PicoDrivers:
         return (timer[0] + _OVERHEAD_US) & _TICKS_MASK
 
     @micropython.viper
+    def pulse(self, index: int, width_us: int) -> int:
+        """As `fire`, for one output."""
+        state, at = ptr32(self._state), index * _FIELDS
+        pio, timer = ptr32(self._pio), ptr32(self._timer)
+        pio[state[at + _BLOCK] + _TXF0 + state[at + _MACHINE]] = width_us - 1
+        return (timer[0] + _OVERHEAD_US) & _TICKS_MASK
+
+    @micropython.viper
     def drive(self, index: int, value: int) -> int:
         """Gives an output a value until further notice, and returns the ticks of that."""
         state, timer, at = ptr32(self._state), ptr32(self._timer), index * _FIELDS
