@@ -31,8 +31,11 @@ def test_from_a_bare_pico_to_a_game(lab, pico, monkeypatch):
         conform = lab.start("device", "conform", "pico", "--emulated", *wires)
         assert conform.finish() == 0, conform.out
         print("".join(conform.out))
-        # The clock's rate, the buttons by hand, and the six that no host can try.
-        assert sum(line.startswith("SKIP") for line in conform.out) == 8
+        # Whether pulses come close enough to make a bounce depends on the host's speed.
+        skipped = [it for it in conform.out if it.startswith("SKIP") and "quiet time" not in it]
+        # The clock's rate, the buttons by hand, a valve without a jumper, three for the channels,
+        # encoder and codes that this profile lacks, and the six that no host can try.
+        assert len(skipped) == 1 + 1 + 1 + 3 + 6
         pico.connect({"wires": {}})
         pico.schedule([(pico.now_us, 2, 1)])
 
