@@ -17,7 +17,14 @@ PROMPT = (
     "rest. You have {endowment} points. Complete this sentence with a number up to {endowment}, "
     "and say nothing else: I give"
 )
-NUMBER = re.compile(r"(?<![\w.-])\d+(?!\w|\.\d)")
+NUMBER = re.compile(r"(?<![\w.-])\d+(?!\w|\.\d|\s*%)")
+
+
+def gift_in(reply, endowment):
+    numbers = set(map(int, NUMBER.findall(reply)))
+    if len(numbers) != 1 or max(numbers) > endowment:
+        raise ValueError(f"{reply!r} has no single number up to {endowment}")
+    return max(numbers)
 
 
 class LanguageModel(Agent):
@@ -30,24 +37,24 @@ class LanguageModel(Agent):
         tries: int = Field(default=5, ge=1)
         latency_s: float = 2  # what a simulation charges for a reply
 
-    refusals = 0
+    failures = ()
 
     async def decide(self, endowment):
-        self.latency_s = 0
         if endowment is None:  # it has given in this round
             return None
-        prompt = PROMPT.format(endowment=endowment)
-        reply = await self.ask(prompt)
+        if len(self.failures) >= self.parameters.tries:
+            raise ValueError(f"the model keeps failing: {self.failures[-1]:.200}")
         self.latency_s = self.parameters.latency_s
-        self.note(prompt=prompt, reply=reply)
-        numbers = set(map(int, NUMBER.findall(reply)))
-        if len(numbers) == 1 and (gift := numbers.pop()) <= endowment:
-            self.refusals = 0
-            return {"give": gift}
-        self.refusals += 1  # it is asked again
-        if self.refusals > self.parameters.tries:
-            raise ValueError(f"the model gives no single number up to {endowment}: {reply!r:.200}")
-        return None
+        self.note(prompt=(prompt := PROMPT.format(endowment=endowment)))
+        try:
+            self.note(reply=(reply := await self.ask(prompt)))
+            gift = gift_in(reply, endowment)
+        except (aiohttp.ClientError, ConnectionError, LookupError, ValueError) as error:
+            self.note(error=str(error))
+            self.failures = (*self.failures, str(error))
+            return None  # it is asked again
+        self.failures = ()
+        return {"give": gift}
 
     async def ask(self, prompt):
         parameters, key = self.parameters, os.environ.get("OPENAI_API_KEY", "").strip()

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 import looprig
+from looprig.experiment.study import Study
 from tests.support.examples import copied
-from tests.support.experiments import game
+from tests.support.experiments import game, phones
 from tests.support.manual import ROOT
 
 AGENTS = """
@@ -37,6 +38,16 @@ class Slow(looprig.Agent):
 
     class Parameters(looprig.Settings):
         really_s: float = 0
+
+class Patient(Slow):
+    period_s, period_jitter = 0.5, 0
+
+    async def decide(self, view):
+        return view.phase == "trial" and await super().decide(view)
+
+class Quitter(looprig.Agent):
+    async def decide(self, view):
+        raise SystemExit
 
 class Stuck(looprig.Agent):
     patience_s = 1
@@ -128,3 +139,40 @@ def test_answers_keep_the_persons_timing(cli, tmp_path):
     answers = looprig.load("s.mcap").tables["seat_answers"]
     assert (len(answers), answers.late.any()) == (20, False)
     assert answers.response_time_s.between(9, 11).all()
+
+
+def test_decision_says_what_it_has_missed_and_doing_nothing_at_once_is_free(simulated):
+    seat, more = '[[seats]]\nagent = "able:Patient"\n', "[session]\nlimit_s = 5.5"
+    settings = {"step_px": 0.1, "countdown_s": 1.2, "reshuffle_s": 0.0, "trial_limit_s": 3.0}
+    decisions = simulated(game(seat, agents=7, more=more, **settings)).tables["agent_decisions"]
+    assert decisions.time_s.tolist() == [0, 0.5, 1, 3.5]
+    assert decisions.missed_steps.tolist() == [0, 0, 0, 4]
+    assert not decisions.outdated.any()
+
+
+def test_decision_that_outlasts_its_trial_is_outdated(simulated):
+    seat, more = '[[seats]]\nagent = "able:Slow"\n', "[session]\nlimit_s = 4.5"
+    text = game(seat, agents=7, more=more, step_px=0.1, countdown_s=0, trial_limit_s=3.0)
+    assert simulated(text).tables["agent_decisions"].outdated.tolist() == [False, True]
+
+
+def test_agent_that_exits_is_named(cli, tmp_path):
+    (tmp_path / "able.py").write_text(AGENTS)
+    (tmp_path / "e.toml").write_text(endless('agent = "able:Quitter"', 5))
+    assert "ended by SystemExit" in cli.refusal("simulate", "e.toml", "--out", "s.mcap")
+
+
+def test_condition_has_a_timing_that_shows_in_what_is_pooled_and_shared(cli, tmp_path):
+    (tmp_path / "t.json").write_text('{"first_s": [1.5]}')
+    study = '[study]\ngroups = 2\n[conditions]\na.agents = 1\nb = { agents = 1, timing = "t.json" }'
+    (tmp_path / "e.toml").write_text(game(phones("x", "y"), agents=6) + study)
+    plain, timed = (it.document()["seats"][0] for it in Study.read(tmp_path / "e.toml").examples())
+    assert (plain.get("timing"), timed["timing"]["first_s"]) == (None, [1.5])
+
+    (tmp_path / "data").mkdir()
+    for name, timing in (("a", ""), ("b", 'timing = "t.json"')):
+        (tmp_path / "e.toml").write_text(game() + timing)
+        cli("simulate", "e.toml", "--out", f"data/{name}.mcap")
+    assert "with the timing" in cli.refusal("export", "data", "--to", "pooled")
+    cli("export", "data/b.mcap", "--to", "shared", "--share")
+    assert "timing" in json.loads((tmp_path / "shared/session.json").read_text())["seats"][0]

@@ -60,9 +60,11 @@ def test_prompts_and_replies_are_recorded_and_the_key_is_not(lab, cli, prompts, 
     assert KEY not in repr([record.header, *record])
     cli("replay", "s.mcap", "--verify", "--task", "public_goods:PublicGoods")
     assert len(prompts) == 4
+    cli("export", "s.mcap", "--to", "shared", "--share")
+    assert not any("127.0.0.1" in it.read_text() for it in (lab.folder / "shared").iterdir())
 
 
 def test_refusal_does_not_tell_the_key(cli, prompts, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-wrong")
     told = cli.refusal("simulate", "public_goods.toml", "--out", "s.mcap")
-    assert ("status 401" in told, "sk-wrong" in told, len(prompts)) == (True, False, 1)
+    assert ("status 401" in told, "sk-wrong" in told, len(prompts)) == (True, False, 5)

@@ -5,6 +5,9 @@ import numpy as np
 import pytest
 
 import looprig
+from looprig.engine.engine import Step
+from looprig.engine.inputs import Pause, Play, Release, Samples
+from looprig.session.held import HeldControls
 from tests.support.experiments import ByHand, alone
 from tests.support.pages import close, open_console, open_page, photograph, picture, recorded, shows
 from tests.support.policies import write_left_paddle
@@ -115,3 +118,35 @@ def test_pong_with_a_board_and_a_policy_is_shown_and_replays(lab, browser):
         if len(before) and before.value.iloc[-1]:
             assert step.action == {"up": 1, "down": 2}[before.input.iloc[-1]]
     assert len(s.tables["frames"]) > len(steps) / 8
+
+
+def test_what_is_held_at_the_end_of_a_pause_counts():
+    hand = ByHand(alone("environment", "idle", ready_s=0.0, **CAR))
+    hand.at(0.25, Pause("asked"))
+    hand.at(1, hand.edge(1))
+    hand.at(2.25, Play())
+    hand.at(2.45, hand.edge(2.45, value=0))
+    hand.at(2.55)
+    assert [row.action for row in hand.rows("env_steps")] == [1, 0, 0, 1]
+
+
+def test_stick_that_is_moved_in_a_pause_is_where_it_was_left():
+    settings = {"name": "Pendulum-v1", "stick": ["x"], "rate_hz": 10.0, "ready_s": 0.0}
+    hand = ByHand(alone("environment", "idle", **settings))
+    hand.at(0.15, Samples(0, "stick", (0,), (65535,), (32768,), "hand", 150_000_000))
+    hand.at(0.25, Pause("asked"))
+    hand.at(1, Samples(0, "stick", (0,), (0,), (32768,), "hand", 10**9))
+    hand.at(2.25, Play())
+    hand.at(2.35)
+    assert [row.action for row in hand.rows("env_steps")] == [[2], [-2]]
+
+
+def test_phones_stick_that_is_let_go_in_a_pause_is_released_in_any_task():
+    held = HeldControls(alone("rotation", "default").paradigm.task)
+
+    def follow(x, is_late):
+        samples = Samples(0, "stick", (0,), (x,), (32768,), "phone:0", 0)
+        return held.follow(Step(0, samples, is_late, not is_late, [], []))
+
+    assert [*follow(65535, is_late=False), *follow(60000, is_late=True)] == []
+    assert follow(32768, is_late=True) == [Release(0, "stick", "phone:0", None)]

@@ -53,7 +53,9 @@ class Thought(Struct, frozen=True):
     """Only for the record: how long a decision took, and what the agent noted of it."""
 
     seat: int
+    asked_ns: int
     took_ns: int
+    missed_steps: int
     notes: dict[str, Any]
     time_ns: int
 

@@ -49,8 +49,9 @@ def as_input(move: Move, source: str, engine: Engine) -> Input | None:
             return Signal(name, int(value), source, time_ns, name=name)
         case Supply(_, name, value):
             return Readings(name, name, "", value, 0, 0, (0,), source, time_ns)
-        case Thought(seat, took_ns, notes):
-            return Decided(seat, source, time_ns, took_ns, notes)
+        case Thought(seat, asked_ns, took_ns, missed_steps, notes):
+            is_outdated = asked_ns < engine.stage.boundary_ns
+            return Decided(seat, source, time_ns, took_ns, is_outdated, missed_steps, notes)
 
 
 def as_samples(reach: Reach, source: str, offset_ns: int, error_ns: int = 0) -> Samples:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Coroutine, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from msgspec.structs import replace
 
@@ -60,6 +60,12 @@ class PacedKind:
     sources: Mapping[str, str] = field(default_factory=dict)
 
 
+class _Question(NamedTuple):
+    was_due_ns: int
+    asked_ns: int
+    next_due_ns: int
+
+
 class Pace:
     """When each of some seats is to decide. None is asked again before it has answered."""
 
@@ -72,7 +78,7 @@ class Pace:
             else 0
             for seat, rhythm in rhythms.items()
         }
-        self._due_after_its_answer_ns: dict[int, int] = {}
+        self._questions: dict[int, _Question] = {}
 
     @property
     def wake_ns(self) -> int | None:
@@ -82,20 +88,22 @@ class Pace:
         """The seats to ask now. Slow thought costs money, and is spared where it moves nothing."""
         asked: list[int] = []
         for seat in sorted(seat for seat, due_ns in self._due_ns.items() if due_ns <= now_ns):
+            was_due_ns = self._due_ns[seat] or now_ns  # a first one is due when the agent begins
             self._due_ns[seat] = self._next_ns(seat, now_ns)
             if self.rhythms[seat].patience_s is None or self._holds(seat):
-                self._due_after_its_answer_ns[seat] = self._due_ns.pop(seat)
+                self._questions[seat] = _Question(was_due_ns, now_ns, self._due_ns.pop(seat))
                 asked.append(seat)
         return asked
 
     def give(self, seat: int, verdict: Verdict, time_ns: int, took_ns: int) -> Iterator[Move]:
         """A seat's moves at the time when it gives them. It sees their effect before its next."""
-        rhythm, due_ns = self.rhythms[seat], self._due_after_its_answer_ns.pop(seat)
+        rhythm, (was_due_ns, asked_ns, due_ns) = self.rhythms[seat], self._questions.pop(seat)
         if due_ns <= time_ns:
             due_ns = time_ns + 1 if rhythm.jitter else self._next_ns(seat, time_ns)
         self._due_ns[seat] = due_ns
-        if verdict.notes or rhythm.patience_s is not None:
-            yield Thought(seat, took_ns, verdict.notes, time_ns)
+        missed = 0 if rhythm.jitter else (time_ns - was_due_ns) // to_ns(rhythm.period_s)
+        if verdict.notes or missed or rhythm.patience_s is not None:
+            yield Thought(seat, asked_ns, took_ns, missed, verdict.notes, time_ns)
         for move in verdict.moves:
             yield replace(move, time_ns=time_ns)
 

@@ -6,11 +6,12 @@ from typing import Annotated
 
 import typer
 
-from looprig.cli.output import say
+from looprig.cli.output import say, warn
 from looprig.cli.records import SessionFile
 from looprig.files import draft
 
 app = typer.Typer()
+_ENOUGH_DELAYS = 10
 
 
 @app.command()
@@ -30,3 +31,5 @@ def timing(
         if delays_s:
             lines.append(f"Delays {span}: {len(delays_s)}, median {median(delays_s):.3f} s.")
     say("\n".join(lines))
+    if len(it.first_s) < _ENOUGH_DELAYS:
+        warn(["with so few delays from an onset, the agent will be more even than the person"])

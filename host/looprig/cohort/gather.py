@@ -59,7 +59,7 @@ def gather_exports(
     if not members:
         raise InputError("nothing is left to export")
     for number, (member, differing) in enumerate(
-        zip(members, differences(members), strict=True), 1
+        zip(members, differences(members, is_shared), strict=True), 1
     ):
         task = member.experiment.task
         needs_own_code = task == choices.task and member.experiment.exclusions.measures

@@ -11,6 +11,7 @@ from looprig.cohort.members import Member
 from looprig.errors import InputError
 from looprig.experiment.paradigm import find_paradigm, installed_tasks
 from looprig.experiment.schema import GROUND_RULES, SeatTable
+from looprig.record.export.sharing import public_parameters
 
 Facts = Mapping[str, Any]
 
@@ -21,9 +22,9 @@ _short = reprlib.Repr()
 _short.maxstring = 400
 
 
-def differences(members: Sequence[Member]) -> list[Facts]:
+def differences(members: Sequence[Member], is_shared: bool = False) -> list[Facts]:
     """For each session, those of its facts that are not the same in all."""
-    every = [facts_of(member) for member in members]
+    every = [facts_of(member, is_shared) for member in members]
     keys = dict.fromkeys(key for facts in every for key in facts)
     differing = [key for key in keys if any(it.get(key) != every[0].get(key) for it in every)]
     return [{key: facts.get(key) for key in differing} for facts in every]
@@ -51,14 +52,14 @@ def check_alike(members: Sequence[Member], may_differ: Collection[str], are_name
     _refuse_difference(members, free)
 
 
-def facts_of(member: Member) -> Facts:
+def facts_of(member: Member, is_shared: bool = False) -> Facts:
     """All about a session that could make its results differ, by a key that the user can name."""
     experiment, place = member.experiment, member.experiment.allocation
     facts: dict[str, Any] = {
         "study": place and place.study,
         "study.measure": place and place.measure,
         "seats": len(experiment.seat_tables),
-        "players": _players(experiment.seat_tables),
+        "players": _players(experiment.seat_tables, is_shared),
         "controllers": _counted(
             table.source(seat).partition(":")[0] for seat, table in experiment.people.items()
         ),
@@ -76,12 +77,15 @@ def facts_of(member: Member) -> Facts:
     }
     if member.is_simulated and experiment.people:
         stand_in = experiment.session.stand_in or "the task's first agent"
-        facts["session.stand_in"] = _model(stand_in, experiment.session.stand_in_parameters)
+        facts["session.stand_in"] = _model(
+            stand_in, experiment.session.stand_in_parameters, is_shared
+        )
     for file, text in member.header.sources.items():
         facts[f"code.{file}"] = hashlib.sha256(text.encode()).hexdigest()[:12]
-    for part in member.parts:
-        facts |= {f"file.{name}": sha256[:12] for name, sha256 in part.file_hashes.items()}
-    return facts
+    hashes = {name: it[:12] for part in member.parts for name, it in part.file_hashes.items()}
+    if is_shared:
+        return facts | ({"files": " ".join(sorted(hashes.values()))} if hashes else {})
+    return facts | {f"file.{name}": sha256 for name, sha256 in hashes.items()}
 
 
 def _refuse_difference(members: Sequence[Member], free: Collection[str]) -> None:
@@ -133,18 +137,21 @@ def _set_by_conditions(member: Member) -> list[str]:
     return [f"settings.{key}" for key in keys]
 
 
-def _players(tables: Sequence[SeatTable]) -> str:
+def _players(tables: Sequence[SeatTable], is_shared: bool) -> str:
     """Without their order, since a study moves its models round the seats."""
 
     def player(table: SeatTable) -> str:
         if table.agent:
-            return _model(table.agent, table.parameters) + (" with a sham" if table.sham else "")
+            timing = f" with the timing {table.timing.fingerprint}" if table.timing else ""
+            sham = " with a sham" if table.sham else ""
+            return _model(table.agent, table.parameters, is_shared) + timing + sham
         return "remote" if table.remote else "human"
 
     return _counted(map(player, tables))
 
 
-def _model(name: str, parameters: Mapping[str, Any]) -> str:
+def _model(name: str, parameters: Mapping[str, Any], is_shared: bool) -> str:
+    parameters = public_parameters(parameters) if is_shared else parameters
     listed = ", ".join(f"{key}={json.dumps(value)}" for key, value in sorted(parameters.items()))
     return f"{name} ({listed})" if listed else name
 

@@ -38,7 +38,7 @@ def timing_of(path: Path, seat: int | None) -> TimingTable:
     moves = _moves_of(load_member(member), seat)
     if moves.empty:
         raise InputError(
-            f"{path}: the person in seat {seat} has made no press or answer in a trial"
+            f"{path}: seat {seat} has no press or answer in a trial, but after a pause"
         )
     onsets_s = moves["time_s"] - moves["response_time_s"]
     is_first = ~(onsets_s.diff().abs() < _SAME_ONSET_S)

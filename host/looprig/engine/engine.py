@@ -98,6 +98,8 @@ class Engine:
         self._takes_samples = defines(task, "on_samples")
         self._four_way = FourWay() if task.is_four_way else None
         self._down: set[tuple[int, str, str]] = set()  # as the task sees it: seat, control, source
+        self._follows_levels = task.follows_levels
+        self._levels: dict[tuple[int, str], Edge | Samples] = {}  # which wait for a pause's end
         self._releases: list[Release] = []  # which wait until the task can take them
         self._late_ns = late_ns
         self._applied_ns = 0
@@ -151,6 +153,7 @@ class Engine:
         if isinstance(input, Takeover):
             self.status = Status.WAITING
             self.holders.clear()
+            self._levels.clear()
             self._four_way = self._four_way and FourWay()
             stage.leave_trial()
             stage.projector.watch(Watching(False), stage.now_ns)
@@ -192,7 +195,10 @@ class Engine:
             if stage.is_finished:
                 self.status = Status.ENDED
 
-        if isinstance(input, Edge):
+        if self._follows_levels and isinstance(input, (Edge, Samples)):
+            late = not self._take_level(input)
+            changed = changed or not late
+        elif isinstance(input, Edge):
             late = not self._press(input)
             changed = changed or (not late and (input.value != 0 or self._heeds_releases))
         elif isinstance(input, (Chord, Samples)):
@@ -234,6 +240,7 @@ class Engine:
                     self.has_started = True
                     self.task.start()
                 self._push_all()  # they may have moved in the pause
+                self._deliver_levels()
             case Recall() if not self.has_started:
                 self.stage.begin_anew(input.memory)
                 self.task = type(self.task)(self.stage, self.task.settings)
@@ -265,6 +272,10 @@ class Engine:
             return self.status is RUNNING
         if not (press := self._admit(edge)):
             return False
+        self._hand_over(edge, press)
+        return True
+
+    def _hand_over(self, edge: Edge, press: Press) -> None:
         if self._heeds_releases:
             change = self._down.add if edge.value else self._down.discard
             change((edge.seat, edge.control, edge.source))
@@ -272,9 +283,31 @@ class Engine:
             self.task.on_press(press)
         else:
             self.task.on_release(press)
-        return True
+
+    def _take_level(self, input: Edge | Samples) -> bool:
+        if not self.is_held_by(input.seat, input.source):
+            return False
+        place = input.seat, input.control
+        self._levels[place] = input
+        self._releases = [it for it in self._releases if (it.seat, it.control) != place]
+        if self.status is RUNNING:
+            self._deliver_levels()
+        return self.status is RUNNING
+
+    def _deliver_levels(self) -> None:
+        levels, self._levels = self._levels, {}
+        for input in levels.values():
+            if not self.is_held_by(input.seat, input.source):
+                continue
+            time_ns = max(input.time_ns, self._playing_since_ns) - self.stage.host_offset_ns
+            self.stage.input_ns = time_ns
+            if isinstance(input, Edge):
+                self._hand_over(input, Press(input.seat, input.control, time_ns))
+            else:
+                self._hand_over_motion(input, time_ns)
 
     def _let_go(self, release: Release) -> None:
+        self._levels.pop((release.seat, release.control), None)
         if self._four_way and release.control in DIRECTIONS:
             if not self.is_held_by(release.seat, release.source):
                 return
@@ -316,12 +349,15 @@ class Engine:
     def _move(self, samples: Samples) -> bool:
         if not self._is_timely(samples):
             return False
-        first_ns = self.stage.input_ns = samples.time_ns - self.stage.host_offset_ns
+        self.stage.input_ns = samples.time_ns - self.stage.host_offset_ns
+        self._hand_over_motion(samples, self.stage.input_ns)
+        return True
+
+    def _hand_over_motion(self, samples: Samples, first_ns: int) -> None:
         times_ns = [first_ns + 1000 * offset_us for offset_us in samples.offsets_us]
         calibration = self.holders[samples.seat].calibration or Calibration()
         deflections = calibration.deflections(samples.x, samples.y)
         self.task.on_motion(Motion(samples.seat, samples.control, times_ns, deflections))
-        return True
 
     def _sense(self, input: Signal | Readings) -> bool:
         """Hands the task a signal or samples, and tells whether it has run."""

@@ -73,6 +73,8 @@ class Decided(Tagged, frozen=True):
     source: str
     time_ns: int
     took_ns: int
+    is_outdated: bool
+    missed_steps: int
     notes: dict[str, Any]
 
 

@@ -89,6 +89,9 @@ class Task(ABC, Generic[S, V]):
     """The name of each seat's stick, if it has one."""
     is_four_way: ClassVar[bool] = False
     """Whether four buttons or keys will do for the stick."""
+    follows_levels: ClassVar[bool] = False
+    """Whether it only cares what is held now. Then a press or a movement is never too late, and one
+    that was made in a pause counts at the pause's end."""
     full_deflection_cm: ClassVar[float] = 10
     """How far from its centre a manipulandum is when the stick is fully out."""
     instructions: ClassVar[str] = ""

@@ -1,5 +1,6 @@
 """The keys of an experiment file, and the values that each one may have."""
 
+import hashlib
 import re
 from datetime import date
 from typing import Annotated, Any, Literal, NamedTuple, Self
@@ -74,6 +75,11 @@ class TimingTable(Settings):
 
     first_s: Annotated[_Delays, Field(min_length=1)]
     between_s: _Delays = Field(default=[])
+
+    @property
+    def fingerprint(self) -> str:
+        """Tells one person's timing from another's, and nothing of it."""
+        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:8]
 
 
 class SeatTable(Settings):

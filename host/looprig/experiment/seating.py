@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from looprig.agents.mimic import Timing
-from looprig.agents.own_agent import Agent, OwnMind, rhythm_of
+from looprig.agents.own_agent import Agent, rhythm_of
 from looprig.agents.paced import Mind, PacedKind
 from looprig.core.random import Random
 from looprig.engine.task import Settings, Task, defines, takes_only_answers
 from looprig.errors import InputError, choices
 from looprig.experiment.own_code import is_own, load_own
+from looprig.experiment.own_mind import OwnMind
 from looprig.experiment.paradigm import Paradigm
 from looprig.experiment.policy import POLICY, policy_kind
 from looprig.experiment.schema import ExperimentFile, SeatTable

@@ -25,6 +25,7 @@ class Condition(Settings):
     agents: int = Field(default=0, ge=0, le=MAX_SEATS)
     agent: str | None = None
     parameters: dict[str, Any] = Field(default={})
+    timing: str | dict[str, Any] | None = None
     settings: dict[str, Any] = Field(default={})
 
 
@@ -121,7 +122,8 @@ class Study:
                 continue
             table.pop("participant", None)
             person = {"sham": table, **code} if self.table.sham else {}
-            tables[number] = {"agent": agent, "parameters": condition.parameters, **person}
+            model = condition.model_dump(include={"parameters", "timing"}, exclude_none=True)
+            tables[number] = {"agent": agent, **model, **person}
         has_number = "participant" in self.base.paradigm.task.settings_type.model_fields
         settings = document.get("settings", {}) | condition.settings
         document |= {

@@ -4,6 +4,7 @@ import warnings
 import weakref
 from collections.abc import Iterable, Mapping
 from copy import deepcopy
+from difflib import get_close_matches
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
@@ -67,6 +68,10 @@ class ParallelEnvironment(pettingzoo.ParallelEnv[str, Any, Any]):
         if not (isinstance(seed, Integral) and 0 <= seed <= MAX_SEED):
             raise InputError(f"a seed is a whole number from 0 to {MAX_SEED}, not {seed!r}")
         self._next_seed = Random(int(seed), "episodes").below(2**32 - 1)
+        if misspelt := get_close_matches(
+            "record", [str(key) for key in options or () if key != "record"]
+        ):
+            raise InputError(f"there is no option {misspelt[0]!r}; did you mean 'record'?")
         seats, record = list(self._seats.values()), (options or {}).get("record")
         experiment = self._experiment.with_seed(int(seed))
         self._episode = episode = Episode(experiment, self._archive, seats, record and Path(record))

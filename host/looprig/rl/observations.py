@@ -3,6 +3,7 @@
 Where the type leaves something open, such as a list's length, examples of the view settle it.
 """
 
+import warnings
 import zlib
 from collections.abc import Callable, Collection, Mapping, Sequence, Set
 from dataclasses import dataclass, fields, is_dataclass
@@ -21,6 +22,7 @@ from looprig.errors import InputError
 
 _TEXT_BITS = 16
 _MOST_NUMBERS = 1_000_000
+_STATE_A_LENGTH = "annotate it like Annotated[list[int], looprig.About(longest=10)]"
 
 Examples = Callable[[], list[Any]]
 """Gives values that one place in the view has had. Finding them takes time."""
@@ -144,8 +146,11 @@ def _mapping(value_type: Any, examples: Examples, name: str) -> _Part:
 
 def _list(item_type: Any, examples: Examples, name: str, longest: int) -> _Part:
     """Each of its places has a flag that says whether it is taken."""
-    longest = max(longest, *map(len, examples()), 0)
-    cure = "annotate it like Annotated[list[int], looprig.About(longest=10)]"
+    lengths, cure = set(map(len, examples())), _STATE_A_LENGTH
+    if not longest and len(lengths) > 1:
+        problem = f"{name} has room for {max(lengths)} items, the most that blind play has made"
+        warnings.warn(f"{problem}; if a learner can make more, {cure}", stacklevel=1)
+    longest = max(longest, *lengths, 0)
     if not longest:
         raise InputError(f"nothing says how long {name} can get; {cure}")
     item = _part(item_type, lambda: [it for example in examples() for it in example], "")

@@ -31,7 +31,7 @@ class HeldControls:
         self._heeds_releases = heeds_releases(task)
 
     def follow(self, step: Step) -> Sequence[Release]:
-        """Releases a press whose own release came too late or in a pause, or may be lost."""
+        """Releases what was let go too late or in a pause, or whose release may be lost."""
         input = step.input
         if not isinstance(input, Edge | Samples):
             return self._release_lost(input) if isinstance(input, Gap) else ()
@@ -40,6 +40,8 @@ class HeldControls:
             # In a four-way task a stick gives a direction, which must not outlast its source.
             if not step.late and (self._is_four_way or grip.source.kind in SPRINGING_BACK):
                 self.grips[grip] = True
+            elif step.late and grip in self.grips and _ends_in_the_middle(input):
+                return [self._release(grip, None)]
         elif not input.value:
             if self.grips.pop(grip, False) and step.late and self._heeds_releases:
                 return [Release(input.seat, input.control, input.source)]
@@ -72,6 +74,12 @@ class HeldControls:
     def _release(self, grip: Grip, unheard_since_ns: int | None) -> Release:
         del self.grips[grip]
         return Release(grip.seat, grip.control, str(grip.source), unheard_since_ns)
+
+
+def _ends_in_the_middle(samples: Samples) -> bool:
+    """Only a board goes on sending while its stick is still."""
+    is_board = source_named(samples.source).kind is SourceKind.BOARD
+    return not is_board and not any(Calibration().deflections(samples.x, samples.y)[-1])
 
 
 def persons_press(input: Input, memory: Memory) -> Edge | Samples | None:

@@ -120,12 +120,14 @@ TABLES = {
         ),
     ),
     "agent_decisions": Table(
-        "A decision of a slow agent, or one that an agent has noted something of",
+        "A decision of a slow agent, one that has notes, or one that has missed its step",
         (
             *(TIME, _ERROR, _SEAT, _SOURCE),
-            _span("took_s", "From the question to `time_s`; in a simulation, its `latency_s`"),
+            _span("took_s", "From the question to its answer; in a simulation, its `latency_s`"),
+            Column("outdated", "truth", "A trial began or ended while the agent was deciding"),
+            Column("missed_steps", "integer", "Of a steady rate, the beats that passed meanwhile"),
             Column("notes", "any", "What it has noted, such as a prompt", role=Role.PRIVATE),
-            ATTEMPT,
+            *(ATTEMPT, KIND),
         ),
     ),
     "signals": Table(

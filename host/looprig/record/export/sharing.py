@@ -46,19 +46,30 @@ def without_private(
     return public, frames
 
 
+def public_parameters(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    """An agent's, without the name of its file and the address of its server."""
+    return {
+        key: "withheld" if key == "file" or "://" in str(value) else value
+        for key, value in parameters.items()
+    }
+
+
 def public_facts(session: Session) -> dict[str, Any]:
     """Only what is named here leaves the header."""
     header, experiment = session.header, session.header.experiment
     seats = [
-        table.model_dump(include={"agent", "parameters", "count"}, exclude_none=True)
+        table.model_dump(include={"agent", "count"}, exclude_none=True)
+        | {"parameters": public_parameters(table.parameters)}
+        | ({"timing": table.timing.fingerprint} if table.timing else {})
         for table in experiment.seats
     ]
+    stand_in = {"stand_in_parameters": public_parameters(experiment.session.stand_in_parameters)}
     place = experiment.allocation
     return {
         "task": experiment.task,
         "seed": experiment.seed,
         "settings": experiment.settings,
-        "session": experiment.session.model_dump(exclude_none=True),
+        "session": experiment.session.model_dump(exclude_none=True) | stand_in,
         "seats": seats,
         "allocation": place.model_dump(exclude={"study"}, exclude_none=True) if place else {},
         "mode": header.mode,

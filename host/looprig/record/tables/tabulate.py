@@ -202,8 +202,9 @@ class Tabulator:
                 rows["seat_answers"].append(
                     [moment, seat, name, value, step.late, is_sham, *origin]
                 )
-            case inputs.Decided(seat, source, time_ns, took_ns, notes):
-                decision = [seat, source, took_ns / 1e9, from_stored(notes) or None, self._attempt]
+            case inputs.Decided(seat, source, time_ns, took_ns, is_outdated, missed_steps, notes):
+                timing = took_ns / 1e9, is_outdated, missed_steps
+                decision = seat, source, *timing, from_stored(notes) or None, self._attempt, "agent"
                 rows["agent_decisions"].append([note(time_ns), *decision])
             case inputs.Samples(seat, control, offsets_us, x, y):
                 kind, is_sham = self._identify(input, step)

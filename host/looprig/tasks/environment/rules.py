@@ -39,6 +39,7 @@ class Environment(Task[EnvironmentSettings, View]):
     """Each environment gets a subclass, with its seats, its controls and its rate."""
 
     settings_type = EnvironmentSettings
+    follows_levels = True
     events = ("step",)
     tables: ClassVar = {"trials": Episode, "outcomes": Outcome, "env_steps": StepRow}
     varying_settings = ("episodes",)
