@@ -71,7 +71,7 @@ def test_edge_to_frame_for_a_minute_across_a_wrap_with_a_steady_heap(pico, tmp_p
     lags_us = [host.written(edge) - true_us for true_us, edge in pairs]
     p50, p99, _ = figures("edge to frame written", lags_us)
     assert set(np.diff(stamps)) == {1000}
-    assert after - before < 300  # the KeyboardInterrupt's traceback
+    assert after - before < 400  # Ctrl-C takes 368, after a second as after a minute
     if p50 > 300 or p99 > 600:
         pytest.xfail(
             f"the aims are 300 and 600 µs, not {p50:.0f} and {p99:.0f}: see docs/timing.md"
