@@ -10,9 +10,10 @@ unexport PYTHONDONTWRITEBYTECODE
 
 C_SOURCES := $(wildcard csrc/*.c csrc/*/*.c)
 C_HEADERS := $(wildcard csrc/*.h csrc/*/*.h)
+FIRMWARE_CORE := $(wildcard device/arduino/src/core/*.c device/arduino/src/core/*/*.c)
 STUBS := micropython-rp2-rpi_pico-stubs==1.29.0.post1
 
-.PHONY: demo test test-quick test-pico test-display lint sanitize soak fuzz parts generate
+.PHONY: demo test test-quick test-pico test-arduino test-display lint sanitize soak fuzz parts generate
 
 demo: .venv/built
 	$(BIN)/looprig demo
@@ -31,6 +32,14 @@ test-pico: .venv/built .venv/tools
 	$(NPM_INSTALL) --prefix .tools/pico rp2040js@1.4.3
 	$(BIN)/pytest tests/pico --numprocesses 2 --timeout 3000 -rP
 
+AVR_PACKAGES := gcc-avr avr-libc arduino-core-avr arduino-builder avrdude libsimavr-dev libelf-dev \
+	gcc-arm-none-eabi libnewlib-dev
+# On Debian or Ubuntu. It asks for root only to install what is missing.
+test-arduino: .venv/built .venv/tools
+	dpkg --status $(AVR_PACKAGES) >/dev/null 2>&1 || $$([ "$$(id -u)" = 0 ] || echo sudo) sh -c \
+		"apt-get update -qq && apt-get install -qq --yes --no-install-recommends $(AVR_PACKAGES)"
+	$(BIN)/pytest tests/arduino --timeout 600 -rP
+
 # On an idle computer, with Debian's xvfb, pulseaudio, chromium and firefox-esr.
 test-display: .venv/built .venv/tools
 	$(BIN)/pytest tests/display --timeout 900 -rP
@@ -42,7 +51,7 @@ lint: .venv/built .venv/tools .tools/stubs .tools/typescript
 	$(BIN)/python scripts/generate_reference.py --check
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
-	$(CC) -std=c11 -O2 -Wall -Wextra -Wpedantic -Werror -fsyntax-only $(C_SOURCES)
+	$(CC) -std=c11 -O2 -Wall -Wextra -Wpedantic -Werror -fsyntax-only $(C_SOURCES) $(FIRMWARE_CORE)
 	$(BIN)/pyright
 	$(BIN)/pyright --project device
 	$(BIN)/lint-imports --no-logo

@@ -1,4 +1,4 @@
-"""Writes the wire constants of the firmware, the C core and the host from protocol/messages.toml.
+"""Writes the wire constants of both firmwares, the C core and the host from the message table.
 
 With --check it writes nothing, and fails if a committed file is out of date.
 """
@@ -36,8 +36,8 @@ def offsets(name: str, layout: Table, start: int) -> Iterator[tuple[str, int]]:
         yield f"{name}_size".upper(), start
 
 
-def firmware(table: Table) -> Iterator[str]:
-    yield f'"""Types, offsets and sizes. {NOTICE}"""\n\nfrom micropython import const'
+def device_constants(table: Table) -> list[list[tuple[str, int]]]:
+    """In groups: the protocol's own, the kinds, and each record's and each message's."""
     groups = [
         [*constants(table), *offsets("header", table["header"], 0)],
         [(f"KIND_{name.upper()}", value) for name, value in table["kinds"].items()],
@@ -46,9 +46,23 @@ def firmware(table: Table) -> Iterator[str]:
     for name, message in table["messages"].items():
         fields = offsets(name, message, size_of(table["header"]))
         groups.append([(name.upper(), message["type"]), *fields])
-    for group in groups:
+    return groups
+
+
+def firmware(table: Table) -> Iterator[str]:
+    yield f'"""Types, offsets and sizes. {NOTICE}"""\n\nfrom micropython import const'
+    for group in device_constants(table):
         yield ""
         yield from (f"{name} = const({value})" for name, value in group)
+
+
+def c_firmware(table: Table) -> Iterator[str]:
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    yield f"/* Types, offsets and sizes. {NOTICE} */\n#pragma once\n"
+    yield f'#define LR_RELEASE "{project["version"]}"'
+    for group in device_constants(table):
+        yield ""
+        yield from (f"#define LR_{name} {value}" for name, value in group)
 
 
 def c_header(table: Table) -> Iterator[str]:
@@ -56,16 +70,25 @@ def c_header(table: Table) -> Iterator[str]:
     yield from (f"#define LR_{name} {value}" for name, value in constants(table))
 
 
+def crc_lines(zeros: int, indent: str) -> Iterator[str]:
+    """CRC-32's state after each byte and so many zero bytes."""
+    states = [~zlib.crc32(bytes([byte]) + bytes(zeros), 0xFFFFFFFF) for byte in range(256)]
+    words = [f"0x{state & 0xFFFFFFFF:08X}," for state in states]
+    yield from (indent + " ".join(words[at : at + 8]) for at in range(0, 256, 8))
+
+
 def crc_table(_table: Table) -> Iterator[str]:
     yield f"/* Row n is CRC-32's state after a byte and n zero bytes. {NOTICE} */"
     yield "#pragma once\n#include <stdint.h>\n\nstatic const uint32_t CRC_TABLE[8][256] = {"
     for zeros in range(8):
-        states = [~zlib.crc32(bytes([byte]) + bytes(zeros), 0xFFFFFFFF) for byte in range(256)]
-        words = [f"0x{state & 0xFFFFFFFF:08X}," for state in states]
-        yield "    {"
-        yield from ("        " + " ".join(words[at : at + 8]) for at in range(0, 256, 8))
-        yield "    },"
+        yield from ("    {", *crc_lines(zeros, 8 * " "), "    },")
     yield "};"
+
+
+def c_firmware_crc_table(_table: Table) -> Iterator[str]:
+    yield f"/* CRC-32's state after each byte. {NOTICE} */"
+    yield '#include "bytes.h"\n\nconst LR_ROM uint32_t lr_crc_table[256] = {'
+    yield from (*crc_lines(0, 4 * " "), "};")
 
 
 def host_class(name: str, layout: Table) -> Iterator[str]:
@@ -120,6 +143,8 @@ def main() -> None:
     table = tomllib.loads((ROOT / "protocol/messages.toml").read_text(encoding="utf-8"))
     targets = {
         "device/rigfw/wire.py": firmware,
+        "device/arduino/src/core/link/wire.h": c_firmware,
+        "device/arduino/src/core/link/crc_table.c": c_firmware_crc_table,
         "csrc/wire.h": c_header,
         "csrc/crc_table.h": crc_table,
         "host/looprig/wire/messages.py": host,

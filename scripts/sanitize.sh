@@ -1,5 +1,5 @@
 #!/bin/sh
-# Runs the tests of the C core on a build with AddressSanitizer and UBSan.
+# Runs the tests of the host's C core, and of the C firmware's, on a build with AddressSanitizer and UBSan.
 set -eu
 
 runtime=$($CC -print-file-name=libasan.so)
@@ -19,6 +19,7 @@ CFLAGS="$flags -g -Werror" LDFLAGS="$flags" \
 export PYTHONPATH="$build/lib" PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0
 export LD_PRELOAD="$runtime $($CC -print-file-name=libstdc++.so.6)"
 python -c 'import looprig.core._native as core; assert "sanitized" in core.__file__, core.__file__'
-pytest --quiet --capture=sys tests/core tests/wire/test_clock.py tests/tasks/*/test_science.py \
+CFLAGS="$flags -g" pytest --quiet --capture=sys tests/core tests/wire/test_clock.py tests/tasks/*/test_science.py \
     tests/tasks/neurongame/test_models.py tests/tasks/neurongame/test_rules.py \
+    tests/device/test_c_core.py \
     -k "not test_science or check_vector or core_agrees or kalman"

@@ -5,6 +5,10 @@ from contextlib import contextmanager
 from difflib import get_close_matches
 
 
+class DeploymentError(Exception):
+    """A deployment went wrong on the way. Deploying again is safe."""
+
+
 class InputError(Exception):
     """A file, option or port is wrong. The message names it, the place and the cure."""
 

@@ -10,8 +10,7 @@ import pytest
 from looprig.boards.conform import RULES, conform, rig, unseen
 from looprig.boards.conform.examiner import Options
 from looprig.boards.tools.profile import FIRMWARE
-from looprig.wire.link import Link
-from tests.support.bench import Bench
+from tests.support.bench import BenchWire
 from tests.support.rigs import pins_of
 
 JUMPERS = [("ttl", "button0"), ("ttl", "button1")]
@@ -92,38 +91,6 @@ LISTED = [
     ("clock wraps at 2**32", "does not wrap", "clock", "(wraps >> 2) & 0xFF", "0"),
     ("records wrap at 2**16", "wrap at 2²⁸", "link/stream", "(number >> (8 * i)) & 0xFF", "0 if i > 1 else (number >> (8 * i)) & 0xFF"),
 ]  # fmt: skip
-
-
-class BenchWire:
-    """Takes the place of the bench's own host."""
-
-    def __init__(self, root, seed=0, **options):
-        self.bench = bench = Bench(root=root, seed=seed, **options)
-        bench.link, self.heard = Link(1, 0), []
-        bench.up.spoil = lambda data: self.heard.append(data) or b""
-        bench.hardware.jumpers = [(14, 2, 1), (14, 3, 1), (15, 5, 1)]
-        bench.firmware.module("machine").is_port_open = lambda: bench.is_port_open
-
-    def now_ns(self):
-        return self.bench.now_ns
-
-    def write(self, data):
-        self.bench.down.send(self.bench.now_ns, data)
-
-    def read(self):
-        self.bench.run(self.bench.random.uniform(0.0002, 0.0008))
-        data, self.heard[:] = b"".join(self.heard), []
-        return data
-
-    def hang_up(self, seconds):
-        self.bench.close_port(seconds)
-        self.bench.link = Link(1, 0)
-
-    def press_all(self, _request):
-        for level in (0, 1):
-            for pin in range(4, 10):
-                self.bench.hardware.change(self.bench.now_ns, pin, level)
-            self.bench.run(0.02)
 
 
 def rig_pins():

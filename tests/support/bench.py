@@ -227,8 +227,12 @@ class Bench:
     def read_byte(self):
         return self._unread.popleft()
 
+    @property
+    def room(self):
+        return USB_BUFFER - self._unsent_bytes - len(self._held)
+
     def can_write(self):
-        return not self._is_connected or self._unsent_bytes + len(self._held) < USB_BUFFER
+        return not self._is_connected or self.room > 0
 
     def write(self, data):
         if not self.is_port_open:
@@ -294,3 +298,35 @@ class Bench:
         self.news += self.link.receive(data, self.now_ns) + self.link.poll(self.now_ns)
         if data := self.link.outgoing(self.now_ns):
             self.down.send(self.now_ns, data)
+
+
+class BenchWire:
+    """Takes the place of the bench's own host."""
+
+    def __init__(self, root=FIRMWARE, seed=0, **options):
+        self.bench = bench = Bench(root=root, seed=seed, **options)
+        bench.link, self.heard = Link(1, 0), []
+        bench.up.spoil = lambda data: self.heard.append(data) or b""
+        bench.hardware.jumpers = [(14, 2, 1), (14, 3, 1), (15, 5, 1)]
+        bench.firmware.module("machine").is_port_open = lambda: bench.is_port_open
+
+    def now_ns(self):
+        return self.bench.now_ns
+
+    def write(self, data):
+        self.bench.down.send(self.bench.now_ns, data)
+
+    def read(self):
+        self.bench.run(self.bench.random.uniform(0.0002, 0.0008))
+        data, self.heard[:] = b"".join(self.heard), []
+        return data
+
+    def hang_up(self, seconds):
+        self.bench.close_port(seconds)
+        self.bench.link = Link(1, 0)
+
+    def press_all(self, _request):
+        for level in (0, 1):
+            for pin in range(4, 10):
+                self.bench.hardware.change(self.bench.now_ns, pin, level)
+            self.bench.run(0.02)

@@ -61,10 +61,12 @@ def upset(bench, chance, faults):
         bench.plug()
 
 
-def deliver(edges, seed):
+def deliver(edges, seed, start_ticks=2**30 - 3_000_000, **options):
     """Plays edges and a stick through every kind of fault, and checks each against the truth."""
     chance, counts = random.Random(seed), Counter()
-    bench = Bench(presses(chance, edges), stick_hz=400, start_ticks=2**30 - 3_000_000, seed=seed)
+    bench = Bench(
+        presses(chance, edges), stick_hz=400, start_ticks=start_ticks, seed=seed, **options
+    )
     samples = bench.log_samples()
     bench.run_until_open()
     bench.up.spoil, bench.down.spoil = spoiler(chance, counts), spoiler(chance, counts)

@@ -9,7 +9,7 @@ import typer
 
 from looprig.cli import emulate
 from looprig.cli.output import Json, report, warn
-from looprig.errors import InputError
+from looprig.errors import DeploymentError, InputError
 from looprig.files import draft
 
 app = typer.Typer(help="Work with controllers.", no_args_is_help=True)
@@ -24,7 +24,7 @@ _tell = partial(print, flush=True)
 
 @app.command("list")
 def list_boards(ports: Ports = None, as_json: Json = False) -> None:
-    """Show what runs on each port. Only Picos, virtual boards and named ports are sent anything."""
+    """Show what runs on each port. Only known boards and named ports are sent anything."""
     from looprig.boards.tools.deploy import HOW_TO_FLASH
     from looprig.boards.tools.survey import survey
     from looprig.tables.text import aligned
@@ -36,6 +36,8 @@ def list_boards(ports: Ports = None, as_json: Json = False) -> None:
         cells = found.port, found.state, found.id, found.firmware, found.profile, build, found.note
         rows.append([cell or "" for cell in cells])
     text = aligned(rows) if findings else f"No board is plugged in. {HOW_TO_FLASH}"
+    if any(found.state == "not asked" for found in findings):
+        text += "\nTo ask one of the others, such as an Arduino, name its port. That may reset it."
     if any(found.stale for found in findings):
         text += (
             "\n`looprig device deploy --all` updates the stale boards, and keeps their profiles."
@@ -50,22 +52,35 @@ def deploy(
         str | None,
         typer.Option(
             metavar="P",
-            help="hub, button, box, stick, arcade, reward, or a file. By default, the board's own.",
+            help="Such as hub, reward, uno or leonardo, or a file. By default, the board's own.",
         ),
     ] = None,
-    every: Annotated[bool, typer.Option("--all", help="Every Pico that is plugged in.")] = False,
+    every: Annotated[
+        bool, typer.Option("--all", help="Every known board that is plugged in.")
+    ] = False,
     replace_main: Annotated[
-        bool, typer.Option("--replace-main", help="Set another program's main.py aside.")
+        bool,
+        typer.Option("--replace-main", help="Set another main.py aside, or overwrite a sketch."),
     ] = False,
     replace_profile: Annotated[
         bool, typer.Option("--replace-profile", help="With --all: also on boards with another.")
     ] = False,
+    sketch: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Only write an Arduino's sketch there.")
+    ] = None,
 ) -> None:
     """Install the firmware and a pin profile. If it is interrupted, just repeat it."""
-    from looprig.boards.tools.deploy import DeploymentError, deploy
+    from looprig.boards.arduino.deploy import HOW_TO_UPLOAD
+    from looprig.boards.arduino.sketch import write_sketch
+    from looprig.boards.fleet import deploy_to
     from looprig.boards.tools.profile import Profile
 
     checked, status = Profile.find(profile) if profile else None, 0
+    if sketch:
+        if not checked or checked.file.board == "pico" or ports or every:
+            raise InputError("--sketch needs an Arduino's --profile, and no port")
+        _tell(f"Wrote {write_sketch(checked, sketch)}. {HOW_TO_UPLOAD}")
+        return
     if every and ports:
         raise InputError("give either ports or --all")
     if replace_profile and not profile:
@@ -73,7 +88,7 @@ def deploy(
     replacing = {"replace_main": replace_main, "replace_profile": replace_profile or not every}
     for port in ports or (_plugged_in(real=True) if every else [_the_port(None, real=True)]):
         try:
-            board = deploy(port, checked, _tell, **replacing)
+            board = deploy_to(port, checked, _tell, **replacing)
         except (InputError, DeploymentError) as error:
             warn([str(error)])
             status = max(status, 2 if isinstance(error, InputError) else 1)
@@ -199,7 +214,9 @@ def _plugged_in(real: bool = False) -> list[str]:
 
     found = [port for port in list_ports() if port.is_supported]
     if not (names := [port.name for port in found if not (real and port.label == VIRTUAL)]):
-        raise InputError(f"no Pico with MicroPython is plugged in. {HOW_TO_FLASH}")
+        raise InputError(
+            f"no Pico with MicroPython is plugged in. For an Arduino, name its port. {HOW_TO_FLASH}"
+        )
     return names
 
 

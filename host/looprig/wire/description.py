@@ -56,6 +56,7 @@ class Description(BaseModel):
     holds: tuple[int, int] | None = None  # events, and samples
     active_low: tuple[int, int] | None = None  # a bit for each input, and for each output
     restarted: str | None = None
+    fault: str | None = None
     sets: bool = False
     reflexes: int = Field(default=0, ge=0)
     valves: int = 0  # a bit for each output
@@ -79,11 +80,14 @@ class Description(BaseModel):
     @classmethod
     def parse(cls, text: bytes) -> Self:
         try:
-            return cls.model_validate_json(text)
+            description = cls.model_validate_json(text)
         except ValidationError as error:
             fault = error.errors()[0]
             place = ".".join(map(str, fault["loc"])) or "its JSON"
             raise ProtocolError(f"its description is wrong at {place}: {fault['msg']}") from None
+        if description.fault:
+            raise ProtocolError(f"it says that it is set up wrongly: {description.fault}")
+        return description
 
     @property
     def stick_calibration(self) -> Calibration:

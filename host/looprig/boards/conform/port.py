@@ -1,10 +1,12 @@
 """A serial port as the examiner's wire."""
 
 import time
+from contextlib import suppress
 
 import serial
 
-from looprig.boards.link.transport import OpenPort, open_port
+from looprig.boards.link.identify import greet
+from looprig.boards.link.transport import BAUD_RATES, OpenPort, open_port
 from looprig.errors import InputError
 from looprig.system.clock import now_ns
 
@@ -13,8 +15,11 @@ class PortWire:
     now_ns = staticmethod(now_ns)
 
     def __init__(self, name: str) -> None:
-        self._name = name
+        self._name, self._baud = name, BAUD_RATES[0]
         self._port = self._open()
+        with suppress(InputError):  # the first rule tells what is wrong with its answer
+            if answer := greet(self._port):
+                self._baud = answer.baud
 
     def close(self) -> None:
         self._port.close()
@@ -39,7 +44,7 @@ class PortWire:
             raise self._gone() from None
 
     def _open(self) -> OpenPort:
-        port = open_port(self._name)
+        port = open_port(self._name, self._baud)
         port.timeout = 0.002
         return port
 

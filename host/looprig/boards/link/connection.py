@@ -3,10 +3,20 @@
 import asyncio
 import secrets
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from looprig.boards.link.discovery import ports_of
-from looprig.boards.link.transport import NATIVE_TRANSPORT, Transport, open_port
+from looprig.boards.link.discovery import ports_of, remember
+from looprig.boards.link.transport import (
+    ANSWER_S,
+    BAUD_RATES,
+    NATIVE_TRANSPORT,
+    RESTART_S,
+    OpenPort,
+    Transport,
+    open_port,
+    try_next_baud,
+)
 from looprig.errors import InputError
 from looprig.system.clock import Alarm, now_ns
 from looprig.wire.codec import ProtocolError
@@ -15,7 +25,7 @@ from looprig.wire.news import News
 
 _SEARCH_PAUSE_S = 0.2
 _LAST_WORDS_NS = 6_000_000_000  # longer than the longest pulse
-_PATIENCE_S = 3  # with a port on which nothing answers, before the others are tried
+_PATIENCE_S = 3  # with a board that has gone silent, twice over, before other ports are tried
 
 
 class Connection:
@@ -34,7 +44,7 @@ class Connection:
         self.port: str | None = None
         self.on_trouble: Callable[[str], None] = lambda trouble: None
         self._troubles: set[str] = set()
-        self._ports = ports
+        self._ports, self._baud = ports, BAUD_RATES[0]
         self._on_news = on_news
         self._transport_type = transport
         self._transport: Transport | None = None
@@ -88,7 +98,7 @@ class Connection:
     async def _visit(self, name: str) -> None:
         """Stays for as long as the right board answers on this port."""
         try:
-            port = await asyncio.to_thread(open_port, name)
+            port = await asyncio.to_thread(open_port, name, self._baud)
         except InputError as error:
             if name in self._ports[:1] and Path(name).exists():
                 self._complain(str(error))
@@ -101,25 +111,43 @@ class Connection:
         self._transport = transport = self._transport_type(port, self._receive, self._lose)
         self._is_port_free.clear()
         try:
+            self.link.plug(now_ns())
+            await self._find_baud(name, port)
             await self._stay(name)
         finally:
             transport.stop()
             await asyncio.to_thread(transport.close)
             self._is_port_free.set()
 
+    async def _find_baud(self, name: str, port: OpenPort) -> None:
+        """Greets at each rate in turn, beginning with the one that has worked before."""
+        for _ in range(round(RESTART_S / ANSWER_S)):
+            self.flush()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._left.wait(), ANSWER_S)
+            if not self._transport:
+                return
+            if self.link.phase is not Phase.GREETING and self.link.description:
+                await asyncio.to_thread(remember, name, self.link.description)
+                return
+            self._baud = try_next_baud(port, self._baud)
+            self.link.plug(now_ns())
+        self._give_up(name)
+
     async def _stay(self, name: str) -> None:
-        self.link.plug(now_ns())
-        self.flush()
-        was_silent = True
+        was_silent = False
         while self._transport:
             try:
                 await asyncio.wait_for(self._left.wait(), _PATIENCE_S)
             except TimeoutError:
                 is_silent = self.link.phase is Phase.GREETING
                 if is_silent and was_silent:
-                    self._complain(f"nothing answers on {name}; deploy the firmware there")
-                    self._lose()
+                    self._give_up(name)
                 was_silent = is_silent
+
+    def _give_up(self, name: str) -> None:
+        self._complain(f"nothing answers on {name}; deploy the firmware there")
+        self._lose()
 
     def _receive(self, data: bytes, time_ns: int) -> None:
         self.received_ns = time_ns

@@ -2,11 +2,20 @@
 
 import json
 import time
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import serial
 
-from looprig.boards.link.transport import OpenPort, open_port
+from looprig.boards.link.discovery import remember
+from looprig.boards.link.transport import (
+    ANSWER_S,
+    BAUD_RATES,
+    RESTART_S,
+    OpenPort,
+    open_port,
+    try_next_baud,
+)
 from looprig.core.frames import Decoder
 from looprig.errors import InputError
 from looprig.wire.codec import ProtocolError, decode, encode
@@ -14,17 +23,23 @@ from looprig.wire.description import Description
 from looprig.wire.messages import Hello, Identity, Stop, Store
 
 SOFT_RESET = b"\x04"
-_REPEAT_S = 0.5
-_PATIENCE_S = 3  # covers a board that resets when its port opens
+
+
+class Answer(NamedTuple):
+    boot: int
+    description: Description
+    baud: int
 
 
 def identify(
-    name: str, patience_s: float = _PATIENCE_S, heard: bytearray | None = None
+    name: str, patience_s: float = RESTART_S, heard: bytearray | None = None
 ) -> Description | None:
     """Changes nothing on the board. None if nothing answers; `heard` gets all that came."""
     with open_port(name) as port:
-        answer = _ask(port, encode(Hello()), patience_s, heard)
-    return answer and answer[1]
+        answer = greet(port, patience_s, heard)
+    if answer:
+        remember(name, answer.description)
+    return answer and answer.description
 
 
 def restart(name: str, patience_s: float, heard: bytearray) -> Description | None:
@@ -34,18 +49,32 @@ def restart(name: str, patience_s: float, heard: bytearray) -> Description | Non
     """
     with open_port(name) as port:
         port.write(SOFT_RESET)
-        answer = _ask(port, encode(Hello()), patience_s, heard)
-    return answer and answer[1]
+        answer = greet(port, patience_s, heard)
+    return answer and answer.description
 
 
 def store_calibration(name: str, key: str, value: dict[str, Any]) -> None:
-    text = json.dumps({key: value}, separators=(",", ":")).encode()
+    text, kept = json.dumps({key: value}, separators=(",", ":")).encode(), None
     with open_port(name) as port:
-        if answer := _ask(port, encode(Hello()), _PATIENCE_S):
-            boot = answer[0]
-            answer = _ask(port, encode(Stop(), boot) + encode(Store(text), boot), _PATIENCE_S)
-    if answer is None or not _is_close(answer[1].calibration, json.loads(text)):
+        if answer := greet(port):
+            request = encode(Stop(), answer.boot) + encode(Store(text), answer.boot)
+            kept = _ask(port, request, RESTART_S, None, lambda: answer.baud)
+    if kept is None or not _is_close(kept.description.calibration, json.loads(text)):
         raise InputError(f"the board on {name} did not keep the calibration; deploy it again")
+
+
+def greet(
+    port: OpenPort, patience_s: float = RESTART_S, heard: bytearray | None = None
+) -> Answer | None:
+    """Tries each baud rate in turn on a newly opened port, and stays at the right one."""
+    baud: int | None = None
+
+    def next_baud() -> int:
+        nonlocal baud
+        baud = try_next_baud(port, baud) if baud else BAUD_RATES[0]
+        return baud
+
+    return _ask(port, encode(Hello()), patience_s, heard, next_baud)
 
 
 def _is_close(kept: object, given: object) -> bool:
@@ -58,20 +87,25 @@ def _is_close(kept: object, given: object) -> bool:
 
 
 def _ask(
-    port: OpenPort, question: bytes, patience_s: float, heard: bytearray | None = None
-) -> tuple[int, Description] | None:
-    """Repeats the question until an identity answers it. Returns the boot and the description."""
+    port: OpenPort,
+    question: bytes,
+    patience_s: float,
+    heard: bytearray | None,
+    set_baud: Callable[[], int],
+) -> Answer | None:
+    """Repeats the question until an identity answers it."""
     decoder, give_up = Decoder(), time.monotonic() + patience_s
     try:
         while (asked := time.monotonic()) < give_up:
+            baud = set_baud()
             port.write(question)
-            while time.monotonic() < asked + _REPEAT_S:
+            while time.monotonic() < asked + ANSWER_S:
                 data = port.read(max(1, port.in_waiting))
                 if heard is not None:
                     heard += data
                 for decoded in map(decode, decoder.feed(data)):
                     if decoded and isinstance(decoded[2], Identity):
-                        return decoded[0], Description.parse(decoded[2].description)
+                        return Answer(decoded[0], Description.parse(decoded[2].description), baud)
     except serial.SerialTimeoutException:
         pass  # nothing there reads
     except (ProtocolError, OSError) as error:

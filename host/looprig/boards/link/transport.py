@@ -17,7 +17,12 @@ from looprig.boards.link.loopback import LoopbackPort, linked_socket
 from looprig.errors import InputError
 from looprig.system.clock import now_ns
 
-_BAUD = 921_600  # USB ignores it
+BAUD_RATES = (921_600, 500_000, 1_000_000)
+"""The protocol's, and those that a 16 MHz chip can make. USB ignores them."""
+ANSWER_S = 0.5
+"""A device answers within this time, if the rate is right."""
+RESTART_S = 3 + len(BAUD_RATES) * ANSWER_S
+"""Covers a board that resets when its port opens, and then a try at each rate."""
 _STANDARD_BAUD = 115_200
 _DRAIN_S = 0.2
 _READ_SIZE, _READ_S = 4096, 0.1
@@ -53,11 +58,11 @@ class SerialPort(serial.Serial):
 OpenPort = SerialPort | LoopbackPort
 
 
-def open_port(name: str) -> OpenPort:
+def open_port(name: str, baud: int = BAUD_RATES[0]) -> OpenPort:
     try:
         if number := linked_socket(name):
             return LoopbackPort(name, number, _READ_S)
-        return _open_serial(name)
+        return _open_serial(name, baud)
     except (OSError, ValueError) as error:
         cure = _CURES.get(getattr(error, "errno", None) or 0)
         cure = cure or next((it for word, it in _WINDOWS_CURES.items() if word in str(error)), None)
@@ -65,9 +70,18 @@ def open_port(name: str) -> OpenPort:
         raise InputError(f"the port {name} {cure}") from None
 
 
-def _open_serial(name: str) -> SerialPort:
+def try_next_baud(port: OpenPort, baud: int) -> int:
+    """Changes from this rate to the next, and returns that. Reopening would reset an Uno."""
+    baud = BAUD_RATES[(BAUD_RATES.index(baud) + 1) % len(BAUD_RATES)]
+    if isinstance(port, SerialPort):
+        with contextlib.suppress(Exception):  # not every adapter has every rate, or is still there
+            port.baudrate = baud
+    return baud
+
+
+def _open_serial(name: str, baud: int) -> SerialPort:
     try:
-        return SerialPort(name, _BAUD, timeout=_READ_S, write_timeout=0.5, exclusive=True)
+        return SerialPort(name, baud, timeout=_READ_S, write_timeout=0.5, exclusive=True)
     except OSError as error:
         if error.errno != errno.ENOTTY:
             raise

@@ -22,7 +22,7 @@ from looprig.boards.link.identify import SOFT_RESET, restart
 from looprig.boards.link.transport import open_port
 from looprig.boards.tools.firmware import FOLDER, PROFILE_PATH, firmware_files
 from looprig.boards.tools.profile import Profile
-from looprig.errors import InputError
+from looprig.errors import DeploymentError, InputError
 from looprig.experiment.validation import PlaceError
 from looprig.wire.description import Description
 
@@ -35,10 +35,6 @@ HOW_TO_FLASH = (
 _OUR_MAIN = re.compile(rb"from rigfw\.\w+ import main")
 _TRIES = 4
 _START_S = 90  # a Pico compiles the firmware in five; an emulator takes far longer
-
-
-class DeploymentError(Exception):
-    """It went wrong on the way. Deploying again is safe."""
 
 
 def deploy(

@@ -17,7 +17,7 @@ def firmware_files(profile: Profile) -> tuple[dict[str, bytes], str]:
 
     A build is the hash of the code, a hyphen, and the hash of the profile.
     """
-    build = f"{_hash(_code(), 8)}-{_hash(profile.for_firmware(), 4)}"
+    build = f"{short_hash(_code(), 8)}-{short_hash(profile.for_firmware(), 4)}"
     return {PROFILE_PATH: json.dumps(profile.for_firmware(build)).encode(), **_code()}, build
 
 
@@ -25,7 +25,7 @@ def is_stale(board: Description) -> bool | None:
     """Whether deploying would change its code. None unless it is a board that we deploy to."""
     if not board.build or not board.firmware.startswith("looprig "):
         return None
-    return not board.build.startswith(f"{_hash(_code(), 8)}-")
+    return not board.build.startswith(f"{short_hash(_code(), 8)}-")
 
 
 @cache
@@ -44,5 +44,5 @@ def _code() -> dict[str, bytes]:
     return files
 
 
-def _hash(value: object, digits: int) -> str:
+def short_hash(value: object, digits: int) -> str:
     return hashlib.sha256(repr(value).encode()).hexdigest()[:digits]

@@ -1,4 +1,4 @@
-"""Pin profiles: which pin of a Pico or a Pico 2 does what, in the form that the firmware takes."""
+"""Pin profiles: which pin of a board does what, and the form in which a Pico takes that."""
 
 import re
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any, Self
 
+from looprig.boards.arduino.pins import check_for_arduino, in_arduino_terms
 from looprig.boards.tools.profile_checks import check_profile, pulse_machines
 from looprig.boards.tools.profile_file import InputTable, ProfileFile
 from looprig.errors import InputError, choices
@@ -17,7 +18,13 @@ _RECORD_US, _MOST_WORDS = 4000, 20  # of a record of scans
 _DIMMED_BITS = 16
 
 
+def arduino_profiles() -> dict[str, Path]:
+    """Those that come with looprig."""
+    return {path.stem: path for path in sorted(FIRMWARE.glob("arduino/extras/*.toml"))}
+
+
 def shipped_profiles() -> dict[str, Path]:
+    """Those for a Pico."""
     return {path.stem: path for path in sorted(FIRMWARE.glob("profiles/*.toml"))}
 
 
@@ -28,13 +35,13 @@ class Profile:
 
     @classmethod
     def find(cls, name_or_path: str) -> Self:
-        shipped = shipped_profiles()
+        shipped = shipped_profiles() | arduino_profiles()
         path = shipped.get(name_or_path, Path(name_or_path))
         if not path.suffix and not path.is_file():
             raise InputError(f"no profile {name_or_path!r}; {choices(name_or_path, shipped)}")
         try:
-            file = validate(ProfileFile, read_toml(path))
-            check_profile(file)
+            file = validate(ProfileFile, in_arduino_terms(read_toml(path)))
+            (check_profile if file.board == "pico" else check_for_arduino)(file)
         except PlaceError as error:
             raise InputError(f"{path}: {error}") from None
         return cls(re.sub(r"[^\w-]", "_", path.stem, flags=re.ASCII)[:24], file)
@@ -48,7 +55,8 @@ class Profile:
 
     def for_firmware(self, build: str = "") -> dict[str, Any]:
         """What rigfw.board.Board takes."""
-        file = self.file
+        if (file := self.file).board != "pico":
+            raise InputError(f"the profile {self.name} is for an Arduino; here it takes a Pico's")
         return {
             "name": self.name,
             "build": build,

@@ -1,7 +1,7 @@
 """Checks that a pin profile fits a Pico, and says what to give up if it does not."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from looprig.boards.tools.profile_file import ProfileFile
 from looprig.errors import choices
@@ -33,8 +33,8 @@ def pulse_machines(file: ProfileFile) -> dict[str, int]:
 def check_profile(file: ProfileFile) -> None:
     """Raises PlaceError."""
     _check_counts(file)
-    _check_pins(file)
-    _check_names(file)
+    check_pins(file, "GP", _refusal)
+    check_names(file)
     _check_outputs(file)
     _check_channels(file)
     _check_encoder(file)
@@ -68,23 +68,31 @@ def _check_counts(file: ProfileFile) -> None:
         raise PlaceError("encoders", "a board has one at most; put the others on other boards")
 
 
-def _check_pins(file: ProfileFile) -> None:
+def check_pins(file: ProfileFile, label: str, refusal: Callable[[str, int], str | None]) -> None:
+    """`refusal` says what is wrong with a pin in a place. `label` goes before a pin's number."""
     users: dict[int, str] = {}
     for place, pin in _pins(file):
-        if place.startswith(("stick", "channels")) and pin not in _ADC_PINS:
-            raise PlaceError(place, f"GP{pin} has no ADC; use 26, 27 or 28")
-        if pin in _RESERVED_PINS:
-            raise PlaceError(place, f"GP{pin} is reserved: it {_RESERVED_PINS[pin]}; use another")
-        if not 0 <= pin <= _ADC_PINS[-1]:
-            raise PlaceError(place, f"there is no GP{pin}; use the GP number, not the leg's")
+        if problem := refusal(place, pin):
+            raise PlaceError(place, problem)
         if pin in users:
-            raise PlaceError(place, f"GP{pin} is already {users[pin]}; use another")
+            raise PlaceError(place, f"{label}{pin} is already {users[pin]}; use another")
         users[pin] = place
     if not users:
         raise PlaceError("buttons", "the profile uses no pin; add buttons, a stick or outputs")
 
 
-def _check_names(file: ProfileFile) -> None:
+def _refusal(place: str, pin: int) -> str | None:
+    if place.startswith(("stick", "channels")) and pin not in _ADC_PINS:
+        return f"GP{pin} has no ADC; use 26, 27 or 28"
+    if pin in _RESERVED_PINS:
+        return f"GP{pin} is reserved: it {_RESERVED_PINS[pin]}; use another"
+    if not 0 <= pin <= _ADC_PINS[-1]:
+        return f"there is no GP{pin}; use the GP number, not the leg's"
+    return None
+
+
+def check_names(file: ProfileFile) -> None:
+    """Raises PlaceError for one that stands twice, or is a button's or the stick's."""
     taken: set[str] = set()
     for table in ("inputs", "outputs", "channels", "thresholds", "encoders"):
         for name in getattr(file, table):
@@ -94,6 +102,10 @@ def _check_names(file: ProfileFile) -> None:
 
 
 def _check_outputs(file: ProfileFile) -> None:
+    for name, row in file.outputs.items():
+        if row.pins and row.pins != list(range(row.pins[0], row.pins[0] + len(row.pins))):
+            problem = "a code's pins must follow each other, from its lowest bit upwards"
+            raise PlaceError(f"outputs.{name}", problem)
     for name in file.valves:
         if file.outputs[name].pins or file.outputs[name].pwm_hz:
             raise PlaceError(f"outputs.{name}", "a valve has one pin, and no pwm_hz")

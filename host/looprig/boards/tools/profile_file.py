@@ -48,8 +48,6 @@ class OutputTable(Settings):
     def _is_of_one_kind(self) -> Self:
         if (self.pin is None) == (self.pins is None):
             raise ValueError("give either pin, or pins for a code")
-        if self.pins and self.pins != list(range(self.pins[0], self.pins[0] + len(self.pins))):
-            raise ValueError("a code's pins must follow each other, from its lowest bit upwards")
         if self.pins and self.pwm_hz:
             raise ValueError("a code cannot have pwm_hz")
         return self
@@ -60,7 +58,7 @@ class OutputTable(Settings):
 
 
 class ChannelTable(Settings):
-    """`low` and `high` are its values at 0 V and at 3.3 V."""
+    """`low` and `high` are its values at 0 V and at the board's supply."""
 
     pin: int
     unit: _Unit = "V"
@@ -70,7 +68,7 @@ class ChannelTable(Settings):
     @model_validator(mode="after")
     def _has_a_range(self) -> Self:
         if self.low == self.high:
-            raise ValueError("low and high, its values at 0 V and at 3.3 V, must differ")
+            raise ValueError("low and high, its values at the two ends, must differ")
         return self
 
 
@@ -103,6 +101,7 @@ class EncoderTable(Settings):
 
 
 class ProfileFile(Settings):
+    board: Literal["pico", "uno", "leonardo"] = "pico"
     buttons: list[int] = Field(default=[])
     active: _Level = "low"
     debounce_ms: _Milliseconds = 5

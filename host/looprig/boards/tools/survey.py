@@ -3,13 +3,15 @@
 import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import repeat
 from typing import Literal
 
-from looprig.boards.link.discovery import Port, list_ports
+from looprig.boards.arduino import sketch
+from looprig.boards.link.discovery import C_FIRMWARE, Port, list_ports, port_named
 from looprig.boards.link.identify import identify
 from looprig.boards.link.loopback import LoopbackPort
-from looprig.boards.link.transport import open_port
+from looprig.boards.link.transport import RESTART_S, open_port
 from looprig.boards.tools.firmware import is_stale
 from looprig.errors import InputError
 
@@ -32,21 +34,21 @@ class Finding:
 
 def survey(named: Sequence[str]) -> list[Finding]:
     """Asks only the ports that are named, or else those that look like a supported board."""
-    known = {port.name: port for port in list_ports()}
-    asked = [
-        Port(name, known[name].board_id if name in known else None, True, "") for name in named
-    ]
+    asked = [port_named(name) or Port(name, None, False, "") for name in named]
     with ThreadPoolExecutor(32) as pool:
-        return list(pool.map(_examine, asked or known.values()))
+        return list(pool.map(_examine, asked or list_ports(), named or repeat(None)))
 
 
-def _examine(port: Port) -> Finding:
-    if not port.is_supported:
+def _examine(port: Port, named_as: str | None) -> Finding:
+    if not (port.is_supported or named_as):
         return Finding(port.name, "not asked", None, note=port.label)
-    heard = bytearray()
+    patience_s = _PATIENCE_S if port.is_supported and not port.is_arduino else RESTART_S
+    port, heard = replace(port, name=named_as, label="") if named_as else port, bytearray()
     try:
-        if found := identify(port.name, _PATIENCE_S, heard):
-            about = found.firmware, found.profile, port.label, found.build or None, is_stale(found)
+        if found := identify(port.name, patience_s, heard):
+            is_c = found.firmware.startswith(C_FIRMWARE)
+            stale = sketch.is_stale(found) if is_c else is_stale(found)
+            about = found.firmware, found.profile, port.label, found.build or None, stale
             return Finding(port.name, "controller", found.id, *about)
         if b"~" in heard and (banner := _ask_repl(port.name)):
             version, board = (part.decode(errors="replace") for part in banner.groups())

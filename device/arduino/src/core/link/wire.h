@@ -1,0 +1,140 @@
+/* Types, offsets and sizes. Generated from protocol/messages.toml by `make generate`. */
+#pragma once
+
+#define LR_RELEASE "0.1.0"
+
+#define LR_VERSION 1
+#define LR_DELIMITER 126
+#define LR_ESCAPE 125
+#define LR_ESCAPE_FLIP 32
+#define LR_FIRST_CONTROL_BYTE 1
+#define LR_LAST_CONTROL_BYTE 5
+#define LR_CRC_SIZE 4
+#define LR_MAX_FRAME_SIZE 1024
+#define LR_MAX_HOST_FRAME_SIZE 160
+#define LR_SEQUENCE_MASK 268435455
+#define LR_COMMAND_WINDOW 64
+#define LR_ENDLESS 65535
+#define LR_MOST_DRIFT_PPM 6000
+#define LR_HEADER_SIZE 8
+#define LR_HEADER_VERSION 0
+#define LR_HEADER_TYPE 1
+#define LR_HEADER_BOOT 2
+#define LR_HEADER_FRAME 6
+
+#define LR_KIND_EDGE 0
+#define LR_KIND_OVERRUN_BEGAN 1
+#define LR_KIND_OVERRUN_ENDED 2
+#define LR_KIND_FIRED 3
+#define LR_KIND_ENDED 4
+#define LR_KIND_EXPIRED 5
+#define LR_KIND_REFUSED 6
+#define LR_KIND_MUTED 7
+#define LR_KIND_UNMUTED 8
+#define LR_KIND_REFLEX 9
+#define LR_KIND_DISARMED 10
+#define LR_KIND_FELL 11
+#define LR_KIND_TURNED 12
+
+#define LR_EVENT_DEVICE_US 0
+#define LR_EVENT_KIND 6
+#define LR_EVENT_INDEX 7
+#define LR_EVENT_VALUE 8
+#define LR_EVENT_SIZE 10
+
+#define LR_SAMPLE_DEVICE_US 0
+#define LR_SAMPLE_X 6
+#define LR_SAMPLE_Y 8
+#define LR_SAMPLE_SIZE 10
+
+#define LR_HELLO 16
+#define LR_HELLO_SIZE 8
+
+#define LR_START 17
+#define LR_START_SESSION 8
+#define LR_START_STICK_HZ 12
+#define LR_START_SIZE 14
+
+#define LR_STOP 18
+#define LR_STOP_SIZE 8
+
+#define LR_ACK 19
+#define LR_ACK_EVENTS 8
+#define LR_ACK_SAMPLES 12
+#define LR_ACK_SIZE 16
+
+#define LR_PROBE 20
+#define LR_PROBE_PROBE 8
+#define LR_PROBE_SIZE 10
+
+#define LR_PULSE 21
+#define LR_PULSE_COMMAND 8
+#define LR_PULSE_OUTPUT 10
+#define LR_PULSE_WIDTH_US 11
+#define LR_PULSE_EXPIRES_US 15
+#define LR_PULSE_SIZE 21
+
+#define LR_STORE 22
+#define LR_STORE_CALIBRATION 8
+#define LR_STORE_SIZE 8
+
+#define LR_SET 23
+#define LR_SET_COMMAND 8
+#define LR_SET_OUTPUT 10
+#define LR_SET_WIDTH_US 11
+#define LR_SET_EXPIRES_US 15
+#define LR_SET_VALUE 21
+#define LR_SET_AT_US 23
+#define LR_SET_SIZE 29
+
+#define LR_ARM 24
+#define LR_ARM_COMMAND 8
+#define LR_ARM_OUTPUT 10
+#define LR_ARM_WIDTH_US 11
+#define LR_ARM_EXPIRES_US 15
+#define LR_ARM_VALUE 21
+#define LR_ARM_REFLEX 23
+#define LR_ARM_INPUT 24
+#define LR_ARM_EDGE 25
+#define LR_ARM_DELAY_US 26
+#define LR_ARM_TIMES 30
+#define LR_ARM_SIZE 32
+
+#define LR_IDENTITY 32
+#define LR_IDENTITY_SESSION 8
+#define LR_IDENTITY_DESCRIPTION 12
+#define LR_IDENTITY_SIZE 12
+
+#define LR_HEARTBEAT 33
+#define LR_HEARTBEAT_SESSION 8
+#define LR_HEARTBEAT_DEVICE_US 12
+#define LR_HEARTBEAT_EVENTS 18
+#define LR_HEARTBEAT_SAMPLES 22
+#define LR_HEARTBEAT_LEVELS 26
+#define LR_HEARTBEAT_BAD_FRAMES 28
+#define LR_HEARTBEAT_BOUNCES 30
+#define LR_HEARTBEAT_SIZE 30
+
+#define LR_ECHO 34
+#define LR_ECHO_PROBE 8
+#define LR_ECHO_RECEIVED_US 10
+#define LR_ECHO_REPLIED_US 16
+#define LR_ECHO_SIZE 22
+
+#define LR_EVENTS 35
+#define LR_EVENTS_FIRST 8
+#define LR_EVENTS_OLDEST 12
+#define LR_EVENTS_RECORDS 13
+#define LR_EVENTS_SIZE 13
+
+#define LR_SAMPLES 36
+#define LR_SAMPLES_FIRST 8
+#define LR_SAMPLES_OLDEST 12
+#define LR_SAMPLES_RECORDS 13
+#define LR_SAMPLES_SIZE 13
+
+#define LR_SCANS 37
+#define LR_SCANS_FIRST 8
+#define LR_SCANS_OLDEST 12
+#define LR_SCANS_RECORDS 13
+#define LR_SCANS_SIZE 13

@@ -1,0 +1,105 @@
+"""Puts the C firmware and a pin profile on an Arduino."""
+
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from looprig.boards.arduino.sketch import build_of, profile_hash, write_sketch
+from looprig.boards.arduino.upload import can_upload, upload
+from looprig.boards.link.discovery import list_ports
+from looprig.boards.link.identify import identify
+from looprig.boards.link.transport import open_port
+from looprig.boards.tools.profile import Profile, arduino_profiles
+from looprig.boards.tools.profile_file import ProfileFile
+from looprig.errors import DeploymentError, InputError
+from looprig.system.folders import data_folder
+from looprig.wire.description import Description
+
+HOW_TO_UPLOAD = "Open it in the Arduino IDE, choose your board, and upload it."
+_RETURN_S = 10  # for a Leonardo's port, which is away while it restarts
+
+
+def deploy(
+    port: str,
+    given: Profile | None,
+    tell: Callable[[str], None],
+    *,
+    replace_main: bool,
+    replace_profile: bool,
+) -> Description:
+    """As for a Pico. Only with `replace_main` does it overwrite a sketch that it has not made."""
+    open_port(port).close()  # for its clearer errors
+    running = _running_on(port)
+    profile = _choose_profile(port, running, given, replace_profile, tell)
+    if not can_upload():
+        sketch = write_sketch(profile, Path(f"looprig_{profile.name}"))
+        raise DeploymentError(
+            f"{port}: no arduino-cli is installed, so wrote {sketch}. {HOW_TO_UPLOAD}"
+        )
+    if not (replace_main or (running and running.build)):
+        cure = "be sure that you have its source, and add --replace-main"
+        raise InputError(f"{port}: runs another sketch, which would be lost; {cure}")
+
+    _keep(profile)
+    others = {it.name for it in list_ports()} - {port}
+    tell(f"{port}: compiling and uploading for the {profile.file.board.title()}")
+    with tempfile.TemporaryDirectory(prefix="looprig-") as folder:
+        try:
+            upload(write_sketch(profile, Path(folder) / "controller"), profile.file.board, port)
+        except DeploymentError as error:
+            raise DeploymentError(f"{port}: {error}") from None
+    give_up = time.monotonic() + _RETURN_S
+    while time.monotonic() < give_up:
+        new = (it.name for it in list_ports() if it.is_arduino and it.name not in others)
+        board = _running_on(next(new, port))
+        if board and board.build == build_of(profile):
+            return board
+        time.sleep(0.2)
+    raise DeploymentError(f"{port}: the sketch does not answer; is this a {profile.file.board}?")
+
+
+def _running_on(port: str) -> Description | None:
+    with suppress(InputError):  # a sketch with a fault, or a port that is away
+        return identify(port)
+    return None
+
+
+def _choose_profile(
+    port: str,
+    running: Description | None,
+    given: Profile | None,
+    replace: bool,
+    tell: Callable[[str], None],
+) -> Profile:
+    has_another = given and running and running.profile not in (None, given.name)
+    if given and running and has_another and replace:
+        tell(f"{port}: its profile {running.profile} is replaced by {given.name}")
+    if given and (replace or not has_another):
+        return given
+    if not (running and running.build and running.profile):
+        raise InputError(f"{port}: has no profile to keep; give one with --profile")
+    if given:
+        tell(f"{port}: keeps its profile {running.profile}; to change it, add --replace-profile")
+    wanted = running.build.partition("-")[2]
+    for shipped in map(Profile.find, arduino_profiles()):
+        if profile_hash(shipped) == wanted:
+            return shipped
+    for path in _kept_profiles().glob("*.json"):
+        if path.stem == wanted:
+            with suppress(ValueError):
+                return Profile(running.profile, ProfileFile.model_validate_json(path.read_bytes()))
+    cure = "give its file with --profile"
+    raise InputError(f"{port}: its profile {running.profile} is from another computer; {cure}")
+
+
+def _keep(profile: Profile) -> None:
+    """The board has no room for its profile, and knows only that one's hash."""
+    _kept_profiles().mkdir(parents=True, exist_ok=True)
+    text = profile.file.model_dump_json(exclude_defaults=True)
+    (_kept_profiles() / f"{profile_hash(profile)}.json").write_text(text, encoding="utf-8")
+
+
+def _kept_profiles() -> Path:
+    return data_folder() / "arduino-profiles"
