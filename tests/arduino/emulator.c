@@ -203,7 +203,8 @@ board *create(const char *chip, uint8_t *flash, int size, int starts_at, unsigne
     for (int channel = 0; channel < 16; channel++) it->millivolts[channel] = 2500;
     avr_irq_register_notify(avr_io_getirq(avr, AVR_IOCTL_ADC_GETIRQ, ADC_IRQ_OUT_TRIGGER),
                             on_conversion, it);
-    avr_irq_register_notify(avr_iomem_getirq(avr, TCCR1B, NULL, AVR_IOMEM_IRQ_ALL), on_prescaler, it);
+    avr_irq_t *prescaler = avr_iomem_getirq(avr, TCCR1B, NULL, AVR_IOMEM_IRQ_ALL);
+    avr_irq_register_notify(prescaler, on_prescaler, it);
     if (!it->has_usb) {
         avr_irq_register_notify(avr_io_getirq(avr, AVR_IOCTL_UART_GETIRQ('0'), UART_IRQ_OUTPUT),
                                 on_byte, it);
@@ -262,6 +263,11 @@ void reset(board *it) {
 int control(board *it, int stage, uint8_t *bytes, uint32_t size) {
     const uint32_t requests[] = {AVR_IOCTL_USB_SETUP, AVR_IOCTL_USB_WRITE, AVR_IOCTL_USB_READ};
     return usb(it, requests[stage], 0, bytes, &size) ? -1 : (int)size;
+}
+
+int send_empty_packet(board *it) {
+    uint32_t size = 0;
+    return usb(it, AVR_IOCTL_USB_WRITE, CDC_OUT, it->incoming, &size);
 }
 
 void wire(board *it, int from, int to) {

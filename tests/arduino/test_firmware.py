@@ -149,8 +149,8 @@ def test_eight_bouncing_buttons_are_each_one_press_within_the_declared_error(wor
 
 
 def test_pins_that_cannot_interrupt_are_polled_and_declared_so(workshop):
-    host = Host(chip := workshop.chip("leonardo", sketch("buttons({4, 5, 6, 12, 13, A0, A5})")))
-    truth = {pin: taps(chip.now_ns + MS, pin, 50, seed=pin) for pin in (4, 5, 6, 12, 13, 18, 23)}
+    host = Host(chip := workshop.chip("leonardo", sketch("buttons({4, 5, 6, 12, A0, A5})")))
+    truth = {pin: taps(chip.now_ns + MS, pin, 50, seed=pin) for pin in (4, 5, 6, 12, 18, 23)}
     chip.schedule([edge for edges in truth.values() for edge in edges])
     board = host.run(0.9).link.description
     errors_us = [
@@ -321,3 +321,37 @@ def test_eight_commands_at_once_all_fire_without_a_repeat(workshop, baud):
     spreads_us = np.ptp([[on for on, _ in pulses(chip, pin)] for pin in range(2, 10)], axis=0) / US
     show(f"at {baud} baud, from the first of eight pulses to the last", spreads_us)
     assert (len(spreads_us), host.link.heartbeat.bad_frames) == (20, 0)
+
+
+def test_leonardo_reads_on_after_an_empty_packet(workshop):
+    host = Host(chip := workshop.chip("leonardo"))
+    chip.run_until(chip.now_ns + MS)
+    assert chip.call("send_empty_packet") == 0
+    host.link.commands.add(0, "ttl", 1000, chip.now_ns + SECOND)
+    assert [it.outcome for it in host.run(0.1).of(PulseOutcome)] == ["fired"]
+
+
+def test_pin_that_the_sketch_has_overwritten_goes_safe_again(workshop):
+    meddling = "if (millis() == 500) PORTB |= 1;"
+    chip = workshop.chip("uno", sketch('valve("v", 8, HIGH, 500, 0.5)', loop=meddling))
+    Host(chip).run(1)
+    assert 0 < max(off - on for on, off in pulses(chip, 8)) < 2 * MS
+    assert chip.driven[-1][1:] == (8, 0)
+
+
+def test_ringing_on_two_cables_makes_no_press(workshop):
+    host = Host(chip := workshop.chip("uno"))
+    for turn in range(40):
+        start_ns = chip.now_ns + (1 + 30 * turn) * MS + 7 * turn * US
+        spikes = (2, 0), (2, 30), (3, 70 + turn), (3, 100 + turn)
+        chip.schedule(
+            [(start_ns + (us + 15 * up) * US, pin, up) for pin, us in spikes for up in (0, 1)]
+        )
+    assert host.run(1.3).edges() == []
+    assert {it.cause for it in host.losses} <= {"muted"}
+
+
+def test_sketch_that_leaves_no_stack_says_so(workshop):
+    greedy = "volatile char notes[250];\n" + sketch("buttons({2})", loop="notes[millis() % 250]++;")
+    with pytest.raises(ProtocolError, match="too many variables"):
+        Host(workshop.chip("uno", greedy))

@@ -121,7 +121,10 @@ def test_without_tools_it_writes_a_sketch_that_holds_the_library(board, cli, tmp
         (f"outputs.a = {{ pin = 9, pwm_hz = 500, {OUTPUT} }}", "pwm_hz: an Arduino does not have"),
         ('channel_hz = 2000\nchannels.a.pin = "A0"', "1000 at most"),
         ('channels.a = { pin = "A0", unit = \'"\' }', "no quotes"),
-        (f"buttons = {[*range(2, 18)]}\noutputs.a = {{ pin = 18, {OUTPUT} }}", "522 bytes of 480"),
+        (
+            f"buttons = {[*range(2, 13), *range(14, 19)]}\noutputs.a = {{ pin = 19, {OUTPUT} }}",
+            "522 bytes of 480",
+        ),
     ],
 )
 def test_profile_that_does_not_fit_is_refused(tmp_path, text, told):

@@ -53,7 +53,8 @@ bool step(void) { return lr_step(&device); }
 uint32_t session(void) { return device.session; }
 
 void add_change(uint32_t time_us, int input, bool is_active, bool ends_deafness) {
-    changes[change_queue.added++ % QUEUE] = (lr_change){time_us, input, is_active, ends_deafness};
+    changes[change_queue.added++ % QUEUE] =
+        (lr_change){time_us, input, is_active, .ends_deafness = ends_deafness};
 }
 
 void add_scan(uint32_t time_us, int x, int y) {

@@ -1,8 +1,8 @@
 /* Makes an Uno or a Leonardo a controller for looprig. In setup(), name the pins and then begin().
  *
  * It runs from interrupts, so loop() is yours. It takes Serial, the EEPROM, timer 1, the timer of
- * tone(), the pins' interrupts, and with a stick or channels the ADC. Names must be string literals.
- * If something here is wrong, `looprig device list PORT` says what.
+ * tone(), the pins' interrupts, and with a stick or channels the ADC. Names must be string
+ * literals. If something here is wrong, `looprig device list PORT` says what.
  */
 #pragma once
 #include <Arduino.h>

@@ -90,6 +90,14 @@ __attribute__((noinline)) bool lr_avr_poll_inputs(void) {
     return has_changed;
 }
 
+static bool is_last_heard(uint8_t lane, uint8_t bit) {
+    if (ends_deafness || listening[lane] & bit) return false;
+    for (uint8_t later = taken; later < queued; later++) {
+        if (queue[later].changed[lane] & bit) return false;
+    }
+    return true;
+}
+
 static void tell_one(lr_change *change) {
     uint8_t lane = 0, place = 0, bit = 1, any = 0;
     while (!untold[lane]) lane++;
@@ -98,6 +106,7 @@ static void tell_one(lr_change *change) {
     change->time_us = untold_us;
     change->input = input_at[lane][place];
     change->is_active = (told_levels[lane] ^ active_low[lane]) & bit;
+    change->begins_deafness = is_last_heard(lane, bit);
     change->ends_deafness = ends_deafness;
 #define GATHER(lane, pins) any |= untold[lane];
     FOR_EACH_LANE(GATHER)

@@ -3,7 +3,7 @@
 
 #define OVERFLOW_US 32768
 
-/* It begins 8 s before its wrap. So every start tries that, and not only a session's 72nd minute. */
+/* It begins 8 s before its wrap. So every start tries that, and not only the 72nd minute. */
 static volatile uint32_t overflowed_us = -256UL * OVERFLOW_US;
 
 ISR(TIMER1_OVF_vect) {

@@ -21,6 +21,7 @@ uint8_t lr_port_load(uint16_t address) {
 }
 
 void lr_port_store(uint16_t address, uint8_t byte) {
+    wdt_reset(); /* the session may have ended only in this step, and a byte takes 3.4 ms */
     eeprom_update_byte(STORAGE_AT + address, byte);
 }
 

@@ -11,6 +11,7 @@
 
 #define POOL_SIZE 620
 #define LEAST_ROOM 140
+#define LEAST_STACK 280
 #define CAPTURE_US 14
 #define MOST_HZ 1000
 #define DEFAULT_BAUD 500000
@@ -86,6 +87,7 @@ static void claim_memory(uint8_t size, uint8_t pin) {
 
 static void claim_pin(uint8_t pin) {
     REQUIRE(is_free_pin(pin), pin, "the board has no such pin to spare");
+    REQUIRE(pin != LED_BUILTIN, pin, "the bootloader flashes it; use another");
     REQUIRE(!(used_pins >> pin & 1), pin, "it is used twice");
     used_pins |= 1UL << pin;
 }
@@ -133,7 +135,6 @@ void lr_sketch_output(const char *name, const uint8_t *pins, uint8_t count, bool
     claim_name(name, pins[0]);
     claim_memory(sizeof(lr_output), pins[0]);
     for (uint8_t bit = 0; bit < count; bit++) {
-        REQUIRE(pins[bit] != LED_BUILTIN, pins[bit], "the bootloader flashes it; use another");
         claim_pin(pins[bit]);
     }
     if (!is_open()) return;
@@ -175,7 +176,7 @@ void lr_sketch_channel(const char *name, uint8_t pin, const char *unit, float lo
     if (!is_open()) return;
     REQUIRE(!board.stick_hz, pin, "a board has one stick, or channels");
     REQUIRE(board.channel_count < LR_MOST_CHANNELS, pin, "a board has 3 channels at most");
-    REQUIRE(unit && is_plain(unit, 2 * LR_LONGEST_UNIT), pin, "its unit is too long, or has quotes");
+    REQUIRE(unit && is_plain(unit, LR_LONGEST_UNIT), pin, "its unit is too long, or has quotes");
     REQUIRE(low != high && fabs(low) <= 1e9 && fabs(high) <= 1e9, pin,
             "low and high must differ, and be within 1e9");
     claim_name(name, pin);
@@ -202,6 +203,8 @@ void lr_sketch_label(const char *profile, const char *build) {
 
 static void check_whole(uint32_t baud) {
     REQUIRE(baud == 500000 || baud == 1000000, -1, "the baud rate is 500000 or 1000000");
+    extern char __heap_start; /* the end of all variables */
+    REQUIRE(SP - (uint16_t)&__heap_start >= LEAST_STACK, -1, "the sketch has too many variables");
     REQUIRE(used_pins, -1, "it names no pin before Looprig.begin()");
 }
 

@@ -25,8 +25,20 @@ class SerialNumber : public PluggableUSBModule {
 
 void lr_avr_start_serial(uint32_t) {}
 
+/* Arduino's core never lets go of an empty packet, which macOS sends after a full one. */
+static void drop_empty_packet() {
+    ATOMIC_BLOCK(ATOMIC_RESTORESTATE) {
+        UENUM = CDC_RX;
+        if (!(UEINTX & _BV(RXOUTI)) || UEBCLX) return;
+        UEINTX = (uint8_t) ~_BV(RXOUTI);
+        UEINTX = (uint8_t) ~_BV(FIFOCON);
+    }
+}
+
 int16_t lr_port_read(void) {
-    return USB_Recv(CDC_RX);
+    int16_t byte = USB_Recv(CDC_RX);
+    if (byte < 0 && USBDevice.configured()) drop_empty_packet();
+    return byte;
 }
 
 /* A packet leaves one byte short of full. After a full one, the computer would wait for more. */

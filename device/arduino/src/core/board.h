@@ -8,7 +8,7 @@
 #include "outputs.h"
 
 #define LR_LONGEST_NAME 12
-#define LR_LONGEST_UNIT 8
+#define LR_LONGEST_UNIT 16 /* bytes */
 #define LR_LONGEST_LABEL 32 /* of an id, a profile's name or a build */
 
 /* digits × 10^exponent */

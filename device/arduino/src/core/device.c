@@ -7,6 +7,7 @@
 
 #define SILENCE_US 1000000UL
 #define STAMP_SIZE 6
+#define STEPS_PER_REFRESH 4
 #define READINGS_PER_STEP 6 /* so that commands which come together share a frame of outcomes */
 
 static uint8_t words_per_sample(const lr_board *board) {
@@ -81,5 +82,8 @@ bool lr_step(lr_device *device) {
     }
     take_scans(device);
     notice_silence(device, now_us);
+    if (!has_more && ++device->idle_steps % STEPS_PER_REFRESH == 0) {
+        lr_outputs_refresh(&device->outputs);
+    }
     return has_more;
 }

@@ -31,6 +31,7 @@ typedef struct {
 
     uint32_t heard_us;
     bool is_host_silent;
+    uint8_t idle_steps;
     lr_calibration calibration;
     lr_inputs inputs;
     lr_outputs outputs;

@@ -1,6 +1,6 @@
 /* Turns the port's changes into events: section 5 of the protocol.
  *
- * Every edge adds to its input's debt, which time pays off. An input is muted when that is too high.
+ * Every edge adds to its input's debt, which time pays off. When that is too high, it is muted.
  * It is also muted when an edge that should be reported came while the port was deaf to it, since
  * that edge has no true stamp.
  */
@@ -17,6 +17,9 @@ enum {
     REPORTED,   /* The burst has been reported, and its further edges are bounces. */
     MUTED,      /* `first_us` is when that was last said. */
 };
+
+/* The bits of `doubts`. */
+enum { ITS_LAST_EDGE = 1, A_PRESS = 2 };
 
 #define CHANGES_PER_CALL 4
 #define BOUNCES_PER_EVENT 8 /* what they cost */
@@ -68,13 +71,14 @@ static void report_lasting(lr_inputs *inputs, uint32_t now_us) {
 
 static void end_burst(lr_inputs *inputs, uint8_t index) {
     lr_input *input = &inputs->each[index];
-    if (input->raw_level != input->level) {
-        if (input->was_deaf) {
-            mute(inputs, index, input->first_us);
-            return;
-        }
-        report(inputs, index, input->last_us);
+    bool has_changed = input->raw_level != input->level;
+    bool may_be_a_press = input->phase == UNREPORTED && input->doubts & A_PRESS;
+    if (may_be_a_press || (has_changed && input->doubts & ITS_LAST_EDGE)) {
+        input->was_calm = false; /* so that no press is made up */
+        mute(inputs, index, input->first_us);
+        return;
     }
+    if (has_changed) report(inputs, index, input->last_us);
     input->phase = RESTING;
 }
 
@@ -93,11 +97,12 @@ static void take_edge(lr_inputs *inputs, const lr_change *edge, uint32_t since_u
         input->phase = UNREPORTED;
         input->first_us = edge->time_us;
         input->turn = inputs->turns++;
+        input->doubts = 0;
         input->was_calm = input->debt_us < MOST_DEBT_US / 2;
     } else {
         input->bounces++;
     }
-    if (input->phase == UNREPORTED && is_new_level) {
+    if (input->phase == UNREPORTED && is_new_level && !edge->begins_deafness) {
         inputs->waiting |= bit;
     } else {
         inputs->waiting &= (uint16_t)~bit;
@@ -118,8 +123,10 @@ static void take(lr_inputs *inputs, const lr_change *change) {
         if (is_in_a_burst && has_been_quiet) end_burst(inputs, change->input);
     }
     if (is_edge || input->phase != MUTED) input->last_us = change->time_us;
+    input->doubts &= (uint8_t)~ITS_LAST_EDGE;
+    if (change->ends_deafness) input->doubts |= ITS_LAST_EDGE;
+    if (change->ends_deafness && input->raw_level != input->level) input->doubts |= A_PRESS;
     input->raw_level = change->is_active;
-    input->was_deaf = change->ends_deafness;
     if (input->phase == MUTED) return;
     if (change->ends_deafness && input->phase == RESTING) {
         mute(inputs, change->input, inputs->known_us);
@@ -127,6 +134,8 @@ static void take(lr_inputs *inputs, const lr_change *change) {
         mute(inputs, change->input, before_us); /* whole bursts may have been missed */
     } else if (is_edge) {
         take_edge(inputs, change, since_us);
+    } else if (input->phase == UNREPORTED && input->raw_level != input->level) {
+        inputs->waiting |= bit_of(change->input); /* the new level has outlasted the deafness */
     }
 }
 
@@ -189,6 +198,7 @@ bool lr_inputs_tend(lr_inputs *inputs) {
 
 void lr_inputs_repeat_mutes(lr_inputs *inputs, uint32_t now_us) {
     for (uint8_t index = 0; index < inputs->count; index++) {
-        if (inputs->muted & bit_of(index)) lr_report(inputs->events, now_us, LR_KIND_MUTED, index, 0);
+        if (!(inputs->muted & bit_of(index))) continue;
+        lr_report(inputs->events, now_us, LR_KIND_MUTED, index, 0);
     }
 }

@@ -15,7 +15,7 @@ typedef struct {
     uint8_t phase;
     uint8_t turn;          /* of its burst, which orders edges of one microsecond too */
     bool level, raw_level; /* as it was reported, and as it is */
-    bool was_deaf;         /* so that its last edge may have been missed */
+    uint8_t doubts;        /* what the port may have missed of this burst */
     bool was_calm;         /* when its burst began */
     uint16_t bounces;
     uint32_t first_us, last_us, debt_us;

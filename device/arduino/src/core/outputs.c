@@ -118,6 +118,13 @@ bool lr_outputs_tend(lr_outputs *outputs) {
     return is_due_soon;
 }
 
+void lr_outputs_refresh(lr_outputs *outputs) {
+    if (!outputs->count) return;
+    if (++outputs->refreshed == outputs->count) outputs->refreshed = 0;
+    const lr_output *output = &outputs->each[outputs->refreshed];
+    if (output->phase != ACTIVE) lr_port_drive(outputs->refreshed, output->level);
+}
+
 void lr_outputs_fall(lr_outputs *outputs, uint32_t now_us) {
     for (uint8_t index = 0; index < outputs->count; index++) {
         lr_output *output = &outputs->each[index];

@@ -31,7 +31,7 @@ typedef struct {
 
 typedef struct {
     lr_output *each;
-    uint8_t count;
+    uint8_t count, refreshed;
     lr_stream *events;
     bool is_busy; /* something is to happen later */
     bool has_newest;
@@ -43,6 +43,9 @@ void lr_outputs_obey(lr_outputs *outputs, uint8_t index, const lr_command *comma
 
 /* Does what is due. Returns true if more is due so soon that nothing else should be begun. */
 bool lr_outputs_tend(lr_outputs *outputs);
+
+/* Drives the next resting output again, in case other code has overwritten its pin. */
+void lr_outputs_refresh(lr_outputs *outputs);
 
 /* The host has gone silent. */
 void lr_outputs_fall(lr_outputs *outputs, uint32_t now_us);

@@ -30,6 +30,7 @@ typedef struct {
     uint32_t time_us;
     uint8_t input;
     bool is_active;
+    bool begins_deafness; /* The port will not see this level end. */
     bool ends_deafness; /* It is no edge, but the level that lr_port_listen has found. */
 } lr_change;
 

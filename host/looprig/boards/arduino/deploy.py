@@ -8,7 +8,7 @@ from pathlib import Path
 
 from looprig.boards.arduino.sketch import build_of, profile_hash, write_sketch
 from looprig.boards.arduino.upload import can_upload, upload
-from looprig.boards.link.discovery import list_ports
+from looprig.boards.link.discovery import list_ports, port_named
 from looprig.boards.link.identify import identify
 from looprig.boards.link.transport import open_port
 from looprig.boards.tools.profile import Profile, arduino_profiles
@@ -43,7 +43,7 @@ def deploy(
         raise InputError(f"{port}: runs another sketch, which would be lost; {cure}")
 
     _keep(profile)
-    others = {it.name for it in list_ports()} - {port}
+    others = {it.name for it in list_ports() if it != port_named(port)}
     tell(f"{port}: compiling and uploading for the {profile.file.board.title()}")
     with tempfile.TemporaryDirectory(prefix="looprig-") as folder:
         try:

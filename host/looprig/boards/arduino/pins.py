@@ -64,7 +64,7 @@ def _refusal(board: str, place: str, pin: int) -> str | None:
         return f'pin {pin} has no ADC; use "A0" to "A5"'
     if pin in _RESERVED[board]:
         return f"pin {pin} {_RESERVED[board][pin]}; use another"
-    if place.startswith("outputs") and pin == _LED:
+    if pin == _LED:
         return f"the bootloader flashes pin {pin} at each reset; use another"
     if not 0 <= pin < analog.stop:
         return f"the board has no pin {pin}"

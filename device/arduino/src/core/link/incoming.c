@@ -59,9 +59,9 @@ static void take_command(lr_device *device, const uint8_t *body) {
 }
 
 static void take_ack(lr_device *device, const uint8_t *body) {
-    uint16_t heard = lr_get_u16(body + LR_HEADER_FRAME);
-    lr_stream_acknowledge(&device->events, lr_get_u32(body + LR_ACK_EVENTS), heard, device->frame);
-    lr_stream_acknowledge(&device->samples, lr_get_u32(body + LR_ACK_SAMPLES), heard, device->frame);
+    uint16_t heard = lr_get_u16(body + LR_HEADER_FRAME), next = device->frame;
+    lr_stream_acknowledge(&device->events, lr_get_u32(body + LR_ACK_EVENTS), heard, next);
+    lr_stream_acknowledge(&device->samples, lr_get_u32(body + LR_ACK_SAMPLES), heard, next);
 }
 
 static void obey(lr_device *device, const uint8_t *body, uint8_t size) {
