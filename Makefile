@@ -19,7 +19,8 @@ demo: .venv/built
 	$(BIN)/looprig demo
 
 # Most tests wait on real time, so more of them run at once than there need be cores.
-test: lint parts sanitize
+test: .venv/built .venv/tools
+	$(MAKE) --jobs 3 lint parts sanitize
 	$(BIN)/pytest --numprocesses 3 --dist worksteal
 
 test-quick: .venv/built .venv/tools

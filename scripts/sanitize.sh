@@ -12,8 +12,10 @@ fi
 flags="-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all"
 build="$PWD/.tools/sanitized"
 rm -rf "$build"
+mkdir -p "$build"
 CFLAGS="$flags -g -Werror" LDFLAGS="$flags" \
-    python setup.py --quiet build --build-base "$build" --build-lib "$build/lib"
+    python setup.py --quiet egg_info --egg-base "$build" \
+    build --build-base "$build" --build-lib "$build/lib"
 
 # Python's own allocator would hide the ends of the buffers that cffi hands to C.
 export PYTHONPATH="$build/lib" PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0

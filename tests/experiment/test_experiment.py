@@ -70,3 +70,9 @@ def test_recorded_document_spells_out_the_seed_and_the_defaults_and_reads_back()
         unseeded.seats,
         unseeded.settings,
     )
+
+
+def test_non_breaking_space_is_named(tmp_path):
+    (tmp_path / "e.toml").write_text('task =\N{NO-BREAK SPACE}"maze"', encoding="utf-8")
+    with pytest.raises(InputError, match=r"line 1, column 7.*non-breaking space"):
+        Experiment.read(tmp_path / "e.toml")

@@ -11,6 +11,7 @@ from hardware import Hardware, steady_crystal  # noqa: E402
 
 read, write = sys.stdin.buffer.read, sys.stdout.buffer.write
 BANNER = b"\r\nMicroPython v1.29.0 on 2026-01-01; a unix board\r\n>>> "
+WINDOW = 128
 RAW_BANNER = b"raw REPL; CTRL-B to exit\r\n>"
 truth = open(sys.argv[2], "a")  # noqa: PTH123, SIM115
 
@@ -45,24 +46,42 @@ def run_main():
     write(BANNER)
 
 
+def execute(program, names):
+    try:
+        exec(program, names)
+        write(b"\x04\x04>")
+    except Exception as error:
+        write(b"\x04")
+        sys.print_exception(error, sys.stdout)
+        write(b"\x04>")
+
+
+def raw_paste():
+    """Takes a program with flow control, a window at a time."""
+    program = bytearray()
+    write(b"R\x01" + WINDOW.to_bytes(2, "little") + b"\x01")
+    while (byte := read(1)) not in b"\x03\x04":
+        program += byte
+        if len(program) % WINDOW == 0:
+            write(b"\x01")
+    write(b"\x04")
+    return bytes(program) if byte == b"\x04" else b""  # Ctrl-C abandons it
+
+
 def raw_repl(names):
     program = b""
     write(RAW_BANNER)
     while (byte := read(1)) != b"\x02":
-        if byte == b"\x01":
-            write(b"R\x00" if program == b"\x05A" else RAW_BANNER)  # it has no raw-paste mode
+        if byte == b"\x01" and program == b"\x05A":
+            execute(raw_paste(), names)
+        elif byte == b"\x01":
+            write(RAW_BANNER)
         elif byte == b"\x04" and not program:
             names = soft_reset()
             write(RAW_BANNER)
         elif byte == b"\x04":
             write(b"OK")
-            try:
-                exec(program, names)
-                write(b"\x04\x04>")
-            except Exception as error:
-                write(b"\x04")
-                sys.print_exception(error, sys.stdout)
-                write(b"\x04>")
+            execute(program, names)
         program = b"" if byte in b"\x01\x03\x04" else program + byte
     write(BANNER)
 

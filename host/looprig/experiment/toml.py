@@ -28,10 +28,13 @@ _TOO_DEEP = f"tables and lists may be nested at most {_DEEPEST} deep"
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    text = read_text(path, LIMIT_MB)
     try:
-        return parse_toml(read_text(path, LIMIT_MB), str(path))
+        return parse_toml(text, str(path))
     except tomllib.TOMLDecodeError as error:
         cure = "text needs straight quotes, decimals a point, and paths / for \\"
+        if "\N{NO-BREAK SPACE}" in _STRING_OR_COMMENT.sub("", text):
+            cure = "it has a non-breaking space; type an ordinary one there"
         raise InputError(f"{path}: not valid TOML: {error}; {cure}") from None
 
 

@@ -194,7 +194,7 @@ def test_last_key_that_is_held_counts_even_if_one_was_let_go_in_a_pause():
 
 
 def test_lesson_is_passed_with_enough_correct_rounds_at_over_80_percent():
-    training = Training("corridor")
+    training = Training("corridor", memory={})
     for number in range(150):
         training.count(number % 5 > 0)
     assert training.name == "corridor"
