@@ -33,6 +33,7 @@ def test_deploy_replaces_another_sketch_through_the_bootloader_when_told_to(lab,
 
         own = 'board = "uno"\nbuttons = ["A0"]\nchannels.force = { pin = "A1", unit = "µN??/" }'
         lab.run("device", "deploy", "uno", "--profile", lab.write("own.toml", own)).says("replaced")
+        lab.run("device", "deploy", "uno").says("keeps the calibration of valve")
         board = identify(str(lab.folder / "uno"))
     assert (board.id, board.inputs) == (first["id"], ("button0",))
     assert board.channels == (("force", "µN??/", 0, 5),)

@@ -355,3 +355,12 @@ def test_sketch_that_leaves_no_stack_says_so(workshop):
     greedy = "volatile char notes[250];\n" + sketch("buttons({2})", loop="notes[millis() % 250]++;")
     with pytest.raises(ProtocolError, match="too many variables"):
         Host(workshop.chip("uno", greedy))
+
+
+def test_analog_read_in_the_sketch_costs_samples_and_falsifies_none(workshop):
+    chip = workshop.chip("uno", sketch("stick(A0, A1)", loop="delay(analogRead(A2) % 2 + 3);"))
+    chip.call("set_volts", 2, 0)
+    host = Host(chip, stick_hz=1000).run(2)
+    counts = [it for block in host.of(SampleBlock) for it in (*block.x, *block.y)]
+    assert counts == pytest.approx([32768] * len(counts), abs=300)
+    assert {it.cause for it in host.losses} == {"missed"}

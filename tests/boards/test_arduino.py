@@ -96,6 +96,7 @@ def test_deploy_uses_arduino_cli_and_then_keeps_the_profile(board, cli, tmp_path
     assert not sketch.is_stale(deploy.identify("uno"))
     assert "buttons({2, A1}, LOW, 5, 20, 400)" in (tmp_path / "uploaded.ino").read_text()
     assert "another kind of board" in cli.refusal("device", "deploy", "uno", "--profile", "hub")
+    assert "is an Arduino Uno" in cli.refusal("device", "deploy", "uno", "--profile", "leonardo")
 
 
 def test_without_tools_it_writes_a_sketch_that_holds_the_library(board, cli, tmp_path, monkeypatch):
@@ -115,6 +116,7 @@ def test_without_tools_it_writes_a_sketch_that_holds_the_library(board, cli, tmp
     [
         ("buttons = [0]", "pin 0 is the serial port's"),
         ('buttons = [14, "A0"]', "pin 14 is already buttons"),
+        ('buttons = ["A6"]', "there is no A6"),
         ("buttons = [20]", "no pin 20"),
         ("stick = { x = 0, y = 1 }", 'use "A0" to "A5"'),
         (f"outputs.a = {{ pin = 13, {OUTPUT} }}", "the bootloader flashes pin 13"),

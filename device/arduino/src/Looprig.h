@@ -36,8 +36,8 @@ struct LooprigClass {
                         most_edges_per_s);
     }
 
-    /* No pulse is longer than longest_ms, and pulses fill at most the share `duty` of the time.
-     * An output whose name has "valve" in it is a valve. */
+    /* No pulse is longer than longest_ms, up to 5000. Pulses fill at most the share `duty` of the
+     * time, from 0.01 to 0.9. An output whose name has "valve" in it is a valve. */
     static void output(const char *name, uint8_t pin, uint8_t active, double longest_ms,
                        double duty) {
         lr_sketch_output(name, &pin, 1, active, whole(1000 * longest_ms), percent(duty), false);

@@ -9,7 +9,6 @@ from looprig.wire.description import Description
 
 _MARKER_US = 5000  # a recorder that samples at 250 Hz or more cannot miss it
 _DIMMED_BITS = 16
-_NEWER = "deploy looprig's firmware to it, or use another board"
 
 
 class Setting(NamedTuple):
@@ -39,7 +38,8 @@ def setting_for(description: Description, table: OutputTable, drive: Drive) -> S
         "timed outputs": drive.is_timed and not description.sets,
     }
     for feature in (name for name, is_lacking in lacks.items() if is_lacking):
-        raise InputError(f"{drive.output} needs {feature}, which the board does not have; {_NEWER}")
+        cure = "use a Pico that has looprig's present firmware"
+        raise InputError(f"{drive.output} needs {feature}, which the board does not have; {cure}")
 
     bits = description.bits_of(output)
     most = (1 << bits) - 1

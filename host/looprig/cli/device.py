@@ -35,7 +35,8 @@ def list_boards(ports: Ports = None, as_json: Json = False) -> None:
         build = {True: "stale", False: "current", None: ""}[found.stale]
         cells = found.port, found.state, found.id, found.firmware, found.profile, build, found.note
         rows.append([cell or "" for cell in cells])
-    text = aligned(rows) if findings else f"No board is plugged in. {HOW_TO_FLASH}"
+    nothing = f"No board is plugged in. For an Arduino, name its port. {HOW_TO_FLASH}"
+    text = aligned(rows) if findings else nothing
     if any(found.state == "not asked" for found in findings):
         text += "\nTo ask one of the others, such as an Arduino, name its port. That may reset it."
     if any(found.stale for found in findings):
@@ -95,6 +96,8 @@ def deploy(
         else:
             stamps = f"edges are stamped by {board.capture}, within {board.stamp_error_us} µs"
             _tell(f"{port}: {board.id} runs {board.firmware} as a {board.profile}; {stamps}")
+            if kept := ", ".join(board.calibration):
+                _tell(f"{port}: keeps the calibration of {kept}; renew it if that part has changed")
     raise typer.Exit(status)
 
 

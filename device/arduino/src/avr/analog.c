@@ -41,6 +41,7 @@ static bool begins_scan(void) {
 /* Inlined, it would make each tick save all its registers. */
 __attribute__((noinline)) static void advance(void) {
     if (ADCSRA & _BV(ADSC)) return;
+    if (started && ADMUX != muxes[started - 1]) started = 0; /* analogRead has spoilt it */
     if (started) queue[filled % QUEUE_SIZE].counts[started - 1] = ADC;
     if (started == count) {
         ATOMIC_BLOCK(ATOMIC_RESTORESTATE) filled++;

@@ -39,8 +39,8 @@ def deploy(
             f"{port}: no arduino-cli is installed, so wrote {sketch}. {HOW_TO_UPLOAD}"
         )
     if not (replace_main or (running and running.build)):
-        cure = "be sure that you have its source, and add --replace-main"
-        raise InputError(f"{port}: runs another sketch, which would be lost; {cure}")
+        cure = "if you have its source, or if a deployment was interrupted, add --replace-main"
+        raise InputError(f"{port}: runs a sketch that is not known, and would be lost; {cure}")
 
     _keep(profile)
     others = {it.name for it in list_ports() if it != port_named(port)}
@@ -49,7 +49,8 @@ def deploy(
         try:
             upload(write_sketch(profile, Path(folder) / "controller"), profile.file.board, port)
         except DeploymentError as error:
-            raise DeploymentError(f"{port}: {error}") from None
+            doubt = f"is this an Arduino {profile.file.board.title()}?"
+            raise DeploymentError(f"{port}: {doubt} {error}") from None
     give_up = time.monotonic() + _RETURN_S
     while time.monotonic() < give_up:
         new = (it.name for it in list_ports() if it.is_arduino and it.name not in others)
@@ -74,6 +75,10 @@ def _choose_profile(
     tell: Callable[[str], None],
 ) -> Profile:
     has_another = given and running and running.profile not in (None, given.name)
+    kept = running and _profile_of(running)
+    if given and kept and kept.file.board != given.file.board and (replace or not has_another):
+        kinds = f"an Arduino {kept.file.board.title()}, and {given.name} is for another board"
+        raise InputError(f"{port}: is {kinds}")
     if given and running and has_another and replace:
         tell(f"{port}: its profile {running.profile} is replaced by {given.name}")
     if given and (replace or not has_another):
@@ -82,16 +87,23 @@ def _choose_profile(
         raise InputError(f"{port}: has no profile to keep; give one with --profile")
     if given:
         tell(f"{port}: keeps its profile {running.profile}; to change it, add --replace-profile")
-    wanted = running.build.partition("-")[2]
+    if kept is None:
+        cure = "give its file with --profile"
+        raise InputError(f"{port}: its profile {running.profile} is from another computer; {cure}")
+    return kept
+
+
+def _profile_of(board: Description) -> Profile | None:
+    """If it is one of looprig's, or was deployed from this computer."""
+    wanted = (board.build or "").partition("-")[2]
     for shipped in map(Profile.find, arduino_profiles()):
         if profile_hash(shipped) == wanted:
             return shipped
     for path in _kept_profiles().glob("*.json"):
-        if path.stem == wanted:
+        if path.stem == wanted and board.profile:
             with suppress(ValueError):
-                return Profile(running.profile, ProfileFile.model_validate_json(path.read_bytes()))
-    cure = "give its file with --profile"
-    raise InputError(f"{port}: its profile {running.profile} is from another computer; {cure}")
+                return Profile(board.profile, ProfileFile.model_validate_json(path.read_bytes()))
+    return None
 
 
 def _keep(profile: Profile) -> None:

@@ -23,18 +23,28 @@ _ROOM, _INPUT_SIZE, _OUTPUT_SIZE, _CHANNEL_SIZE = 480, 30, 42, 14
 
 def in_arduino_terms(document: dict[str, Any]) -> dict[str, Any]:
     """An Arduino's profile may call pins "A0" to "A5", and its channels reach 5 V."""
-    if (first := FIRST_ANALOG_PIN.get(str(document.get("board")))) is None:
-        return document
+    first = FIRST_ANALOG_PIN.get(board := str(document.get("board", "pico")))
+    if first is None and board != "pico":
+        return document  # which is refused for that
 
     def numbered(key: str, value: Any) -> Any:
         if isinstance(value, dict):
             return {name: numbered(name, member) for name, member in value.items()}
         if isinstance(value, list):
             return [numbered(key, member) for member in value]
-        found = key in _PIN_KEYS and re.fullmatch(r"[Aa]([0-5])", str(value))
-        return first + int(found[1]) if found else value
+        if not (found := key in _PIN_KEYS and re.fullmatch(r"[Aa](\d\d?)", str(value))):
+            return value
+        if first is None:
+            raise PlaceError(
+                "board", f'{value} is an Arduino\'s pin; add board = "uno" or "leonardo"'
+            )
+        if int(found[1]) >= _ANALOG_PINS:
+            raise PlaceError(key, f'there is no {value}; use "A0" to "A5"')
+        return first + int(found[1])
 
     document = numbered("", document)
+    if first is None:
+        return document
     channels = document.get("channels")
     for channel in channels.values() if isinstance(channels, dict) else ():
         if isinstance(channel, dict):

@@ -101,7 +101,8 @@ def _enter(board: SerialTransport, port: str) -> None:
             board.enter_raw_repl(timeout_overall=1 + 2 * attempt)
             return
         time.sleep(0.6)
-    raise InputError(f"{port}: MicroPython does not answer there. {HOW_TO_FLASH}")
+    other = "For an Arduino, give its profile, such as --profile uno."
+    raise InputError(f"{port}: MicroPython does not answer there. {other} {HOW_TO_FLASH}")
 
 
 def _evaluate(board: SerialTransport, expression: str) -> Any:
