@@ -177,9 +177,13 @@ def test_spikes_make_no_press_and_a_brief_trigger_makes_one(workshop, board):
 
 
 @both
-def test_flood_is_muted_and_costs_the_others_nothing(workshop, board):
+@pytest.mark.parametrize("level_us", [9, 25, 70])
+def test_flood_is_muted_and_costs_the_others_nothing(workshop, board, level_us):
     host = Host(chip := workshop.chip(board), stick_hz=1000)
-    flood = [(chip.now_ns + MS + n * 25 * US, 3, n % 2) for n in range(60_000)]
+    flood = [
+        (chip.now_ns + MS + n * level_us * US, 3, n % 2)
+        for n in range(min(60_000, 1_500_000 // level_us))
+    ]
     chip.schedule(flood + (truth := taps(chip.now_ns + MS, 2, 90)))
     host.run(1.6)
     calm, flooding = (f"button{BUTTONS[board].index(pin)}" for pin in (2, 3))

@@ -13,7 +13,8 @@ from looprig.core.frames import Decoder, seal
 from looprig.wire.codec import decode, encode
 from looprig.wire.description import Channel, Description
 from looprig.wire.messages import Event, Events, Header, Hello, Identity, Kind, Start, Store
-from tests.support.bench import BenchWire
+from looprig.wire.news import SampleBlock
+from tests.support.bench import MS, Bench, BenchWire, Direction
 from tests.support.c_core import CoreFirmware, core, variable
 from tests.wire.soak import deliver
 
@@ -154,3 +155,14 @@ def test_whatever_the_port_misses_the_reports_end_at_the_true_levels(seed):
             assert (later.kind == Kind.EDGE) <= (
                 event.kind != Kind.MUTED and event.value != later.value
             )
+
+
+def test_stream_recovers_though_an_ack_takes_longer_than_its_ring_lasts():
+    slow = Direction(delay_ns=40 * MS)  # the ring holds 20 ms
+    bench = Bench(stick_hz=1000, firmware=CoreFirmware, down=slow).run_until_open().run(0.5)
+    assert bench.losses == []
+    bench.up.spoil = lambda data: b""
+    bench.run(0.05).up.spoil = lambda data: data
+    (loss,) = bench.run(1).losses
+    assert (loss.cause, 30 < loss.lost < 150) == ("overflow", True)
+    assert bench.of(SampleBlock)[-1].device_us > bench.crystal(bench.now_ns) - 20_000

@@ -91,7 +91,12 @@ static void take_edge(lr_inputs *inputs, const lr_change *edge, uint32_t since_u
 
     if (input->phase == UNREPORTED && is_new_level && !edge->ends_deafness) {
         bool is_old = edge->time_us - input->first_us > input->quiet_us;
-        if (is_old || since_us > LONGEST_BOUNCE_BACK_US) input->phase = RESTING;
+        bool has_paused = since_us > LONGEST_BOUNCE_BACK_US;
+        if (is_old && !has_paused && input->doubts & A_PRESS) {
+            mute(inputs, edge->input, edge->time_us); /* a flood, too fast for any level to last */
+            return;
+        }
+        if (is_old || has_paused) input->phase = RESTING;
     }
     if (input->phase == RESTING) {
         input->phase = UNREPORTED;

@@ -23,12 +23,12 @@ static void release(lr_stream *stream, uint16_t count) {
     stream->held -= count;
     stream->sent = less(stream->sent, count);
     stream->ever_sent = less(stream->ever_sent, count);
-    stream->watched = less(stream->watched, count);
 }
 
 void lr_stream_restart(lr_stream *stream, bool is_open) {
     release(stream, stream->held);
     stream->oldest = 0;
+    stream->is_watching = false;
     stream->is_open = is_open && stream->capacity;
 }
 
@@ -51,8 +51,9 @@ uint32_t lr_stream_next(const lr_stream *stream) {
 }
 
 static void watch_what_is_sent(lr_stream *stream) {
-    if (stream->watched) return;
-    stream->watched = stream->sent;
+    if (stream->is_watching || !stream->sent) return;
+    stream->is_watching = true;
+    stream->watched_end = stream->oldest + stream->sent;
     stream->watched_frame = stream->last_frame;
 }
 
@@ -73,8 +74,13 @@ void lr_stream_acknowledge(lr_stream *stream, uint32_t wanted, uint16_t heard_fr
                            uint16_t next_frame) {
     uint32_t count = (wanted - stream->oldest) & LR_SEQUENCE_MASK;
     if (count <= stream->ever_sent) release(stream, (uint16_t)count);
+    uint32_t beyond_watched = (wanted - stream->watched_end) & LR_SEQUENCE_MASK;
+    if (beyond_watched < LR_SEQUENCE_MASK / 2) stream->is_watching = false;
     watch_what_is_sent(stream);
     uint16_t since_heard = next_frame - heard_frame;
     uint16_t since_watched = next_frame - stream->watched_frame;
-    if (since_heard <= since_watched) stream->sent = stream->watched = 0;
+    if (stream->is_watching && since_heard <= since_watched) {
+        stream->sent = 0;
+        stream->is_watching = false;
+    }
 }

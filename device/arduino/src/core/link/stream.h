@@ -11,8 +11,11 @@ typedef struct {
     uint32_t oldest; /* its number */
     /* Counts of records, from the oldest on. */
     uint16_t held, sent, ever_sent;
-    /* If the host has had the watched frame, it must have had the watched records. */
-    uint16_t watched, watched_frame, last_frame;
+    /* If the host has had the watched frame, it must have had all records before `watched_end`.
+     * That holds also when they have been dropped since. */
+    bool is_watching;
+    uint32_t watched_end;
+    uint16_t watched_frame, last_frame;
 } lr_stream;
 
 void lr_stream_restart(lr_stream *stream, bool is_open);
