@@ -3,8 +3,6 @@
 #include "link/stream.h"
 #include "link/wire.h"
 
-#define LR_MOST_OUTPUTS 16
-
 /* A width of 0 is a level. */
 typedef struct {
     uint16_t number;

@@ -43,7 +43,8 @@ def deploy(
         raise InputError(f"{port}: runs a sketch that is not known, and would be lost; {cure}")
 
     _keep(profile)
-    others = {it.name for it in list_ports() if it != port_named(port)}
+    own = port_named(port)
+    others = {it.name for it in list_ports() if it != own}
     tell(f"{port}: compiling and uploading for the {profile.file.board.title()}")
     with tempfile.TemporaryDirectory(prefix="looprig-") as folder:
         try:
@@ -74,14 +75,14 @@ def _choose_profile(
     replace: bool,
     tell: Callable[[str], None],
 ) -> Profile:
-    has_another = given and running and running.profile not in (None, given.name)
-    kept = running and _profile_of(running)
-    if given and kept and kept.file.board != given.file.board and (replace or not has_another):
-        kinds = f"an Arduino {kept.file.board.title()}, and {given.name} is for another board"
-        raise InputError(f"{port}: is {kinds}")
-    if given and running and has_another and replace:
-        tell(f"{port}: its profile {running.profile} is replaced by {given.name}")
+    kept, present = running and _profile_of(running), running and running.profile
+    has_another = given and present not in (None, given.name)
     if given and (replace or not has_another):
+        if kept and kept.file.board != given.file.board:
+            kinds = f"an Arduino {kept.file.board.title()}, and {given.name} is for another board"
+            raise InputError(f"{port}: is {kinds}")
+        if has_another:
+            tell(f"{port}: its profile {present} is replaced by {given.name}")
         return given
     if not (running and running.build and running.profile):
         raise InputError(f"{port}: has no profile to keep; give one with --profile")

@@ -2,7 +2,6 @@
 
 import json
 import time
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import serial
@@ -58,7 +57,7 @@ def store_calibration(name: str, key: str, value: dict[str, Any]) -> None:
     with open_port(name) as port:
         if answer := greet(port):
             request = encode(Stop(), answer.boot) + encode(Store(text), answer.boot)
-            kept = _ask(port, request, RESTART_S, None, lambda: answer.baud)
+            kept = _ask(port, request, RESTART_S, settled_baud=answer.baud)
     if kept is None or not _is_close(kept.description.calibration, json.loads(text)):
         raise InputError(f"the board on {name} did not keep the calibration; deploy it again")
 
@@ -67,14 +66,7 @@ def greet(
     port: OpenPort, patience_s: float = RESTART_S, heard: bytearray | None = None
 ) -> Answer | None:
     """Tries each baud rate in turn on a newly opened port, and stays at the right one."""
-    baud: int | None = None
-
-    def next_baud() -> int:
-        nonlocal baud
-        baud = try_next_baud(port, baud) if baud else BAUD_RATES[0]
-        return baud
-
-    return _ask(port, encode(Hello()), patience_s, heard, next_baud)
+    return _ask(port, encode(Hello()), patience_s, heard)
 
 
 def _is_close(kept: object, given: object) -> bool:
@@ -90,14 +82,14 @@ def _ask(
     port: OpenPort,
     question: bytes,
     patience_s: float,
-    heard: bytearray | None,
-    set_baud: Callable[[], int],
+    heard: bytearray | None = None,
+    settled_baud: int | None = None,
 ) -> Answer | None:
-    """Repeats the question until an identity answers it."""
+    """Asks until an identity answers: at each baud rate in turn, unless that is settled."""
     decoder, give_up = Decoder(), time.monotonic() + patience_s
+    baud = settled_baud or BAUD_RATES[0]
     try:
         while (asked := time.monotonic()) < give_up:
-            baud = set_baud()
             port.write(question)
             while time.monotonic() < asked + ANSWER_S:
                 data = port.read(max(1, port.in_waiting))
@@ -106,6 +98,8 @@ def _ask(
                 for decoded in map(decode, decoder.feed(data)):
                     if decoded and isinstance(decoded[2], Identity):
                         return Answer(decoded[0], Description.parse(decoded[2].description), baud)
+            if not settled_baud:
+                baud = try_next_baud(port, baud)
     except serial.SerialTimeoutException:
         pass  # nothing there reads
     except (ProtocolError, OSError) as error:

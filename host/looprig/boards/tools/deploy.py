@@ -6,7 +6,6 @@ The board's main.py goes first and comes back last, so half a deployment never r
 import hashlib
 import io
 import json
-import os
 import re
 import stat
 import time
@@ -17,7 +16,7 @@ from typing import Any
 from mpremote.transport import TransportError
 from mpremote.transport_serial import SerialTransport
 
-from looprig.boards.link.discovery import VIRTUAL, list_ports
+from looprig.boards.link.discovery import VIRTUAL, port_named
 from looprig.boards.link.identify import SOFT_RESET, restart
 from looprig.boards.link.transport import open_port
 from looprig.boards.tools.firmware import FOLDER, PROFILE_PATH, firmware_files
@@ -49,8 +48,7 @@ def deploy(
 
     Without `replace_profile`, it also keeps one that has another name than the given one.
     """
-    virtual = (it.name for it in list_ports() if it.label == VIRTUAL)
-    if os.path.realpath(port) in map(os.path.realpath, virtual):
+    if (known := port_named(port)) and known.label == VIRTUAL:
         raise InputError(f"{port}: a virtual board takes its profile from `emulate --profile`")
     open_port(port).close()  # for its clearer errors
     try:
