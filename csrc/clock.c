@@ -12,6 +12,7 @@
 
 static const double WANDER_PER_NS = 1e-6 / 1e9; /* of drift; a warming crystal's is far less */
 static const double SLACK = 30e-6; /* for small steps in drift, as when NTP trims the host's clock */
+static const double FARTHEST_NS = 1e18; /* thirty years */
 /* In probes: young anchors pin the drift first, and old ones best. */
 static const size_t ANCHOR_AGES[] = {10, 60, LR_FIXES_KEPT};
 
@@ -118,4 +119,33 @@ lr_estimate lr_clock_estimate(const lr_fix *fixes, size_t count, int64_t device_
         high = fmax(highs[0], highs[1]);
     }
     return (lr_estimate){offset_ns, fmax(offset_ns - low, high - offset_ns)};
+}
+
+/* Far beyond any true time, but so that sums of a few such numbers cannot overflow. */
+static int64_t bounded(double value)
+{
+    return (int64_t)fmax(-FARTHEST_NS, fmin(value, FARTHEST_NS));
+}
+
+lr_time lr_clock_time(const lr_mapping *mapping, int64_t device_us)
+{
+    int64_t most_us = (int64_t)(FARTHEST_NS / 1000);
+    if (device_us > most_us || device_us < -most_us)
+        device_us = most_us;
+    int64_t device_ns = 1000 * device_us;
+    lr_estimate estimate = lr_clock_estimate(mapping->fixes, mapping->count, device_ns);
+    return (lr_time){
+        mapping->origin_ns + device_ns + bounded(estimate.offset_ns),
+        bounded(estimate.error_ns) + mapping->own_error_ns,
+    };
+}
+
+void lr_clock_times(const lr_mapping *mapping, const int64_t *stamps_us, size_t count,
+                    int64_t *times_ns, int64_t *errors_ns)
+{
+    for (size_t n = 0; n < count; n++) {
+        lr_time time = lr_clock_time(mapping, stamps_us[n]);
+        times_ns[n] = time.time_ns;
+        errors_ns[n] = time.error_ns;
+    }
 }

@@ -16,6 +16,17 @@ typedef struct {
     double offset_ns, error_ns;
 } lr_estimate;
 
+/* At least one fix, whose offsets count from `origin_ns`. `own_error_ns` is that of any stamp. */
+typedef struct {
+    const lr_fix *fixes;
+    size_t count;
+    int64_t origin_ns, own_error_ns;
+} lr_mapping;
+
+typedef struct {
+    int64_t time_ns, error_ns;
+} lr_time;
+
 /* Adds a measurement to a run of at most LR_FIXES_KEPT fixes. Returns the run's new length. */
 size_t lr_clock_extend(lr_fix *run, size_t count, lr_fix measured);
 
@@ -24,3 +35,10 @@ void lr_clock_refit(lr_fix *fixes, lr_fix *spare, size_t count);
 
 /* There must be at least one fix. */
 lr_estimate lr_clock_estimate(const lr_fix *fixes, size_t count, int64_t device_ns);
+
+/* The host time of a stamp, and the most that it can be wrong by. */
+lr_time lr_clock_time(const lr_mapping *mapping, int64_t device_us);
+
+/* The same for `count` stamps. */
+void lr_clock_times(const lr_mapping *mapping, const int64_t *stamps_us, size_t count,
+                    int64_t *times_ns, int64_t *errors_ns);

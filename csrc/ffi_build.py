@@ -13,6 +13,7 @@ HEADERS = [
     "random.h",
     "clock.h",
     "cursor.h",
+    "record.h",
     "neurongame/belief.h",
     "neurongame/tiles.h",
     "neurongame/unit.h",

@@ -110,7 +110,8 @@ class Science:
     """The fields of each function's `options` are options of its command.
 
     `read` makes data of a user's table, with the options of `analyze` or `fit`. `fit` takes some
-    of `models`. `benchmark` is the content of the experiment file that `bench simulate` times.
+    of `models`. `benchmark` is the content of the experiment file that `bench simulate` times,
+    and `usual_length` has the settings that make it as long as a usual session.
     `derive` gives more tables for a session's export, which `derived` declares. `bounds` are the
     values that each measure can have. Trials with one of `flags` are left out unless the user says
     otherwise, and those to which one of `rules` applies, always.
@@ -129,6 +130,7 @@ class Science:
     read: Callable[[Path, Any], Reading] | None = None
     reproduce: Callable[[Simulate, Any, Workers], Reproduction] | None = None
     benchmark: Mapping[str, Any] | None = None
+    usual_length: Mapping[str, int] = field(default_factory=dict)
     races: Callable[[], Sequence[Race]] = tuple
 
     def bounds_of(self, sessions: Sequence[Data]) -> Bounds:

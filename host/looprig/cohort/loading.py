@@ -42,10 +42,11 @@ def load_member(member: Member, every_sample: bool = False) -> Session:
     paths = [part.path for part in member.parts]
     if member.withheld:
         codes = {code for part in member.parts for code in codes_of(part, member.withheld)}
-        records = [Record(path, every_sample) for path in paths]
+        records = [Record(path) for path in paths]
         censors = [Censor(record, member.withheld, codes) for record in records]
         parts = [
-            session_of(record, it.header, it) for record, it in zip(records, censors, strict=True)
+            session_of(record, it.header, it.in_bulk, every_sample)
+            for record, it in zip(records, censors, strict=True)
         ]
     else:
         parts = [load(path, every_sample) for path in paths]

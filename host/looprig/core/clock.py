@@ -1,5 +1,6 @@
 """What is known of the offset between two clocks, as a series of fixes."""
 
+from array import array
 from collections.abc import Sequence
 
 from looprig.core._native import ffi, lib
@@ -7,33 +8,68 @@ from looprig.core._native import ffi, lib
 Measurement = tuple[int, float, float, float, float]
 """A device time, the least and the most offset then, and the least and the most drift."""
 
+_FARTHEST_NS = 10**18  # so that the core's sums cannot overflow
+
 
 class Fixes:
-    """Of all these measurements, each narrowed by the others; or of those that are added."""
+    """The offsets count from `origin_ns`. `native` is for the core's own use, and stays valid.
 
-    def __init__(self, measurements: Sequence[Measurement] = ()) -> None:
-        self.count = len(measurements)
-        self._fixes = ffi.new("lr_fix[]", sorted(measurements) or lib.LR_FIXES_KEPT)
-        if measurements:
-            lib.lr_clock_refit(self._fixes, ffi.new("lr_fix[]", self.count), self.count)
+    Only with at least one fix can it tell a time. `own_error_ns` is that of any stamp.
+    """
+
+    def __init__(self, own_error_ns: int) -> None:
+        self.count = self.origin_ns = 0
+        self._fixes = ffi.new("lr_fix[]", lib.LR_FIXES_KEPT)
+        self.native = ffi.new("lr_mapping *", (self._fixes, 0, 0, _bounded(own_error_ns)))
 
     @property
     def latest(self) -> Measurement:
+        """The newest fix."""
         fix = self._fixes[self.count - 1]
         return fix.device_ns, fix.low_ns, fix.high_ns, fix.low_drift, fix.high_drift
 
-    def add(self, measurement: Measurement) -> bool:
-        """Only to a series that began empty. Tells whether it agrees with those before it.
+    def set_origin(self, origin_ns: int) -> None:
+        """Before the first fix."""
+        self.origin_ns = self.native.origin_ns = _bounded(origin_ns)
 
-        If it does not, they are dropped.
-        """
+    def add(self, measurement: Measurement) -> bool:
+        """Tells whether it agrees with the fixes before it. If it does not, they are dropped."""
         was_empty = not self.count
-        assert len(self._fixes) == lib.LR_FIXES_KEPT
-        self.count = lib.lr_clock_extend(self._fixes, self.count, measurement)
+        assert len(self._fixes) == lib.LR_FIXES_KEPT, "nothing can be added after a refit"
+        self.count = self.native.count = lib.lr_clock_extend(self._fixes, self.count, measurement)
         return was_empty or self.count > 1
+
+    def begin_anew(self, measurement: Measurement) -> None:
+        """Keeps this one alone."""
+        self.count = 0
+        self.add(measurement)
+
+    def refit(self, measurements: Sequence[Measurement]) -> None:
+        """Keeps these instead, each narrowed by all the others."""
+        self._fixes = self.native.fixes = ffi.new("lr_fix[]", sorted(measurements))
+        self.count = self.native.count = len(measurements)
+        lib.lr_clock_refit(self._fixes, ffi.new("lr_fix[]", self.count), self.count)
 
     def estimate(self, device_ns: int) -> tuple[float, float]:
         """The offset at a device time, and the most that it can be wrong by."""
         assert self.count
         estimate = lib.lr_clock_estimate(self._fixes, self.count, device_ns)
         return estimate.offset_ns, estimate.error_ns
+
+    def time_of(self, device_us: int) -> tuple[int, int]:
+        """The host time of a stamp, and the most that it can be wrong by, in nanoseconds."""
+        assert self.count
+        time = lib.lr_clock_time(self.native, device_us)
+        return time.time_ns, time.error_ns
+
+    def times_of(self, stamps_us: "array[int]") -> tuple["array[int]", "array[int]"]:
+        """The same for many stamps. All three arrays have the type code q."""
+        assert self.count
+        times_ns, errors_ns = stamps_us[:], stamps_us[:]
+        stamps, *out = (ffi.from_buffer("int64_t[]", it) for it in (stamps_us, times_ns, errors_ns))
+        lib.lr_clock_times(self.native, stamps, len(stamps), *out)
+        return times_ns, errors_ns
+
+
+def _bounded(time_ns: int) -> int:
+    return max(-_FARTHEST_NS, min(time_ns, _FARTHEST_NS))

@@ -1,5 +1,6 @@
 """What a session file tells without making its tables: who was in it, and how far it got."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -8,16 +9,14 @@ from typing import Self
 
 from looprig.errors import InputError
 from looprig.experiment.archive import FileUsed
-from looprig.record.format.chunks import Message
-from looprig.record.format.entries import Header, Recalled, time_of
-from looprig.record.format.reader import FILE_START, Damage, Record, parse
+from looprig.record.format.entries import Damage, Ending, Entry, Header, Recalled, time_of
+from looprig.record.format.reader import Record, entries_in, parse
 from looprig.session.facts import Answer, CommandGiven
 from looprig.session.phases import Command
 
 _STEP = b'{"kind":"step"'
-_ENDING = b'{"kind":"ending"'
-_OF_PEOPLE = (b'{"kind":"order"', b'{"kind":"answer"', b'{"kind":"recalled"')
-_SIGNS_OF_PLAY = (b'"input":{"kind":"play"}', b'"rows":[{')
+_KINDS = ("order", "answer", "recalled", "file", "ending")
+_SIGN_OF_PLAY = re.compile(rb'"input":{"kind":"play"[,}]|"rows":\[{')
 
 
 @dataclass
@@ -45,23 +44,24 @@ class Outline:
     def read(cls, path: Path) -> Self:
         record = Record(path)
         outline, last_step, has_ended = cls(path, record.header), None, False
-        for message in record.messages():
-            if isinstance(message, Damage):
-                if message.lost != 0 and not has_ended:
+        for stretch in record.stretches():
+            if isinstance(stretch, Damage):
+                if stretch.lost != 0 and not has_ended:
                     outline.has_lost_entries = True
                     outline.consents = refusals_among(outline.consents)
                 continue
-            has_ended |= message.data.startswith(_ENDING)
-            outline.entries += 1
-            if message.data.startswith(_STEP):
-                last_step = message
-                if not outline.has_played:
-                    outline.has_played = any(sign in message.data for sign in _SIGNS_OF_PLAY)
-            elif message.data.startswith((*_OF_PEOPLE, FILE_START)):
-                outline._take(message)
+            outline.entries += len(stretch)
+            for entry in entries_in(stretch, _KINDS):
+                has_ended |= isinstance(entry, Ending)
+                outline._take(entry)
+            if steps := stretch.starting_with([_STEP]):
+                last_step = stretch.message(steps[-1])
+            texts = (stretch.message(index) for index in steps)
+            outline.has_played = outline.has_played or any(map(_SIGN_OF_PLAY.search, texts))
         if last_step:
             outline.has_taken_over = True
-            outline.length_ns = max(0, (time_of(parse(last_step)) or 0) - record.header.started_ns)
+            last_ns = time_of(parse(last_step, outline.entries)) or 0
+            outline.length_ns = max(0, last_ns - record.header.started_ns)
         return outline
 
     @property
@@ -70,8 +70,7 @@ class Outline:
         codes = self.header.experiment.codes | dict(self.typed_codes)
         return {seat: code for seat, code in codes.items() if code}
 
-    def _take(self, message: Message) -> None:
-        entry = parse(message)
+    def _take(self, entry: Entry) -> None:
         match entry.fact if isinstance(entry, Recalled) else entry:
             case CommandGiven(command=Command.CODE, seat=int(seat), text=code):
                 self.typed_codes.append((seat, code))

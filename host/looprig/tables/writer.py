@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 Rows = Iterable[Iterable[object]]
 
-_CSV_ENCODING = "utf-8-sig"  # without the byte-order mark, Excel misreads all but ASCII
+CSV_ENCODING = "utf-8-sig"  # without the byte-order mark, Excel misreads all but ASCII
 _NEEDS_QUOTES = re.compile(r'[,"\r\n]|^$')
 _NEEDS_QUOTES_IN_TSV = re.compile(r'["\r]|^$|^n/a$')
 # BIDS tools split at these even within quotes, so they are written as Unicode's signs for them.
@@ -28,28 +28,14 @@ _SIGNS = str.maketrans(
 
 def csv_bytes(columns: Sequence[str], rows: Rows) -> bytes:
     """None and NaN are empty, truth is 1 or 0, and a list or a dict is JSON."""
-    return "".join(map(_csv_line, (columns, *rows))).encode(_CSV_ENCODING)
+    lines = (",".join(map(csv_cell, row)) + "\n" for row in (columns, *rows))
+    return "".join(lines).encode(CSV_ENCODING)
 
 
 def write_table(path: Path, columns: Sequence[str], rows: Rows) -> None:
     """Creates a CSV file, whole or not at all."""
     with draft(path) as file:
         file.write(csv_bytes(columns, rows))
-
-
-def append_csv(path: Path, frame: "DataFrame") -> None:
-    """The first frame of a file also gives its header."""
-    with path.open("a", encoding=_CSV_ENCODING, newline="") as file:
-        if not file.tell():
-            file.write(_csv_line(frame.columns))
-        file.writelines(map(_csv_line, rows_of(frame)))
-
-
-def write_tsv(path: Path, frame: "DataFrame") -> None:
-    """As BIDS wants it: what is missing is n/a."""
-    with path.open("x", encoding="utf-8", newline="") as file:
-        for row in (frame.columns, *rows_of(frame)):
-            file.write("\t".join(map(_tsv_cell, row)) + "\n")
 
 
 def rows_of(frame: "DataFrame") -> Rows:
@@ -60,12 +46,13 @@ def rows_of(frame: "DataFrame") -> Rows:
     return zip(*columns, strict=True)
 
 
-def _csv_line(row: Iterable[object]) -> str:
+def csv_cell(value: object) -> str:
     """Python's own writer leaves a bare carriage return unquoted, which splits the row."""
-    return ",".join([_cell(value, "", _NEEDS_QUOTES) for value in row]) + "\n"
+    return _cell(value, "", _NEEDS_QUOTES)
 
 
-def _tsv_cell(value: object) -> str:
+def tsv_cell(value: object) -> str:
+    """As BIDS wants it: what is missing is n/a."""
     return _cell(value, "n/a", _NEEDS_QUOTES_IN_TSV).translate(_SIGNS)
 
 

@@ -7,6 +7,8 @@ confines the offset between the clocks to an interval, whatever the link's delay
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from msgspec import Struct
+
 from looprig.core.clock import Fixes, Measurement
 from looprig.wire.messages import MOST_DRIFT_PPM
 
@@ -15,8 +17,9 @@ _WIDENING = 4
 _WILDEST_DRIFT = 100  # an emulated board is some thirty times slower than the host
 
 
-@dataclass(frozen=True, slots=True)
-class Exchange:
+class Exchange(Struct, frozen=True):
+    """The four times of a probe and its echo."""
+
     sent_ns: int
     received_us: int
     replied_us: int
@@ -51,44 +54,40 @@ class Clock:
         self.probed_ns = 0  # when the last exchange began
         self._began_ns = 0  # when the first did, of those that agree
         self._precision = precision
-        self._own_error_ns = 1000 * (precision.resolution_us + precision.stamp_error_us)
-        self._fixes = Fixes()
-        self._origin_ns = 0  # keeps offsets small enough for floats to hold every nanosecond
+        self.fixes = Fixes(1000 * (precision.resolution_us + precision.stamp_error_us))
 
     @property
     def is_known(self) -> bool:
-        return self._fixes.count > 0
+        return self.fixes.count > 0
 
     @property
     def drift_ppm(self) -> float:
         """How fast the device runs."""
-        *_, low_drift, high_drift = self._fixes.latest
+        *_, low_drift, high_drift = self.fixes.latest
         return (1 / max(1 + (low_drift + high_drift) / 2, 1 / _WILDEST_DRIFT) - 1) * 1e6
 
     def add(self, exchange: Exchange) -> int | None:
         """If it contradicts the mapping, returns the time from which that may have been wrong."""
-        before = self._fixes.latest if self.is_known else None
+        before = self.fixes.latest if self.is_known else None
         wrong_since_ns, self.probed_ns = self.probed_ns, exchange.sent_ns
-        if self._fixes.add(self._measure(exchange)) or before is None:
+        if self.fixes.add(self._measure(exchange)) or before is None:
             self._began_ns = self._began_ns or exchange.sent_ns
             return None
         *_, low_drift, high_drift = before
         if max(-low_drift, high_drift) >= self.most_drift:  # the rate may lie beyond the limit
             wrong_since_ns = self._began_ns
             self.most_drift = min(_WIDENING * self.most_drift, _WILDEST_DRIFT)
-        self._began_ns, self._fixes = exchange.sent_ns, Fixes()
-        self._fixes.add(self._measure(exchange))
+        self._began_ns = exchange.sent_ns
+        self.fixes.begin_anew(self._measure(exchange))
         return wrong_since_ns
 
     def refit(self, exchanges: Iterable[Exchange]) -> None:
         """Maps by all of these exchanges at once. They must agree with each other."""
-        self._fixes = Fixes([self._measure(exchange) for exchange in exchanges])
+        self.fixes.refit([self._measure(exchange) for exchange in exchanges])
 
     def to_host(self, device_us: int) -> tuple[int, int]:
         """The host time of a stamp, and the most that it can be wrong by, in nanoseconds."""
-        device_ns = device_us * 1000
-        offset_ns, error_ns = self._fixes.estimate(device_ns)
-        return self._origin_ns + device_ns + int(offset_ns), int(error_ns) + self._own_error_ns
+        return self.fixes.time_of(device_us)
 
     def stamp_at(self, time_ns: int) -> int:
         """What the device's clock most likely shows at a time."""
@@ -97,16 +96,19 @@ class Clock:
 
     def latest_stamp_before(self, time_ns: int) -> int:
         """A stamp that the device is sure to reach by this host time, which lies ahead."""
-        _, _, high_ns, *_ = self._fixes.latest
-        high_ns = sum(self._fixes.estimate(time_ns - self._origin_ns - round(high_ns)))
-        return max(0, (time_ns - self._origin_ns - round(high_ns)) // 1000 - 1)
+        _, _, high_ns, *_ = self.fixes.latest
+        high_ns = sum(self.fixes.estimate(time_ns - self.fixes.origin_ns - round(high_ns)))
+        return max(0, (time_ns - self.fixes.origin_ns - round(high_ns)) // 1000 - 1)
 
     def _measure(self, exchange: Exchange) -> Measurement:
         received_ns, replied_ns = exchange.received_us * 1000, exchange.replied_us * 1000
-        self._origin_ns = self._origin_ns or exchange.sent_ns - received_ns
+        if (
+            not self.fixes.origin_ns
+        ):  # it keeps offsets small enough for floats to hold them exactly
+            self.fixes.set_origin(exchange.sent_ns - received_ns)
         grain_ns = self._precision.resolution_us * 1000
         held_ns = (replied_ns - received_ns) * self.most_drift
-        low_ns = exchange.sent_ns - self._origin_ns - received_ns - grain_ns - held_ns
-        high_ns = exchange.returned_ns - self._origin_ns - replied_ns + grain_ns
+        low_ns = exchange.sent_ns - self.fixes.origin_ns - received_ns - grain_ns - held_ns
+        high_ns = exchange.returned_ns - self.fixes.origin_ns - replied_ns + grain_ns
         drifts = -self.most_drift, self.most_drift
         return replied_ns, min(low_ns, high_ns), max(low_ns, high_ns), *drifts

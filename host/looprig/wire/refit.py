@@ -4,8 +4,9 @@ If the clock has stepped, one stamp can stand for two times. So the exchanges ar
 that agree, and a stamp is placed by the run that fits the time at which it arrived.
 """
 
+from array import array
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from looprig.wire.clock import Clock, Exchange, Precision
 
@@ -37,6 +38,15 @@ class RefittedClock:
                 return _middle(*self._with_run_before(run, device_us, span))
         # No run fits, as when it was made while the host slept.
         return _middle(*self._step_before(max(newest, 1)))
+
+    def all_to_host(
+        self, stamps_us: "array[int]", exchanges_before: Iterable[int]
+    ) -> tuple["array[int]", "array[int]"]:
+        """The same for many stamps. All three arrays have the type code q."""
+        if len(self._clocks) == 1:
+            return self._clocks[0].fixes.times_of(stamps_us)
+        pairs = list(map(self.to_host, stamps_us, exchanges_before))
+        return array("q", [time for time, _ in pairs]), array("q", [error for _, error in pairs])
 
     def _step_before(self, run: int) -> tuple[int, int]:
         """The times between which the clock stepped, to begin this run."""

@@ -9,6 +9,7 @@ import pandas as pd
 from msgspec import structs
 
 from looprig.errors import InputError
+from looprig.record.export.delimited import write_tsv
 from looprig.record.export.dictionary import meaning_of
 from looprig.record.export.sharing import OF_DISPLAYS, PERSONAL, public_facts, rows_for
 from looprig.record.export.target import Exported, SubjectNumbers, free_stem, rounded, write_json
@@ -16,7 +17,6 @@ from looprig.record.tables.frames import frame_of, stacked
 from looprig.record.tables.session import Session
 from looprig.tables.catalogue import TABLES
 from looprig.tables.columns import Column, Role, Table, free_name
-from looprig.tables.writer import write_tsv
 
 _PLACE = (
     Column("group", "integer", "The number of their group in the study"),

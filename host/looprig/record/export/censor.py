@@ -11,6 +11,7 @@ from looprig.record.format import entries
 from looprig.record.format.entries import Entry, Header
 from looprig.record.format.header import declarations_of
 from looprig.record.format.reader import Record
+from looprig.record.format.repeats import Bulk, Choice, is_quiet
 from looprig.session.facts import (
     Answer,
     CommandGiven,
@@ -72,11 +73,19 @@ class Censor:
             if kept := self._take(entry):
                 yield kept
 
+    def in_bulk(self, _choice: Choice) -> Iterator[Entry | Bulk]:
+        """Like the record's, but only with quiet steps in bulk. The counts leave those out."""
+        for entry in self._record.in_bulk(is_quiet):
+            if isinstance(entry, Bulk):
+                yield Bulk([it for it in entry.repeats if self._without_them(it.example.input)])
+            elif kept := self._take(entry):
+                yield kept
+
     def _survey(self) -> None:
         """Finds the sources and pages that were only theirs."""
         experiment = self._record.header.experiment
         users = {(seat, table.source(seat)) for seat, table in experiment.people.items()}
-        for entry in self._record:
+        for entry in self._record.in_bulk(is_quiet):  # one of each kind comes by itself
             if isinstance(entry, entries.Attached) and entry.description.get("role") in (
                 "screen",
                 "copy",

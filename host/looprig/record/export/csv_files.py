@@ -5,18 +5,19 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from msgspec import structs
 
 from looprig.errors import InputError
+from looprig.record.export.delimited import append_csv
 from looprig.record.export.dictionary import DICTIONARY, dictionary_of
 from looprig.record.export.sharing import public_facts
 from looprig.record.export.target import Exported, free_stem, rounded, write_json
-from looprig.record.tables.frames import column_of, values_of
+from looprig.record.tables.frames import column_of
 from looprig.record.tables.session import Session
 from looprig.tables import catalogue
 from looprig.tables.columns import Column, Role, Table
-from looprig.tables.writer import append_csv
 
 LABELS = (
     Column("session", "text", "The session's name, or its number if the export is shared"),
@@ -30,6 +31,7 @@ PARTICIPANT = Column(
     "A lone player without a code has the session's name",
 )
 _LONGEST_STEM = 60
+_Choices = tuple[list[Any], np.ndarray]  # some values, and for each row the index of its own
 
 
 class CsvFiles:
@@ -84,7 +86,8 @@ def _labelled(exported: Exported, table: Table, frame: pd.DataFrame) -> tuple[Ta
     """A label whose name the table has already begins with `study_`."""
     place = exported.session.header.experiment.allocation
     alike = exported.name, place and place.group, place and place.condition
-    labels = {it: [value] * len(frame) for it, value in zip(LABELS, alike, strict=True)}
+    firsts = np.zeros(len(frame), np.uint8)
+    labels = {it: ([value], firsts) for it, value in zip(LABELS, alike, strict=True)}
     if (
         catalogue.CODE not in table.columns
         and (owners := _owners(exported, table, frame)) is not None
@@ -92,25 +95,26 @@ def _labelled(exported: Exported, table: Table, frame: pd.DataFrame) -> tuple[Ta
         labels[PARTICIPANT] = owners
     added = table.appending(*labels, prefix="study_").columns[len(table.columns) :]
     front = {
-        column.name: column_of(values, column.type)
-        for column, values in zip(added, labels.values(), strict=True)
+        column.name: column_of(values, column.type).array[choices]
+        for column, (values, choices) in zip(added, labels.values(), strict=True)
     }
     labelled = pd.concat([pd.DataFrame(front), frame.reset_index(drop=True)], axis=1)
     return structs.replace(table, columns=(*added, *table.columns)), labelled
 
 
-def _owners(exported: Exported, table: Table, frame: pd.DataFrame) -> list[Any] | None:
+def _owners(exported: Exported, table: Table, frame: pd.DataFrame) -> _Choices | None:
     """The person whose each row is. None if the table's rows are the whole group's."""
     header, people = exported.session.header, dict(exported.people)
     seat, kind = table.name_of(Role.SEAT), table.name_of(Role.KIND)
+    choices = np.zeros(len(frame), np.int16)
     if len(header.experiment.seat_tables) == 1:
         if not (exported.session.tables["seats"]["kind"] == "human").any() and not seat:
-            return [exported.name] * len(frame)  # a model played throughout
+            return [exported.name], choices  # a model played throughout
         people.setdefault(0, exported.name)
     elif not seat:
         return None
-    seats = values_of(frame[seat]) if seat else [0] * len(frame)
-    kinds = values_of(frame[kind]) if kind else ["human"] * len(frame)
-    return [
-        people.get(it) if who == "human" else None for it, who in zip(seats, kinds, strict=True)
-    ]
+    seats = frame[seat] if seat else pd.Series(0, frame.index)
+    is_persons = frame[kind].isin(["human"]).to_numpy() if kind else True
+    for choice, number in enumerate(people, 1):
+        choices[seats.isin([number]).to_numpy() & is_persons] = choice
+    return [None, *people.values()], choices

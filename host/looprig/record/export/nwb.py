@@ -18,6 +18,7 @@ from pynwb.epoch import TimeIntervals
 from pynwb.file import Subject
 
 from looprig.engine.plain import to_json
+from looprig.record.export.delimited import write_tsv
 from looprig.record.export.nwb_tables import columns_of, interval_columns, legal, series_of
 from looprig.record.export.sharing import OF_DISPLAYS, PERSONAL, public_facts, rows_for
 from looprig.record.export.target import (
@@ -31,7 +32,6 @@ from looprig.record.tables.frames import values_of
 from looprig.record.tables.session import Session
 from looprig.tables.catalogue import TABLES
 from looprig.tables.columns import Table
-from looprig.tables.writer import write_tsv
 
 _NO_DATE = datetime(1900, 1, 1, tzinfo=UTC)  # NWB needs one, and shared data have none
 _UNIDENTIFIED = "http://purl.obolibrary.org/obo/NCBITaxon_32644"

@@ -66,7 +66,11 @@ def write_json(path: Path, facts: object) -> None:
 
 def rounded(table: Table, frame: pd.DataFrame) -> pd.DataFrame:
     """The seconds that looprig has worked out are good only to the nanosecond."""
-    return frame.round(dict.fromkeys(table.names_of(Role.TIME, Role.SPAN), 9))
+    names = frame.columns.intersection(table.names_of(Role.TIME, Role.SPAN))
+    frame = frame.copy(deep=False)
+    for name in names:
+        frame[name] = frame[[name]].round(9)[name]
+    return frame
 
 
 def free_stem(stem: str, taken: Collection[str]) -> str:

@@ -15,7 +15,13 @@ class Coverage:
         """A board's backlog can reach further back than anything that the host has seen."""
         return max(self._started_ns, min([self.last_ns - _IN_FLIGHT_NS, *self._boards_ns.values()]))
 
+    def reach(self, time_ns: int) -> None:
+        """The record goes at least this far."""
+        if time_ns > self.last_ns:
+            self.last_ns = time_ns
+
     def take(self, entry: Entry) -> None:
-        self.last_ns = max(self.last_ns, time_of(entry) or 0)
+        """Takes the entries in their order."""
+        self.reach(time_of(entry) or 0)
         if isinstance(entry, Probe) and entry.complete_ns is not None:
             self._boards_ns[entry.clock] = entry.complete_ns

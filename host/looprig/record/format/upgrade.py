@@ -1,22 +1,26 @@
 """Reads into a record of format 1 what format 2 says outright."""
 
 from collections.abc import Iterable, Iterator
+from typing import TypeVar
 
 from msgspec.structs import replace
 
 from looprig.engine.engine import Step
 from looprig.engine.inputs import Gap, Play
 from looprig.record.format.entries import Attached, Ending, Entry, Header, Past, Recalled
+from looprig.record.format.repeats import Bulk
 from looprig.session.facts import Answer, PhaseChange, Presence
 from looprig.session.phases import Phase
 
+_Read = TypeVar("_Read", bound=Entry | Bulk)
 
-def upgraded(header: Header, entries: Iterable[Entry]) -> Iterable[Entry]:
+
+def upgraded(header: Header, entries: Iterable[_Read]) -> Iterable[_Read | Entry]:
     """The entries, with numbered questions and with the debriefing."""
     return entries if header.format > 1 else _from_format_1(header, entries)
 
 
-def _from_format_1(header: Header, entries: Iterable[Entry]) -> Iterator[Entry]:
+def _from_format_1(header: Header, entries: Iterable[_Read]) -> Iterator[_Read | Entry]:
     """Format 1 knew a question by its words, and a resumption began by repeating the answers.
 
     A session that had been played showed its debriefing at every end but a crash.

@@ -32,12 +32,17 @@ def column_of(values: Sequence[Any], declared: ValueType) -> pd.Series:
         whole = (
             [it for it in values if type(it) is int] if has_missing or len(kinds) > 1 else values
         )
-        largest = max(max(whole), -min(whole))
-        if (float in kinds or declared == "number") and largest <= _EXACT_AS_FLOAT:
+        least, most = min(whole), max(whole)
+        if (float in kinds or declared == "number") and is_exact_as_float(least, most):
             dtype = float
-        elif float not in kinds and largest < _INT64:
+        elif float not in kinds and max(most, -least) < _INT64:
             dtype = "Int64" if has_missing else "int64"
     return pd.Series(values, dtype=dtype)
+
+
+def is_exact_as_float(least: int, most: int) -> bool:
+    """Whether floats can hold all whole numbers between these."""
+    return max(most, -least) <= _EXACT_AS_FLOAT
 
 
 def values_of(column: pd.Series) -> list[Any]:

@@ -16,7 +16,7 @@ from looprig.experiment.archive import FileUsed
 from looprig.record.format.entries import Attached, Described, Gaze, Header, Refusals
 from looprig.record.tables.frames import frame_of
 from looprig.record.tables.payments import amount_for
-from looprig.record.tables.series import Series
+from looprig.record.tables.rows import Rows
 from looprig.record.tables.tenures import Tenures
 from looprig.session.facts import Answer, CommandGiven, Fact, PageDone, PhaseChange, Scored
 from looprig.session.phases import Command, Phase
@@ -34,7 +34,7 @@ class Logbook:
         self.began_debriefed = False
         self._header = header
         self._rows: dict[str, list[list[Any]]] = defaultdict(list)
-        self._command_moments: list[int] = []
+        self._command_positions: list[int] = []
         self._codes = header.experiment.codes
         self._consents: dict[int, str] = {}
         self._answers: dict[tuple[int, int | None, str], list[Any]] = {}
@@ -43,17 +43,17 @@ class Logbook:
         # A simulation has only the experiment file's facts.
         self._facts = stated_facts(header, self._codes) if header.mode == "simulated" else {}
         self._is_debriefed = False
-        self._gaze, self._gaze_s = Series(TABLES["gaze"].columns[1:]), list[float]()
+        self.gaze = Rows(TABLES["gaze"].columns)
 
     def take(
-        self, entry: Fact | Scored | Described | Attached | Refusals | Gaze, moment: int
+        self, entry: Fact | Scored | Described | Attached | Refusals | Gaze, position: int
     ) -> None:
         time_s = (entry.time_ns - self._header.started_ns) / 1e9
         match entry:
             case CommandGiven(_, command, seat, text):
                 self._learn(entry, time_s)
                 self._rows["commands"].append([time_s, command.value, seat, text, None])
-                self._command_moments.append(moment)
+                self._command_positions.append(position)
                 if command is Command.NOTE:
                     self._rows["notes"].append([time_s, text])
             case Answer() | PageDone():
@@ -70,9 +70,9 @@ class Logbook:
                     [time_s, entry.source, *it] for it in entry.counts.items()
                 )
             case Gaze():
-                values = {"x_px": entry.x_px, "y_px": entry.y_px, "pupil": entry.pupil}
-                self._gaze.extend(len(self._gaze_s), None, entry.offsets_ns, values)
-                self._gaze_s.append(time_s)
+                columns = np.array([entry.offsets_ns, entry.x_px, entry.y_px, entry.pupil], float)
+                columns[0] = time_s + columns[0] / 1e9
+                self.gaze.extend(np.full(len(entry.offsets_ns), position), list(columns))
             case Attached(description=facts) if "firmware" in facts:
                 named = [facts[key] for key in ("id", "firmware", "capture")]
                 quality = facts["stamp_error_us"] / 1e6, json.dumps(facts["calibration"])
@@ -137,9 +137,9 @@ class Logbook:
         )
         tables = {name: frame_of(TABLES[name], self._rows[name]) for name in names}
         commands = tables["commands"] = tables["commands"].astype({"seat": "Int64"})
-        holders = tenures.kinds(commands["seat"], np.array(self._command_moments))
+        holders = tenures.kinds(commands["seat"], np.array(self._command_positions))
         commands["kind"] = holders.mask(commands["command"].isin(_ABOUT_THE_PERSON), "human")
-        tables["gaze"] = self._gaze.table(np.array(self._gaze_s))
+        tables["gaze"] = pd.DataFrame(self.gaze.columns(), copy=False)
         return tables
 
     def _payments(self) -> list[list[Any]]:

@@ -56,6 +56,12 @@ class OutputRows:
                 arming = self._armings[asked.arming]
                 arming.untold_ml = round(arming.untold_ml - asked.ml, 9) if asked.ml else 0
 
+    def needs(self, step: Step) -> bool:
+        """Whether one of its events makes a row."""
+        file, codes = self._file, self._file.event_codes
+        names = {*(name for it in file.outputs for name in it.on), *(codes.events if codes else ())}
+        return self._is_simulated and any(event.name in names for event in step.events)
+
     def take_step(self, step: Step) -> None:
         if not self._is_simulated:
             return

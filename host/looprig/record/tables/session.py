@@ -1,6 +1,6 @@
 """A recorded session as data frames."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -9,9 +9,12 @@ import pandas as pd
 
 from looprig.record.format.entries import Entry, Header
 from looprig.record.format.reader import Record
+from looprig.record.format.repeats import Bulk, Choice
 from looprig.record.format.upgrade import upgraded
 from looprig.record.tables.tabulate import Tabulator, uncollected
 from looprig.tables.columns import Table
+
+Reading = Callable[[Choice], Iterable[Entry | Bulk]]
 
 
 @dataclass(frozen=True)
@@ -40,18 +43,18 @@ class Session:
 def load(path: str | PathLike[str], every_sample: bool = True) -> Session:
     """Reads a session file as far as it can be read. Raises InputError if it is none.
 
-    Without `every_sample` it is much quicker, and `samples` has only a few of them.
+    Without `every_sample` it needs far less memory, and `samples` has only a few of them.
     """
-    record = Record(Path(path), every_sample)
-    return session_of(record, record.header, record)
+    record = Record(Path(path))
+    return session_of(record, record.header, record.in_bulk, every_sample)
 
 
-def session_of(record: Record, header: Header, entries: Iterable[Entry]) -> Session:
-    """Takes the record's header and entries, or those of a redacted copy of it."""
-    tabulator = Tabulator(header)
+def session_of(record: Record, header: Header, read: Reading, every_sample: bool = True) -> Session:
+    """Takes the record's header and its `in_bulk`, or those of a censor."""
+    tabulator = Tabulator(header, every_sample)
     with uncollected():
-        for entry in upgraded(header, entries):
-            tabulator.take(entry)
+        for entry in upgraded(header, read(tabulator.can_take_in_bulk)):
+            tabulator.take(entry, record.position)
         tables = tabulator.tables()
     warnings = record.warnings()
     if faults := tabulator.faults:

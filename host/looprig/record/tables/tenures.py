@@ -1,7 +1,6 @@
 """Follows who holds each seat, and so whose a row is and when a source mattered."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,12 +15,12 @@ _OF_EVERYONE = ("host", "record", "screen")
 
 @dataclass
 class _Tenure:
-    """`first_moment` is the timeline's next one when it began."""
+    """`first_position` is that of the entry with which it began."""
 
     seat: int
     source: str
     from_s: float
-    first_moment: int
+    first_position: int
     to_s: float | None = None
 
 
@@ -38,10 +37,10 @@ class Tenures:
     def is_held_by(self, seat: int, source: str) -> bool:
         return seat in self._current and self._current[seat].source == source
 
-    def begin(self, seat: int, source: str, time_s: float, moment: int) -> None:
+    def begin(self, seat: int, source: str, time_s: float, position: int) -> None:
         if seat in self._current:
             self._current[seat].to_s = time_s
-        self._current[seat] = _Tenure(seat, source, time_s, moment)
+        self._current[seat] = _Tenure(seat, source, time_s, position)
         self._all.append(self._current[seat])
 
     def table(self, end_s: float) -> pd.DataFrame:
@@ -57,18 +56,23 @@ class Tenures:
         )
         return frame_of(catalogue.TABLES["seats"], rows)
 
-    def kinds(self, seats: pd.Series, moments: np.ndarray) -> pd.Series:
-        """Who held each of these seats at its moment. Missing for what is no seat's number."""
-        numbers = np.array(
-            [it if type(it) is int and abs(it) < 2**31 else -1 for it in values_of(seats)]
-        )
-        kinds: Any = np.full(len(seats), None, object)
+    def kinds(self, seats: pd.Series | None, positions: np.ndarray) -> pd.Series:
+        """Who held each of these seats at its position in the record. Missing for what is no seat's number.
+
+        Without `seats`, all are seat 0.
+        """
+        numbers = np.zeros(len(positions), np.int8) if seats is None else _whole_numbers(seats)
+        names, codes = ["human", "agent", None], np.full(len(positions), 2, np.uint8)
         for seat, planned in enumerate(self._planned):
             own, rows = [it for it in self._all if it.seat == seat], numbers == seat
-            held = np.array([planned, *(kind_of(it.source) for it in own)], object)
-            firsts = [it.first_moment for it in own]
-            kinds[rows] = held[np.searchsorted(firsts, moments[rows], side="right")]
-        return column_of(kinds.tolist(), "text")
+            codes[rows] = names.index(planned)
+            for tenure in own:
+                codes[rows & (positions >= tenure.first_position)] = names.index(
+                    kind_of(tenure.source)
+                )
+        if (codes == 2).all():
+            return column_of([None] * len(codes), "text")
+        return pd.Series(column_of(names, "text").array[codes], copy=False)
 
     def while_needed(self, spans: pd.DataFrame) -> pd.DataFrame:
         """The parts of these gaps or absences in which their source held a seat, or had a job."""
@@ -83,3 +87,10 @@ class Tenures:
                 if tenure.source == source and from_s <= held_until_s and to_s >= tenure.from_s:
                     parts.append((max(from_s, tenure.from_s), min(to_s, held_until_s)))
         return pd.DataFrame(parts, columns=["from_s", "to_s"], dtype=float)
+
+
+def _whole_numbers(column: pd.Series) -> np.ndarray:
+    """With -1 for all else."""
+    if column.dtype == np.int64:
+        return column.to_numpy()
+    return np.array([it if type(it) is int and abs(it) < 2**31 else -1 for it in values_of(column)])

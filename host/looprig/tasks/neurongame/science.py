@@ -17,5 +17,6 @@ SCIENCE = Science(
     fit=fit,
     reproduce=reproduce,
     benchmark=paper_experiment("thompson", seed=1),
+    usual_length={"batches": 40},
     races=races,
 )

@@ -22,4 +22,5 @@ SCIENCE = Science(
         "settings": {"cycles": 2},
         "seats": [{"agent": "default"}],
     },
+    usual_length={"baseline_trials": 100, "cycles": 20},
 )

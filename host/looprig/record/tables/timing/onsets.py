@@ -120,9 +120,9 @@ class _Timing:
             onsets = frames.dropna(subset="onset_ns").sort_values("time_s")
             onsets = onsets.drop_duplicates("onset_ns").set_index("onset_ns")
             is_stimulus = self._is_stimulus()
+            found = onsets.reindex(events["at_ns"][is_stimulus])
             for ours, theirs in (("screen_s", "time_s"), ("screen", "screen")):
-                found = onsets[theirs].reindex(events["at_ns"]).to_numpy(float)
-                events[ours] = np.where(is_stimulus, found, events[ours])
+                events.loc[is_stimulus, ours] = found[theirs].to_numpy(float)
         return events["screen_s"].fillna(pd.Series(next_s)).to_numpy()
 
     def _is_stimulus(self) -> pd.Series:
@@ -171,11 +171,9 @@ class _Timing:
             elif stored_s is not None:
                 lag_s[table["screen"].isin(self._measured_pages()).to_numpy(bool)] = stored_s
             table["onset_s"] = table[measured].fillna(table[told] + lag_s.fillna(0))
-            table["onset_source"] = np.select(
-                [table[measured].notna(), table[told].isna(), lag_s.notna()],
-                [sensor, UNSEEN, f"{page}+lag"],
-                page,
-            )
+            cases = [table[measured].notna(), table[told].isna(), lag_s.notna()]
+            sources = pd.array([sensor, UNSEEN, f"{page}+lag", page], "str")
+            table["onset_source"] = sources[np.select(cases, [0, 1, 2], 3)]
 
     def _measured_pages(self) -> list[int]:
         """Those that are like the one whose lags were stored."""

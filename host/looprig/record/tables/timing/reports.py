@@ -1,5 +1,6 @@
 """Gathers what the task presented, and what each screen says it showed and sounded."""
 
+from array import array
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,22 +10,25 @@ import pandas as pd
 from looprig.engine.engine import Step
 from looprig.engine.inputs import Frame, ScreenReport, SlideTurn, Sounded
 from looprig.engine.slides import NOMINAL_HZ, PlannedSlide, Presented, Slide
-from looprig.engine.stage import TRIAL_START, Event
-from looprig.record.tables.timeline import Timeline
+from looprig.engine.stage import TRIAL_START
+from looprig.record.tables.numbers import Numbers
+from looprig.record.tables.rows import Rows
+from looprig.record.tables.timeline import MOMENT, Placed, Timeline
+from looprig.tables.columns import Column
 
 MAIN = -1
 """In place of a seat, for the main screen."""
 
-_EVENTS = {
-    "time_s": float,
-    "event": "str",
-    "attempt": "Int64",
-    "slide": "Int64",
-    "sequence": object,
-}
-_EVENTS |= {"at_ns": "Int64", "applied_s": float, "is_onset": bool}
-_FRAMES = {"time_s": float, "error_s": float, "screen": int, "seq": int, "drawn_s": float}
-_FRAMES |= {"seat": int, "onset_ns": "Int64"}
+_NONE = -(2**63)  # in place of a missing whole number, while the rows are gathered
+_EVENTS = (
+    *(Column(name, "integer", "") for name in ("at_ns", "applied_ns", "attempt", "slide")),
+    *(Column("event", "text", ""), Column("is_onset", "truth", "")),
+    Column("sequence", "text", "Empty unless it is a slide's mark"),
+)
+_FRAMES = (
+    MOMENT,
+    *(Column(name, "integer", "") for name in ("screen", "seq", "drawn_ns", "seat", "onset_ns")),
+)
 _PLANS = {
     "sequence": object,
     "presented_s": float,
@@ -66,10 +70,9 @@ class Reports:
 
     def __init__(self, timeline: Timeline) -> None:
         self._timeline = timeline
-        self._events: list[tuple[Event, float]] = []  # with the time of its step
+        self.events, self.frames = Rows(_EVENTS), Rows(_FRAMES)
         self._presented: dict[str, tuple[Presented, float]] = {}
         self._attempts: dict[int, int | None] = {}  # by the time at which each began
-        self._frames: list[tuple[Frame, int]] = []  # with its moment
         self._sounds: list[tuple[Sounded, int]] = []
         self._showings: dict[tuple[str, int, int], list[_Showing]] = {}  # by sequence, slide, seat
         self._up: dict[int, _Showing] = {}  # by page
@@ -79,34 +82,74 @@ class Reports:
         if isinstance(step.input, ScreenReport):
             self._take_report(step.input)
         for event in step.events:
-            self._events.append((event, self._timeline.seconds(step.applied_ns)))
+            sequence, slide = event.slide or ("", _NONE)
+            numbers = event.at_ns, step.applied_ns, _or_none(event.attempt), slide
+            row = *array("q", numbers), event.name, event.is_onset, sequence
+            self.events.add(self._timeline.position, row)
             if event.name == TRIAL_START:
                 self._attempts[event.at_ns] = event.attempt
         for presented in step.presented:
             self._presented[presented.sequence] = presented, self._timeline.seconds(step.applied_ns)
 
-    def tables(self, times_s: np.ndarray, errors_s: np.ndarray) -> Reported:
-        """Takes what `Timeline.place` gives."""
-        seconds = self._timeline.seconds
-        frames = [
-            (
-                *(times_s[moment], errors_s[moment], frame.stamp.epoch, frame.seq),
-                *(seconds(frame.drawn_ns), _seat_of(frame), frame.onset_ns),
+    def take_many(self, numbers: Numbers) -> None:
+        """Takes the events of many steps, and their inputs if those are frames."""
+        if isinstance(frame := numbers.example.input, Frame):
+            seq, drawn_ns = numbers.at("input", "seq"), numbers.at("input", "drawn_ns")
+            moments, screen = self._timeline.note_inputs(numbers), frame.stamp.epoch
+            columns = moments, screen, seq, drawn_ns, _seat_of(frame), _NONE
+            self.frames.extend(numbers.positions, columns)
+        for index, event in enumerate(numbers.example.events):
+            times_ns = numbers.at("events", index, "at_ns"), numbers.at("applied_ns")
+            attempts = _or_none(numbers.at("events", index, "attempt"))
+            self.events.extend(
+                numbers.positions, (*times_ns, attempts, _NONE, event.name, False, "")
             )
-            for frame, moment in self._frames
-        ]
+
+    def tables(self, placed: Placed) -> Reported:
+        """Call it once, after the last step."""
+        times_s, errors_s = placed.times_s, placed.errors_s
+        frames = self._frame_table(placed)
         sounds = [self._sound_row(it, times_s[at], errors_s[at]) for it, at in self._sounds]
+        seats = set(frames["seat"].unique().tolist())
         return Reported(
-            _frame_of([self._event_row(*event) for event in self._events], _EVENTS),
-            _frame_of(frames, _FRAMES),
-            _frame_of(self._slide_rows(times_s, errors_s), _SLIDES),
+            self._event_table(),
+            frames,
+            _frame_of(self._slide_rows(seats, times_s, errors_s), _SLIDES),
             _frame_of(sounds, _SOUNDS),
+        )
+
+    def _frame_table(self, placed: Placed) -> pd.DataFrame:
+        frames = placed.table_of(self.frames)
+        frames["drawn_s"] = self._timeline.seconds(frames.pop("drawn_ns"))
+        frames["onset_ns"] = _with_missing(frames["onset_ns"])
+        return frames
+
+    def _event_table(self) -> pd.DataFrame:
+        events = pd.DataFrame(self.events.columns(), copy=False)
+        attempts = events["attempt"].to_numpy(copy=True)
+        is_of_slide = events["slide"] != _NONE
+        rare = events[events["is_onset"] | is_of_slide]
+        for row, at_ns, sequence in zip(rare.index, rare["at_ns"], rare["sequence"], strict=True):
+            if sequence in self._presented:
+                presented = self._presented[sequence][0]
+                attempts[row] = _or_none(self._attempt_of(presented.attempt, presented.at_ns))
+            elif attempts[row] == _NONE and not sequence:
+                attempts[row] = _or_none(self._attempt_of(None, at_ns))
+        return events.assign(
+            time_s=self._timeline.seconds(events["at_ns"]),
+            applied_s=self._timeline.seconds(events.pop("applied_ns")),
+            event=events["event"].astype("str"),
+            attempt=_with_missing(attempts),
+            slide=_with_missing(events["slide"]),
+            sequence=events["sequence"].astype(object).where(is_of_slide, None),
         )
 
     def _take_report(self, report: ScreenReport) -> None:
         moment = self._timeline.note(report.time_ns, report.error_ns, report.stamp)
         if isinstance(report, Frame):
-            self._frames.append((report, moment))
+            numbers = report.stamp.epoch, report.seq, report.drawn_ns, _seat_of(report)
+            row = array("q", (moment, *numbers, _or_none(report.onset_ns)))
+            self.frames.add(self._timeline.position, row)
         elif isinstance(report, Sounded):
             self._sounds.append((report, moment))
         else:
@@ -121,15 +164,6 @@ class Reports:
         """What a task does just before `begin_trial` belongs to that trial."""
         return self._attempts.get(at_ns) if attempt is None else attempt
 
-    def _event_row(self, event: Event, applied_s: float) -> tuple[object, ...]:
-        sequence, slide = event.slide or (None, None)
-        attempt = self._attempt_of(event.attempt, event.at_ns) if event.is_onset else event.attempt
-        if sequence in self._presented:
-            presented = self._presented[sequence][0]
-            attempt = self._attempt_of(presented.attempt, presented.at_ns)
-        time_s = self._timeline.seconds(event.at_ns)
-        return time_s, event.name, attempt, slide, sequence, event.at_ns, applied_s, event.is_onset
-
     def _sound_row(self, sound: Sounded, time_s: float, error_s: float) -> tuple[object, ...]:
         sequence, slide = sound.slide or (None, None)
         presented, _ = self._presented.get(sequence or "", (None, 0))
@@ -139,10 +173,11 @@ class Reports:
             presented and self._timeline.seconds(presented.at_ns),
         )
 
-    def _slide_rows(self, times_s: np.ndarray, errors_s: np.ndarray) -> list[tuple[object, ...]]:
+    def _slide_rows(
+        self, seats_with_frames: set[int], times_s: np.ndarray, errors_s: np.ndarray
+    ) -> list[tuple[object, ...]]:
         """Every display that has reported anything has a row for every slide."""
-        seats = {_seat_of(frame) for frame, _ in self._frames}
-        seats |= {seat for _, _, seat in self._showings}
+        seats = seats_with_frames | {seat for _, _, seat in self._showings}
         rows: list[tuple[object, ...]] = []
         rates_hz = dict.fromkeys(sorted(seats) or [MAIN], float(NOMINAL_HZ))  # the last known
         for presented, applied_s in self._presented.values():
@@ -188,6 +223,15 @@ def _unshown(planned: PlannedSlide, refresh_hz: float) -> tuple[object, ...]:
 
 def _seat_of(report: ScreenReport) -> int:
     return MAIN if report.seat is None else report.seat
+
+
+def _or_none(number: Any) -> Any:
+    return _NONE if number is None else number
+
+
+def _with_missing(numbers: Any) -> pd.arrays.IntegerArray:
+    values = np.asarray(numbers)
+    return pd.arrays.IntegerArray(values, values == _NONE)
 
 
 def _frame_of(rows: list[tuple[Any, ...]], types: dict[str, Any]) -> pd.DataFrame:

@@ -15,6 +15,7 @@ from looprig.tables import catalogue
 from looprig.tables.columns import Table
 
 _INSTANT_S = 1e-9
+_TIMED_AT_ONCE = 1 << 16  # inputs, which bounds the memory
 
 
 class Responses:
@@ -56,18 +57,23 @@ class Responses:
 
     def time_inputs(self, inputs: pd.DataFrame, trials: pd.DataFrame) -> None:
         """Adds `response_time_s` to a table of presses or answers."""
-        inputs["response_time_s"] = np.nan
-        if inputs.empty or trials.empty:
-            return
+        response_times_s = np.full(len(inputs), np.nan)
+        for first in range(0, len(inputs) if len(trials) else 0, _TIMED_AT_ONCE):
+            rows = slice(first, first + _TIMED_AT_ONCE)
+            response_times_s[rows] = self._response_times_s(inputs[rows], trials)
+        inputs["response_time_s"] = response_times_s
+
+    def _response_times_s(self, inputs: pd.DataFrame, trials: pd.DataFrame) -> pd.Series:
         times_s = inputs["time_s"]
-        trial = trials.iloc[np.maximum(attempt_rows(trials, times_s), 0)].set_axis(inputs.index)
-        players = list(zip(inputs["seat"], inputs["source"], strict=True))
-        looked_at = {player: self._display_of(*player) for player in set(players)}
-        displays = np.array([looked_at[player] for player in players])
+        rows = np.maximum(attempt_rows(trials, times_s), 0)
+        trial = trials[["attempt", "start_s", "end_s"]].iloc[rows].set_axis(inputs.index)
+        displays = np.empty(len(inputs), int)
+        for (seat, source), own in inputs.groupby(["seat", "source"]).indices.items():
+            displays[own] = self._display_of(seat, source)
         after_s = times_s - self._onsets(trial["attempt"], displays, times_s)["onset_s"]
         is_inside = times_s.between(trial["start_s"], trial["end_s"])
         is_inside &= ~self._has_paused(trial["attempt"], displays, times_s)
-        inputs["response_time_s"] = after_s.where(is_inside & (after_s >= 0))
+        return after_s.where(is_inside & (after_s >= 0))
 
     def _has_paused(
         self, attempts: pd.Series, displays: np.ndarray, times_s: pd.Series
@@ -89,9 +95,8 @@ class Responses:
         self, attempts: pd.Series, displays: np.ndarray, times_s: pd.Series
     ) -> pd.DataFrame:
         """The last onset of each attempt before each time, or else its first."""
-        found = pd.DataFrame(
-            {"due_s": np.nan, "onset_s": np.nan, "onset_source": UNSEEN}, attempts.index
-        )
+        found = {name: np.full(len(attempts), np.nan) for name in ("due_s", "onset_s")}
+        found["onset_source"] = np.full(len(attempts), UNSEEN, object)
         for seat, stimuli in self._stimuli.items():
             rows = np.flatnonzero(displays == seat)
             if stimuli.empty or not len(rows):
@@ -104,11 +109,11 @@ class Responses:
             first = np.searchsorted(places[order].real, wanted)
             asked = wanted + 1j * np.maximum(times_s.to_numpy(float)[rows], -1e18)
             last = np.searchsorted(places[order], asked, side="right") - 1
-            chosen = stimuli.iloc[order[np.minimum(np.maximum(first, last), len(order) - 1)]]
-            is_its = chosen["attempt"].to_numpy(float) == wanted
-            for name in found:
-                found.loc[found.index[rows[is_its]], name] = chosen[name].to_numpy()[is_its]
-        return found
+            chosen = order[np.minimum(np.maximum(first, last), len(order) - 1)]
+            is_its = places.real[chosen] == wanted
+            for name, values in found.items():
+                values[rows[is_its]] = stimuli[name].to_numpy()[chosen[is_its]]
+        return pd.DataFrame(found, attempts.index)
 
     def _dropped_frames(self, attempts: pd.Series) -> pd.Series:
         dropped = pd.Series(0, attempts.index)
