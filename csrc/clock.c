@@ -12,7 +12,7 @@
 
 static const double WANDER_PER_NS = 1e-6 / 1e9; /* of drift; a warming crystal's is far less */
 static const double SLACK = 30e-6; /* for small steps in drift, as when NTP trims the host's clock */
-static const double FARTHEST_NS = 1e18; /* thirty years */
+static const double FARTHEST_NS = 2.5e18; /* eighty years */
 /* In probes: young anchors pin the drift first, and old ones best. */
 static const size_t ANCHOR_AGES[] = {10, 60, LR_FIXES_KEPT};
 
@@ -121,7 +121,7 @@ lr_estimate lr_clock_estimate(const lr_fix *fixes, size_t count, int64_t device_
     return (lr_estimate){offset_ns, fmax(offset_ns - low, high - offset_ns)};
 }
 
-/* Far beyond any true time, but so that sums of a few such numbers cannot overflow. */
+/* Far beyond any true time, but so that a sum of three such numbers cannot overflow. */
 static int64_t bounded(double value)
 {
     return (int64_t)fmax(-FARTHEST_NS, fmin(value, FARTHEST_NS));

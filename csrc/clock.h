@@ -21,6 +21,7 @@ typedef struct {
     const lr_fix *fixes;
     size_t count;
     int64_t origin_ns, own_error_ns;
+    int64_t probed_ns; /* when the last exchange began */
 } lr_mapping;
 
 typedef struct {

@@ -12,6 +12,7 @@ HEADERS = [
     "frames.h",
     "random.h",
     "clock.h",
+    "streams.h",
     "cursor.h",
     "record.h",
     "neurongame/belief.h",

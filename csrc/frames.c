@@ -46,25 +46,36 @@ static void unescape(lr_decoder *decoder, const uint8_t *data, const uint8_t *en
     decoder->escaped = flip;
 }
 
+size_t lr_next_frame(lr_decoder *decoder, const uint8_t **data, const uint8_t *end)
+{
+    const uint8_t *delimiter;
+    while (*data < end && (delimiter = memchr(*data, LR_DELIMITER, (size_t)(end - *data)))) {
+        unescape(decoder, *data, delimiter);
+        *data = delimiter + 1;
+        size_t size = decoder->size;
+        bool was_escaped = decoder->escaped;
+        decoder->size = 0;
+        decoder->escaped = false;
+        if (!was_escaped && is_frame(decoder->frame, size))
+            return size - LR_CRC_SIZE;
+        if (size || was_escaped)
+            decoder->dropped++;
+    }
+    unescape(decoder, *data, end);
+    *data = end;
+    return 0;
+}
+
 size_t lr_decode(lr_decoder *decoder, const uint8_t *data, size_t size, uint8_t *bodies,
                  uint32_t *sizes)
 {
-    const uint8_t *end = data + size, *delimiter;
-    size_t count = 0;
-    while (data < end && (delimiter = memchr(data, LR_DELIMITER, (size_t)(end - data)))) {
-        unescape(decoder, data, delimiter);
-        if (!decoder->escaped && is_frame(decoder->frame, decoder->size)) {
-            sizes[count] = (uint32_t)(decoder->size - LR_CRC_SIZE);
-            memcpy(bodies, decoder->frame, sizes[count]);
-            bodies += sizes[count++];
-        } else if (decoder->size || decoder->escaped) {
-            decoder->dropped++;
-        }
-        decoder->size = 0;
-        decoder->escaped = false;
-        data = delimiter + 1;
+    const uint8_t *end = data + size;
+    size_t count = 0, body_size;
+    while ((body_size = lr_next_frame(decoder, &data, end))) {
+        memcpy(bodies, decoder->frame, body_size);
+        bodies += body_size;
+        sizes[count++] = (uint32_t)body_size;
     }
-    unescape(decoder, data, end);
     return count;
 }
 

@@ -14,6 +14,10 @@ typedef struct {
     uint64_t dropped;
 } lr_decoder;
 
+/* Takes bytes up to the end of the next intact frame, and moves `data` on. Returns the size of its
+ * body, which is in the decoder's `frame` until the next call; or 0 if the bytes have run out. */
+size_t lr_next_frame(lr_decoder *decoder, const uint8_t **data, const uint8_t *end);
+
 /* Feeds bytes to the decoder, and returns how many frames they complete. Their bodies go end to end
  * into `bodies`, which needs size + LR_MAX_FRAME_SIZE bytes, and the size of each one into
  * `sizes`, which needs size / LR_HEADER_SIZE + 1 entries. */

@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#include "bytes.h"
+
 enum {
     MESSAGE_OPCODE = 5,
     RECORD_PREFIX_SIZE = 9, /* the opcode and the length */
@@ -11,18 +13,10 @@ enum {
     MOST_DIGITS = 18 /* so many always fit in 63 bits */
 };
 
-static uint64_t little_endian(const uint8_t *bytes, int size)
-{
-    uint64_t value = 0;
-    while (size--)
-        value = value << 8 | bytes[size];
-    return value;
-}
-
 bool lr_are_records(const uint8_t *records, size_t size)
 {
     while (size >= RECORD_PREFIX_SIZE) {
-        uint64_t length = little_endian(records + 1, 8);
+        uint64_t length = lr_little_endian(records + 1, 8);
         if (length > size - RECORD_PREFIX_SIZE)
             return false;
         size_t record_size = RECORD_PREFIX_SIZE + (size_t)length;
@@ -40,9 +34,9 @@ size_t lr_next_stretch(const uint8_t *records, size_t size, uint64_t expected, l
     stretch->count = stretch->ends[0] = 0;
     while (used < size) {
         const uint8_t *record = records + used;
-        size_t record_size = RECORD_PREFIX_SIZE + (size_t)little_endian(record + 1, 8);
+        size_t record_size = RECORD_PREFIX_SIZE + (size_t)lr_little_endian(record + 1, 8);
         if (record[0] == MESSAGE_OPCODE) {
-            uint64_t sequence = little_endian(record + SEQUENCE_AT, 4);
+            uint64_t sequence = lr_little_endian(record + SEQUENCE_AT, 4);
             if (stretch->count && sequence > expected)
                 break;
             if (sequence >= expected) {

@@ -1,4 +1,4 @@
-/* Wire constants. Generated from protocol/messages.toml by `make generate`. */
+/* What the host's core needs of the protocol. Generated from protocol/messages.toml by `make generate`. */
 #pragma once
 
 #define LR_VERSION 1
@@ -15,3 +15,50 @@
 #define LR_ENDLESS 65535
 #define LR_MOST_DRIFT_PPM 6000
 #define LR_HEADER_SIZE 8
+#define LR_HEADER_VERSION 0
+#define LR_HEADER_TYPE 1
+#define LR_HEADER_BOOT 2
+#define LR_HEADER_FRAME 6
+
+#define LR_KIND_EDGE 0
+#define LR_KIND_OVERRUN_BEGAN 1
+#define LR_KIND_OVERRUN_ENDED 2
+#define LR_KIND_FIRED 3
+#define LR_KIND_ENDED 4
+#define LR_KIND_EXPIRED 5
+#define LR_KIND_REFUSED 6
+#define LR_KIND_MUTED 7
+#define LR_KIND_UNMUTED 8
+#define LR_KIND_REFLEX 9
+#define LR_KIND_DISARMED 10
+#define LR_KIND_FELL 11
+#define LR_KIND_TURNED 12
+
+#define LR_EVENT_DEVICE_US 0
+#define LR_EVENT_KIND 6
+#define LR_EVENT_INDEX 7
+#define LR_EVENT_VALUE 8
+#define LR_EVENT_SIZE 10
+
+#define LR_SAMPLE_DEVICE_US 0
+#define LR_SAMPLE_X 6
+#define LR_SAMPLE_Y 8
+#define LR_SAMPLE_SIZE 10
+
+#define LR_EVENTS 35
+#define LR_EVENTS_FIRST 8
+#define LR_EVENTS_OLDEST 12
+#define LR_EVENTS_RECORDS 13
+#define LR_EVENTS_SIZE 13
+
+#define LR_SAMPLES 36
+#define LR_SAMPLES_FIRST 8
+#define LR_SAMPLES_OLDEST 12
+#define LR_SAMPLES_RECORDS 13
+#define LR_SAMPLES_SIZE 13
+
+#define LR_SCANS 37
+#define LR_SCANS_FIRST 8
+#define LR_SCANS_OLDEST 12
+#define LR_SCANS_RECORDS 13
+#define LR_SCANS_SIZE 13

@@ -60,14 +60,19 @@ def c_firmware(table: Table) -> Iterator[str]:
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     yield f"/* Types, offsets and sizes. {NOTICE} */\n#pragma once\n"
     yield f'#define LR_RELEASE "{project["version"]}"'
-    for group in device_constants(table):
-        yield ""
-        yield from (f"#define LR_{name} {value}" for name, value in group)
+    yield from c_defines(table)
 
 
 def c_header(table: Table) -> Iterator[str]:
-    yield f"/* Wire constants. {NOTICE} */\n#pragma once\n"
-    yield from (f"#define LR_{name} {value}" for name, value in constants(table))
+    yield f"/* What the host's core needs of the protocol. {NOTICE} */\n#pragma once"
+    streams = {name: table["messages"][name] for name in ("events", "samples", "scans")}
+    yield from c_defines(table | {"messages": streams})
+
+
+def c_defines(table: Table) -> Iterator[str]:
+    for group in device_constants(table):
+        yield ""
+        yield from (f"#define LR_{name} {value}" for name, value in group)
 
 
 def crc_lines(zeros: int, indent: str) -> Iterator[str]:

@@ -204,7 +204,7 @@ def test_bound_widens_to_cover_one_direction_that_is_batched_every_16_ms(way):
 
 def test_sequence_numbers_wrap():
     bench = Bench(taps(np.arange(0.5, 2, 0.1))).run(0.3)
-    bench.board.events._state[4] = bench.link._streams.events.wanted = 2**28 - 5
+    bench.board.events._state[4] = bench.link._reader.state.events.wanted = 2**28 - 5
     frames = []
     bench.up.spoil = lambda data: frames.extend(map(decode, Decoder().feed(data))) or data
     assert_all_arrived_on_time(bench.run(2))

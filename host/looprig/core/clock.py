@@ -8,7 +8,7 @@ from looprig.core._native import ffi, lib
 Measurement = tuple[int, float, float, float, float]
 """A device time, the least and the most offset then, and the least and the most drift."""
 
-_FARTHEST_NS = 10**18  # so that the core's sums cannot overflow
+_FARTHEST_NS = 25 * 10**17  # so that the core's sums cannot overflow
 
 
 class Fixes:
@@ -31,6 +31,11 @@ class Fixes:
     def set_origin(self, origin_ns: int) -> None:
         """Before the first fix."""
         self.origin_ns = self.native.origin_ns = _bounded(origin_ns)
+
+    def note_probe(self, sent_ns: int) -> int:
+        """Notes when an exchange began, and returns when the one before it did."""
+        before_ns, self.native.probed_ns = self.native.probed_ns, _bounded(sent_ns)
+        return before_ns
 
     def add(self, measurement: Measurement) -> bool:
         """Tells whether it agrees with the fixes before it. If it does not, they are dropped."""

@@ -69,7 +69,7 @@ class Stretch:
 
 
 def stretches(records: bytes, expected: int) -> Iterator[Stretch]:
-    """Of chunks' contents that `are_records`. Messages numbered below `expected` are passed over."""
+    """Of chunks' contents that `are_records`. It passes over messages numbered below `expected`."""
     text = _unzeroed("uint8_t[]", len(records))
     ends = _zeros("I", len(records) // lib.LR_MESSAGE_PREFIX_SIZE + 1)
     room = text, _pointer("uint32_t", ends)

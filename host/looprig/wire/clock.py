@@ -51,8 +51,7 @@ class Clock:
 
     def __init__(self, precision: Precision, most_drift: float | None = None) -> None:
         self.most_drift = most_drift or precision.most_drift_ppm / 1e6
-        self.probed_ns = 0  # when the last exchange began
-        self._began_ns = 0  # when the first did, of those that agree
+        self._began_ns = 0  # when the first exchange began, of those that agree
         self._precision = precision
         self.fixes = Fixes(1000 * (precision.resolution_us + precision.stamp_error_us))
 
@@ -69,7 +68,7 @@ class Clock:
     def add(self, exchange: Exchange) -> int | None:
         """If it contradicts the mapping, returns the time from which that may have been wrong."""
         before = self.fixes.latest if self.is_known else None
-        wrong_since_ns, self.probed_ns = self.probed_ns, exchange.sent_ns
+        wrong_since_ns = self.fixes.note_probe(exchange.sent_ns)
         if self.fixes.add(self._measure(exchange)) or before is None:
             self._began_ns = self._began_ns or exchange.sent_ns
             return None

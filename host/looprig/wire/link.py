@@ -2,33 +2,19 @@
 
 from enum import Enum, auto
 
-from looprig.core.frames import Decoder
+from looprig.core.streams import ACK_AFTER_BYTES, Reader
 from looprig.wire import messages
 from looprig.wire.clock import board_precision
 from looprig.wire.codec import ProtocolError, decode, encode
 from looprig.wire.commands import Commands
 from looprig.wire.description import Description
-from looprig.wire.messages import (
-    Ack,
-    Echo,
-    Events,
-    Heartbeat,
-    Hello,
-    HostMessage,
-    Identity,
-    Probe,
-    Samples,
-    Scans,
-)
+from looprig.wire.messages import Ack, Echo, Heartbeat, Hello, HostMessage, Identity, Probe
 from looprig.wire.news import Dropped, Identified, Loss, News, Opened, PulseReport
 from looprig.wire.prober import Prober
-from looprig.wire.streams import LONE_EDGE, Streams
+from looprig.wire.streams import Streams
 
 SILENCE_NS = 1_000_000_000
 _REPEAT_NS = 200_000_000
-_ACK_AFTER_BYTES = 80  # reading an ACK is slow work for a Pico, so not every frame gets one
-_FRAMING_BYTES = 6
-_LONE_EDGE_SIZE = LONE_EDGE.size
 _LAST_SESSION = 2**30 - 1
 
 
@@ -65,19 +51,17 @@ class Link:
         self.commands = Commands()
         self._session = session
         self._stick_hz = stick_hz
-        self._decoder = Decoder()
+        self._reader = Reader()
+        self._state = self._reader.state
         self._streams: Streams | None = None
         self._unaccounted: tuple[int, str] | None = None  # since when, and why
         self._has_opened = False
-        self._events_start = b""
-        self._frame = 0
-        self._heard_ns = 0
         self._repeat_ns = 0
-        self._unacknowledged_bytes = 0
 
     @property
     def bad_frames(self) -> int:
-        return self._decoder.dropped
+        """How many have failed their checks."""
+        return self._reader.dropped
 
     @property
     def complete_ns(self) -> int:
@@ -92,7 +76,7 @@ class Link:
             return None
         if self.phase is Phase.GREETING:
             return self._repeat_ns
-        due_ns = min(self.prober.due_ns, self._heard_ns + SILENCE_NS)
+        due_ns = min(self.prober.due_ns, self._state.heard_ns + SILENCE_NS)
         if self.phase is Phase.OPEN and (pulses_ns := self.commands.due_ns) is not None:
             return min(due_ns, pulses_ns)
         return min(due_ns, self._repeat_ns) if self.phase is Phase.STARTING else due_ns
@@ -106,7 +90,7 @@ class Link:
 
     def unplug(self, reason: str) -> list[News]:
         news: list[News] = [Dropped(reason)] if self.phase is Phase.OPEN else []
-        self.phase = Phase.UNPLUGGED
+        self._become(Phase.UNPLUGGED)
         return news
 
     def poll(self, now_ns: int) -> list[News]:
@@ -116,22 +100,20 @@ class Link:
             news += self.commands.expire(now_ns, complete_ns)
         if now_ns > self.prober.due_ns + SILENCE_NS // 2:
             # It is the host that was away, and the board's frames may be waiting unread.
-            self._heard_ns = max(self._heard_ns, now_ns - SILENCE_NS // 2)
+            self._state.heard_ns = max(self._state.heard_ns, now_ns - SILENCE_NS // 2)
         is_waiting = self.phase in (Phase.UNPLUGGED, Phase.GREETING)
-        if not is_waiting and now_ns >= self._heard_ns + SILENCE_NS:
+        if not is_waiting and now_ns >= self._state.heard_ns + SILENCE_NS:
             news += self._greet_again("it has gone silent", now_ns)
         return news
 
     def receive(self, data: bytes, now_ns: int) -> list[News]:
         """Raises ProtocolError if this is not a board that the link can work with."""
         news: list[News] = []
-        for body in self._decoder.feed(data):
-            self._unacknowledged_bytes += len(body) + _FRAMING_BYTES
-            is_lone = len(body) == _LONE_EDGE_SIZE and body.startswith(self._events_start)
-            streams = self._streams if is_lone and self.phase is _OPEN else None
-            if streams and (frame := streams.take_lone_edge(body, now_ns, news)) is not None:
-                self._frame, self._heard_ns = frame, now_ns
-            elif decoded := decode(body):
+        while data:
+            items, body, data = self._reader.read(data, now_ns)
+            if self._streams:
+                self._streams.tell(items, news)
+            if body and (decoded := decode(body)):
                 self._take(*decoded, now_ns, news)
         if (self.commands.queues or self.commands.reflexes) and self.description:
             for item in news[:]:
@@ -145,7 +127,7 @@ class Link:
         """A quick way to know that there is nothing to write, and that `due_ns` is no sooner."""
         return (
             self.phase is _OPEN
-            and self._unacknowledged_bytes < _ACK_AFTER_BYTES
+            and self._state.unacknowledged_bytes < ACK_AFTER_BYTES
             and now_ns < self.prober.due_ns
             and not self.commands.queues
         )
@@ -160,16 +142,18 @@ class Link:
         if self.commands.queues and self.phase is Phase.OPEN and self.description:
             due += self.commands.outgoing(now_ns, self.description, self.prober.clock)
         if due:  # the board would read an ACK before it fired, so that waits for the outcome
-            self._unacknowledged_bytes = min(self._unacknowledged_bytes, _ACK_AFTER_BYTES - 1)
+            self._state.unacknowledged_bytes = min(
+                self._state.unacknowledged_bytes, ACK_AFTER_BYTES - 1
+            )
         elif now_ns >= self.prober.due_ns:
             due.append(Probe(self.prober.send(now_ns)))
         if self.phase is Phase.STARTING and self._is_repeat_due(now_ns):
             due.append(messages.Start(self._session, self._sampled_hz))
-        owes_ack = self.phase is Phase.OPEN and self._unacknowledged_bytes >= _ACK_AFTER_BYTES
+        owes_ack = self.phase is Phase.OPEN and self._state.unacknowledged_bytes >= ACK_AFTER_BYTES
         if owes_ack and self._streams:
-            self._unacknowledged_bytes = 0
+            self._state.unacknowledged_bytes = 0
             due.append(Ack(self._streams.events.wanted, self._streams.samples.wanted))
-        return b"".join([encode(message, self.boot, self._frame) for message in due])
+        return b"".join([encode(message, self.boot, self._state.frame) for message in due])
 
     def close(self, end_ns: int) -> tuple[bytes, list[News]]:
         """The last bytes to write, and a loss unless the board has vouched up to the end."""
@@ -180,26 +164,22 @@ class Link:
             cause = self._unaccounted[1] if self._unaccounted else "disconnected"
             news.append(Loss("all", self.complete_ns, end_ns, None, cause))
         is_ours = self.phase in (Phase.STARTING, Phase.OPEN)
-        self.phase = Phase.UNPLUGGED
-        return encode(messages.Stop(), self.boot, self._frame) if is_ours else b"", news
+        self._become(Phase.UNPLUGGED)
+        return encode(messages.Stop(), self.boot, self._state.frame) if is_ours else b"", news
 
     def _take(
         self, boot: int, frame: int, message: messages.DeviceMessage, now_ns: int, news: list[News]
     ) -> None:
-        if self.phase is not _OPEN and self.phase in (Phase.UNPLUGGED, Phase.GREETING):
+        if self.phase in (Phase.UNPLUGGED, Phase.GREETING):
             if isinstance(message, Identity) and self.phase is Phase.GREETING:
-                self._frame = frame
+                self._state.frame = frame
                 self._identify(boot, message, now_ns, news)
             return
         if boot != self.boot:
             news.extend(self._greet_again("it has restarted", now_ns))
             return
-        self._frame, self._heard_ns = frame, now_ns
-        if isinstance(message, (Events, Samples, Scans)):
-            streams = self._streams if self.phase is _OPEN else None
-            if streams and not streams.take(message, now_ns, news):
-                self._unacknowledged_bytes = _ACK_AFTER_BYTES
-        elif isinstance(message, Echo):
+        self._state.frame, self._state.heard_ns = frame, now_ns
+        if isinstance(message, Echo):
             self._take_echo(message, now_ns, news)
         elif isinstance(message, Heartbeat):
             self._take_heartbeat(message, now_ns, news)
@@ -217,10 +197,11 @@ class Link:
             if boot != self.boot:
                 self.prober = Prober(board_precision(description.stamp_error_us))
             news += self.commands.abandon(now_ns)
-            self.boot = boot
-            self._events_start = messages.Header(messages.VERSION, Events.TYPE, boot, 0).pack()[:-2]
+            self.boot = self._state.boot = boot
             self._session = self._session % _LAST_SESSION + 1
-            self._streams = Streams(description, self.prober.clock, now_ns, self._sampled_hz)
+            self._streams = Streams(
+                self._reader, description, self.prober.clock, now_ns, self._sampled_hz
+            )
         self.prober.reopen(now_ns)
         self._enter(Phase.SYNCING, now_ns)
         news.append(Identified(description, boot))
@@ -250,20 +231,25 @@ class Link:
             if self._unaccounted:
                 from_ns, cause = self._unaccounted
                 news.append(Loss("all", from_ns, now_ns, None, cause))
-            self.phase, self._unaccounted, self._has_opened = Phase.OPEN, None, True
+            self._become(Phase.OPEN)
+            self._unaccounted, self._has_opened = None, True
             news.append(Opened())
         self.heartbeat = heartbeat
         self._streams.vouch(heartbeat, news)
-        self._unacknowledged_bytes = _ACK_AFTER_BYTES
+        self._state.unacknowledged_bytes = ACK_AFTER_BYTES
 
     def _greet_again(self, reason: str, now_ns: int) -> list[News]:
         news = self.unplug(reason)
         self.plug(now_ns)
         return news
 
+    def _become(self, phase: Phase) -> None:
+        """The reader takes records only while the link is open, and so its clock is known."""
+        self.phase, self._state.is_open = phase, phase is Phase.OPEN
+
     def _enter(self, phase: Phase, now_ns: int) -> None:
-        self.phase = phase
-        self._heard_ns = self._repeat_ns = now_ns
+        self._become(phase)
+        self._state.heard_ns = self._repeat_ns = now_ns
 
     def _is_repeat_due(self, now_ns: int) -> bool:
         is_due = now_ns >= self._repeat_ns

@@ -57,9 +57,9 @@ class Tenures:
         return frame_of(catalogue.TABLES["seats"], rows)
 
     def kinds(self, seats: pd.Series | None, positions: np.ndarray) -> pd.Series:
-        """Who held each of these seats at its position in the record. Missing for what is no seat's number.
+        """Who held each of these seats at its position in the record.
 
-        Without `seats`, all are seat 0.
+        It is missing for what is no seat's number. Without `seats`, all are seat 0.
         """
         numbers = np.zeros(len(positions), np.int8) if seats is None else _whole_numbers(seats)
         names, codes = ["human", "agent", None], np.full(len(positions), 2, np.uint8)

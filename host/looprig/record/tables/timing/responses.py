@@ -68,8 +68,10 @@ class Responses:
         rows = np.maximum(attempt_rows(trials, times_s), 0)
         trial = trials[["attempt", "start_s", "end_s"]].iloc[rows].set_axis(inputs.index)
         displays = np.empty(len(inputs), int)
-        for (seat, source), own in inputs.groupby(["seat", "source"]).indices.items():
-            displays[own] = self._display_of(seat, source)
+        for own in inputs.groupby(["seat", "source"]).indices.values():
+            displays[own] = self._display_of(
+                inputs["seat"].iloc[own[0]], inputs["source"].iloc[own[0]]
+            )
         after_s = times_s - self._onsets(trial["attempt"], displays, times_s)["onset_s"]
         is_inside = times_s.between(trial["start_s"], trial["end_s"])
         is_inside &= ~self._has_paused(trial["attempt"], displays, times_s)
