@@ -11,6 +11,7 @@ unexport PYTHONDONTWRITEBYTECODE
 C_SOURCES := $(wildcard csrc/*.c csrc/*/*.c)
 C_HEADERS := $(wildcard csrc/*.h csrc/*/*.h)
 FIRMWARE_CORE := $(wildcard device/arduino/src/core/*.c device/arduino/src/core/*/*.c)
+BENCH_C := $(FIRMWARE_CORE) $(wildcard cbench/*.*)
 STUBS := micropython-rp2-rpi_pico-stubs==1.29.0.post1
 
 .PHONY: demo test test-quick test-pico test-arduino test-display lint sanitize soak fuzz parts generate
@@ -53,6 +54,7 @@ lint: .venv/built .venv/tools .tools/stubs .tools/typescript
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(CC) -std=c11 -O2 -Wall -Wextra -Wpedantic -Werror -fsyntax-only $(C_SOURCES) $(FIRMWARE_CORE)
+	$(CC) -std=gnu11 -O2 -Wall -Wextra -Werror -fsyntax-only -Idevice/arduino/src cbench/*.c
 	$(BIN)/pyright
 	$(BIN)/pyright --project device
 	$(BIN)/lint-imports --no-logo
@@ -87,7 +89,7 @@ generate: .venv/tools
 .venv/bin/pip:
 	$(PYTHON) -m venv .venv
 
-.venv/built: pyproject.toml csrc/ffi_build.py $(C_SOURCES) $(C_HEADERS) | .venv/bin/pip
+.venv/built: pyproject.toml csrc/ffi_build.py $(C_SOURCES) $(C_HEADERS) $(BENCH_C) | .venv/bin/pip
 	@echo "Building looprig in .venv ..."
 	rm -rf looprig.egg-info  # a stale one would hide new entry points from the tests
 	$(PIP) install --editable .

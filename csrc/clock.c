@@ -149,3 +149,12 @@ void lr_clock_times(const lr_mapping *mapping, const int64_t *stamps_us, size_t 
         errors_ns[n] = time.error_ns;
     }
 }
+
+int64_t lr_clock_latest_stamp_before(const lr_mapping *mapping, int64_t time_ns)
+{
+    int64_t since_origin_ns = time_ns - mapping->origin_ns;
+    int64_t guess_ns = since_origin_ns - bounded(round(mapping->fixes[mapping->count - 1].high_ns));
+    lr_estimate estimate = lr_clock_estimate(mapping->fixes, mapping->count, guess_ns);
+    int64_t device_ns = since_origin_ns - bounded(round(estimate.offset_ns + estimate.error_ns));
+    return device_ns >= 1000 ? device_ns / 1000 - 1 : 0;
+}

@@ -40,6 +40,9 @@ lr_estimate lr_clock_estimate(const lr_fix *fixes, size_t count, int64_t device_
 /* The host time of a stamp, and the most that it can be wrong by. */
 lr_time lr_clock_time(const lr_mapping *mapping, int64_t device_us);
 
-/* The same for `count` stamps. */
+/* A stamp that the device is sure to reach by this host time, which lies ahead. */
+int64_t lr_clock_latest_stamp_before(const lr_mapping *mapping, int64_t time_ns);
+
+/* The same as lr_clock_time, for `count` stamps. */
 void lr_clock_times(const lr_mapping *mapping, const int64_t *stamps_us, size_t count,
                     int64_t *times_ns, int64_t *errors_ns);

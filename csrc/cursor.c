@@ -38,7 +38,7 @@ static double axis(double counts, double low, double centre, double high)
     return clamp((counts - centre) / (counts < centre ? centre - low : high - centre), -1, 1);
 }
 
-lr_point lr_deflection(const lr_calibration *calibration, double x_counts, double y_counts)
+static lr_point deflection(const lr_calibration *calibration, double x_counts, double y_counts)
 {
     const lr_calibration *c = calibration;
     double x = axis(x_counts, c->low.x, c->centre.x, c->high.x);
@@ -49,4 +49,11 @@ lr_point lr_deflection(const lr_calibration *calibration, double x_counts, doubl
     /* Rescaled, so that the deflection grows from 0 at the dead zone's rim. */
     double shrink = fmin(1, (radius - c->dead_zone) / (1 - c->dead_zone) / radius);
     return (lr_point){x * shrink, y * shrink};
+}
+
+void lr_deflections(const lr_calibration *calibration, const double *x_counts,
+                    const double *y_counts, size_t count, lr_point *deflections)
+{
+    for (size_t n = 0; n < count; n++)
+        deflections[n] = deflection(calibration, x_counts[n], y_counts[n]);
 }

@@ -1,6 +1,7 @@
 /* A cursor in a rectangular field, moved by presses or by a stick. */
 #pragma once
 #include <stdbool.h>
+#include <stddef.h>
 
 typedef struct {
     double x, y;
@@ -30,4 +31,5 @@ void lr_cursor_follow(lr_cursor *cursor, double x, double y, double scale, doubl
 void lr_cursor_drive(lr_cursor *cursor, double x, double y, double speed, double duration_s);
 
 /* Counts to a deflection of -1 to 1 on each axis. The dead zone is round, so it bends no angle. */
-lr_point lr_deflection(const lr_calibration *calibration, double x_counts, double y_counts);
+void lr_deflections(const lr_calibration *calibration, const double *x_counts,
+                    const double *y_counts, size_t count, lr_point *deflections);

@@ -16,7 +16,14 @@ Every name that `import looprig` gives. `make generate` writes this page from th
 [Your own agents and tasks](own-code.md) shows how they go together.
 """
 _FOR_THE_ENGINE = {
-    "Stage": ("leave_trial", "note_reflex", "admits_press", "next_timer_ns", "advance"),
+    "Stage": (
+        "leave_trial",
+        "note_reflex",
+        "admits_press",
+        "next_timer_ns",
+        "has_timer_by",
+        "advance",
+    ),
     "Slide": ("scenes", "scene_at"),
     "Presentation": ("slide", "has_ended", "keeps_time_for", "time_by", "reach"),
     "Agent": ("Parameters",),

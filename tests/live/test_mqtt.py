@@ -51,7 +51,7 @@ def test_embedded_broker_that_dies_is_started_again(lab):
     session.says("has started")
     children = psutil.Process(session.pid).children()
     next(
-        child for child in children if "looprig.live.mqtt.broker_process" in child.cmdline()
+        child for child in children if "looprig.live.mqtt.embedded.process" in child.cmdline()
     ).kill()
     messages = lab.subscribe(int(session.says("now runs again").split(":")[-1]))
     eventually(lambda: has_states(messages))
@@ -62,7 +62,7 @@ def test_session_does_not_settle_on_a_broker_that_took_the_port_of_its_own(lab):
     session.says("has started")
     session.send_signal(signal.SIGSTOP)
     children = psutil.Process(session.pid).children()
-    own = next(it for it in children if "looprig.live.mqtt.broker_process" in it.cmdline())
+    own = next(it for it in children if "looprig.live.mqtt.embedded.process" in it.cmdline())
     own.kill()
     eventually(lambda: own.status() == psutil.STATUS_ZOMBIE)
     lab.mosquitto(session.broker_port)

@@ -22,6 +22,7 @@ from looprig.live.resume import Resumption, facts_that_hold
 from looprig.offline.replay import recorded_experiment
 from looprig.record.format.entries import Ending, Entry
 from looprig.record.format.header import new_header
+from looprig.record.format.upgrade import upgraded
 from looprig.record.format.writer import writing
 from looprig.record.tables.tabulate import Tabulator
 from looprig.session.conductor import Conductor
@@ -103,6 +104,10 @@ class Recorded(list):
     """Entries in memory, which stand in for a record and for the recorder."""
 
     header = ending = path = None
+    is_altered = False
+
+    def warnings(self):
+        return []
 
     def write(self, entry, time_ns=0):
         self.append(entry)
@@ -123,7 +128,7 @@ class Rehearsal:
         self.record, facts = Recorded(), None
         if resumes is not None:
             old = experiment if header else recorded_experiment(resumes, experiment.paradigm)
-            facts = facts_that_hold(resumes, old, experiment)
+            facts = facts_that_hold(upgraded(resumes.header, resumes), old, experiment)
         header = header or new_header(experiment, "live", self.now_ns)
         self.record.header = replace(header, resumes=None if resumes is None else 1)
         self.session = Session(experiment, is_headless, facts)
@@ -131,7 +136,7 @@ class Rehearsal:
         self.conductor = Conductor(self.session, scheduler, self._emit, repr)
         self.engine = scheduler.engine
         if resumes is not None:
-            resumption = Resumption(resumes, experiment, facts, False)
+            resumption = Resumption(resumes, experiment, facts)
             with patch("looprig.live.resume.now_ns", lambda: self.now_ns):
                 self.loop.run_until_complete(
                     resumption.catch_up(self.conductor, self.record, self.record.header)

@@ -65,8 +65,7 @@ Holds = Callable[[int], bool]
 """Tells whether an agent holds a seat now. A stand-in mostly does not."""
 
 
-@dataclass(frozen=True, slots=True)
-class Plan:
+class Plan(Struct, frozen=True):
     """Actions, each with its own time, and when to ask for more; None waits for the screen."""
 
     actions: Sequence[Move] = ()

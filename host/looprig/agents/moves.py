@@ -1,7 +1,5 @@
 """Turns agents' moves into the engine's inputs."""
 
-from collections.abc import Iterator
-
 from looprig.agents.agent import Hold, Move, Pick, Reach, Supply, Thought
 from looprig.core.cursor import Calibration
 from looprig.engine.controls import Choice, Control, Slider, Value, fitted
@@ -13,17 +11,17 @@ AGENT_CALIBRATION = Calibration(low=(0, 0), centre=(32767, 32767), high=(65534, 
 _SAMPLES_PER_BLOCK = 4
 
 
-def parts_of(move: Move) -> Iterator[tuple[int, Move]]:
+def parts_of(move: Move) -> list[tuple[int, Move]]:
     """Each with the time when it is due. A reach comes in blocks, as a stick's samples do."""
     if not isinstance(move, Reach):
-        yield move.time_ns, move
-        return
-    interval_ns = move.interval_us * 1000
+        return [(move.time_ns, move)]
+    interval_ns, parts = move.interval_us * 1000, list[tuple[int, Move]]()
     for first in range(0, len(move.deflections), _SAMPLES_PER_BLOCK):
         block = move.deflections[first : first + _SAMPLES_PER_BLOCK]
         time_ns = move.time_ns + first * interval_ns
         part = Reach(move.seat, move.control, time_ns, move.interval_us, block)
-        yield time_ns + (len(block) - 1) * interval_ns, part
+        parts.append((time_ns + (len(block) - 1) * interval_ns, part))
+    return parts
 
 
 def as_input(move: Move, source: str, engine: Engine) -> Input | None:

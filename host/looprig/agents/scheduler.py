@@ -11,7 +11,7 @@ from looprig.agents.agent import Actor, Hold, Holds, Move
 from looprig.agents.mimic import Mimic, Timing
 from looprig.agents.moves import as_input, parts_of
 from looprig.engine.engine import RUNNING, Engine, Step, TaskError
-from looprig.engine.inputs import Answered, Chord, Edge, Input, Release, Seating, Tick, edges_of
+from looprig.engine.inputs import Answered, Chord, Edge, Input, Release, Seating, Tick
 from looprig.engine.task import Press
 
 
@@ -63,17 +63,24 @@ class Scheduler:
                 due_ns = free_ns
         return None if due_ns is None else due_ns + stage.host_offset_ns
 
-    def apply(self, applied_ns: int, input: Input) -> bool:
-        """Tells whether the task has run, and so whether `due_ns` may have changed."""
-        if isinstance(input, Answered) and self.holds_back(input):
-            return False
+    def apply(self, applied_ns: int, input: Input) -> None:
+        """Gives the engine an input, and lets the agents see what came of it."""
+        if type(input) is Answered and self.holds_back(input):
+            return
+        try:
+            self.step(applied_ns, input)
+        except TaskError as failure:
+            raise failure.error from None
+
+    def step(self, applied_ns: int, input: Input) -> Step:
+        """The same, but like the engine's method of this name, and with nothing held back."""
         if self._down and isinstance(input, Release | Seating):
             self._let_go(input)
         try:
             step = self.engine.step(applied_ns, input)
         except TaskError as failure:
             self.on_step(failure.step)
-            raise failure.error from None
+            raise
         self.on_step(step)
         if step.changed and self._players:
             if self.engine.task is not self._task:
@@ -81,9 +88,9 @@ class Scheduler:
             pressed = _pressed_seats(step)
             now_ns, observe = self.engine.stage.now_ns, self.engine.task.observe
             for player in self._players:
-                own = [seat for seat in pressed if seat in player.seats]
+                own = pressed and [seat for seat in pressed if seat in player.seats]
                 player.wake_ns = player.agent.watch(now_ns, observe, own)
-        return step.changed
+        return step
 
     def rouse(self, source: str) -> None:
         """This agent has something to do at the next `advance`."""
@@ -93,7 +100,7 @@ class Scheduler:
 
     def fire_timers(self, applied_ns: int) -> None:
         """Gives due timers a step of their own, so that the agents see what they changed."""
-        if (timer_ns := self.engine.due_ns) is not None and timer_ns <= applied_ns:
+        if self.engine.is_due(applied_ns):
             self.apply(applied_ns, Tick())
 
     def advance(self, applied_ns: int) -> None:
@@ -172,6 +179,9 @@ class Scheduler:
 
 
 def _pressed_seats(step: Step) -> list[int]:
-    if isinstance(step.input, Answered) and not step.late:
-        return [step.input.seat]
-    return [] if step.late else [edge.seat for edge in edges_of(step.input) if edge.value]
+    input = step.input
+    if step.late:
+        return []
+    if type(input) is Answered or (type(input) is Edge and input.value):
+        return [input.seat]
+    return [edge.seat for edge in input.edges if edge.value] if type(input) is Chord else []

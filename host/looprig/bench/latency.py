@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from looprig.bench import peers
+from looprig.bench.against_lsl import Heard, listen_at_each_depth
 from looprig.bench.host import AGENT, MARK, MARKED_SEAT
 from looprig.bench.results import Result, Timing, in_words, this_machine
 from looprig.bench.session import SessionUnderTest, endless_experiment, session_under_test
@@ -19,7 +21,7 @@ from looprig.record.format.reader import Record
 from looprig.system.clock import now_ns
 
 PRESSES_PER_S = 100  # more than eight people manage
-_PLAIN_SEAT, _SHOWN_SEAT = 1, 2
+_PLAIN_SEAT, _SHOWN_SEAT, _BESIDE_LSL_SEAT = 1, 2, 3
 _SHOWN_PER_S = 12
 _BROWSER_START_S = 4
 
@@ -34,34 +36,50 @@ class _Noted:
     peers: dict[str, Any]
     frames: list[tuple[int, int]]
     rounds_ns: list[int]
+    beside_lsl: list[Heard]
 
 
 def measure_latency(
-    rounds: int, presses: int, agents: int, broker_url: str | None, tell: Callable[[str], None]
+    rounds: int,
+    presses: int,
+    agents: int,
+    broker_url: str | None,
+    with_lsl: bool,
+    tell: Callable[[str], None],
 ) -> Result:
-    names = ["reader", "forwarder", "echo", "sleep", *["lsl"] * peers.HAS_LSL]
-    cables = {name: Cable() for name in names}
+    """Each round has so many presses for looprig, and as many for each baseline."""
+    cables = {name: Cable() for name in ("reader", "forwarder", "echo", "sleep")}
     board = BenchBoard(0, holds_writes=True)
     random = Random(0, "stimuli")
-    seats = [("bench", button) for button in range(3)]
+    seats = [("bench", button) for button in range(4)]
     experiment = endless_experiment({"bench": {"port": board.port}}, seats, agents)
     experiment["outputs"] = [{"board": "bench", "output": "ttl", "on": MARK, "width_ms": 0.5}]
     turns = [(board, _PLAIN_SEAT), (board, MARKED_SEAT), *((cable, 0) for cable in cables.values())]
-    browser, rounds_ns = peers.find_browser(), list[int]()
+    cables |= {"lsl": Cable()} if with_lsl else {}
+    browser, rounds_ns, beside_lsl = peers.find_browser(), list[int](), list[Heard]()
+
+    def play(turns: list[tuple[Cable, int]]) -> None:
+        for turn in random.shuffled(turns):
+            stimulator.play(taps(lambda: turn, PRESSES_PER_S, presses, random))  # noqa: B023
 
     with (
         Stimulator([board, *cables.values()]) as stimulator,
         peers.broker(broker_url) as (address, broker),
         peers.baselines(address, {name: it.port for name, it in cables.items()}) as from_baselines,
-        peers.subscribers(address, peers.HAS_LSL) as from_subscribers,
         session_under_test(experiment, address, stimulator.wait) as session,
     ):
-        for number in range(rounds):
-            tell(f"Round {number + 1} of {rounds} ...")
+        with peers.subscribers(address, wait=stimulator.wait) as from_subscriber:
+            for number in range(rounds):
+                tell(f"Round {number + 1} of {rounds} ...")
+                rounds_ns.append(now_ns())
+                play(turns)
             rounds_ns.append(now_ns())
-            for turn in random.shuffled(turns):
-                stimulator.play(taps(lambda: turn, PRESSES_PER_S, presses, random))  # noqa: B023
-        rounds_ns.append(now_ns())
+            stimulator.wait(0.2)
+            heard = from_subscriber()
+        if with_lsl:
+            tell("Beside Lab Streaming Layer ...")
+            a_round = partial(play, [(board, _BESIDE_LSL_SEAT), (cables["lsl"], 0)])
+            beside_lsl += listen_at_each_depth(address, rounds, a_round, stimulator.wait)
         if browser:  # last, since it would take a processor from all the others
             tell("With a browser ...")
             with peers.headless_browser(browser, session.url):
@@ -71,12 +89,14 @@ def measure_latency(
                 )
                 stimulator.wait(0.3)
         stimulator.wait(0.2)
-        trace, noted = session.stop(), from_subscribers() | from_baselines()
-        timings = _timings(_Noted(cables, board, trace, noted, frames_of(session), rounds_ns))
+        trace, noted = session.stop(), heard | from_baselines()
+        timings = _timings(
+            _Noted(cables, board, trace, noted, frames_of(session), rounds_ns, beside_lsl)
+        )
 
     display = "not measured; a headless browser reported its frames" if browser else "not measured"
     rig = {"board": "virtual", "firmware": board.firmware, "display": display, "broker": broker}
-    rig |= this_machine() | ({} if peers.HAS_LSL else {"LSL": "not compared; install pylsl"})
+    rig |= this_machine()
     total = timings["edge_to_subscriber"]
     methods = (
         f"Latency was measured with the harness of {rig['software']}, on {rig['machine']}. A "
@@ -121,7 +141,7 @@ def _timings(noted: _Noted) -> dict[str, Timing]:
     )
 
     reader = bare("a bare asyncio reader", "reader", noted.peers["reader"])
-    forwarder = bare("a bare aiomqtt forwarder", "forwarder", noted.peers["forwarder"])
+    forwarder = bare("a bare aiomqtt forwarder", "forwarder", noted.peers["others"])
     echoes = noted.cables["echo"].table().query("value == 1")
     echoed_ns = next_of(echoes, [time_ns for time_ns, _ in noted.cables["echo"].read])
     echo = stage("a bare asyncio echo", echoes, "written_ns", echoed_ns)
@@ -157,14 +177,26 @@ def _timings(noted: _Noted) -> dict[str, Timing]:
         ),
         "timer_lateness": stage("timer lateness", timers, "edge_ns", "applied_ns", sleep),
     }
-    if "lsl" in noted.cables:
-        lsl = bare("a bare LSL forwarder", "lsl", noted.peers["lsl"])
-        timings["against_lsl"] = stage(
-            "bytes written to subscriber", plain, "written_ns", "heard_ns", lsl
-        )
+    for heard in noted.beside_lsl:
+        timings[heard.depth.key] = _against_lsl(heard, edges, noted.cables["lsl"].table())
     if noted.frames:
         frame_ns = peers.first_after(shown["applied_ns"], noted.frames)
         timings["cursor_to_frame"] = stage(
             "cursor to frame (the browser's word)", shown, "updated_ns", frame_ns
         )
     return timings
+
+
+def _against_lsl(heard: Heard, edges: pd.DataFrame, forwarded: pd.DataFrame) -> Timing:
+    def timing(label: str, rows: pd.DataFrame, baseline: Timing | None = None) -> Timing:
+        rows = rows[rows["value"] == 1]
+        rounds = np.searchsorted(heard.rounds_ns, rows["edge_ns"])
+        took_ns = rows["heard_ns"] - rows["written_ns"]
+        return Timing.of(label, took_ns, rows["edge_ns"], rounds, baseline)
+
+    span_ns = heard.rounds_ns[0], heard.rounds_ns[-1]
+    ours = edges[(edges["seat"] == _BESIDE_LSL_SEAT) & edges["edge_ns"].between(*span_ns)]
+    ours = ours.assign(heard_ns=peers.first_after(ours["applied_ns"], heard.states))
+    theirs = forwarded[forwarded["edge_ns"].between(*span_ns)].reset_index(drop=True)
+    theirs["heard_ns"] = pd.Series(heard.lsl_ns, dtype=float)
+    return timing(heard.depth.label, ours, timing("a bare LSL forwarder", theirs))

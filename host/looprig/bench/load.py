@@ -8,19 +8,17 @@ import pandas as pd
 
 from looprig.bench import peers
 from looprig.bench.decoder import decoder_speedup
+from looprig.bench.fleet import BUTTONS, Fleet
 from looprig.bench.latency import PRESSES_PER_S
 from looprig.bench.results import Result, Timing, in_words, this_machine
 from looprig.bench.session import endless_experiment, session_under_test
-from looprig.bench.stimuli import BenchBoard, Stimulator, Stimulus
 from looprig.engine.task import MAX_SEATS
 from looprig.live.mqtt.broker import Address
-from looprig.system.clock import now_ns
 
-BUTTONS = 8
-_LADDER = ((1, 1000), (4, 2500), (8, 5000), (16, 10_000), (32, 20_000), (32, 30_000), (32, 45_000))
+_LADDER = ((1, 1000), (8, 5000), (16, 10_000), (32, 20_000), (32, 50_000), (32, 100_000))
 _MOST_P99_US = 5000
 _PARTS = 10
-_SLOT_NS = 10_000  # no two edges share one
+_SLOT_NS = 2000  # no two edges share one
 _CROWD_ROUNDS = 5
 
 Tell = Callable[[str], None]
@@ -34,7 +32,6 @@ class _Run:
     per_s: float
     cores: float
     memory: list[int]
-    firmware: str
 
     def timing(self, label: str, start: str = "given_ns", in_round: int = 0) -> Timing:
         """By default from when the board had the edge: a stalled host also holds back its write."""
@@ -47,13 +44,13 @@ def measure_load(step: tuple[int, int] | None, duration_s: float, tell: Tell) ->
     timings: dict[str, Timing] = {}
     figures: dict[str, float | str] = {}
     with peers.broker(None) as (address, broker):
-        held, limit, firmware = "", "the ladder ends there", ""
+        held, limit = "", "the ladder ends there"
         for boards, per_s in [step] if step else _LADDER:
             noun = "boards" if boards > 1 else "board"
             label, key = f"{boards} {noun} at {per_s:,} a second", f"load_{boards}_{per_s}"
             tell(f"{label} ...")
             run = _run(address, boards, per_s, duration_s, agents=0)
-            timings[key], firmware = run.timing(label), run.firmware
+            timings[key] = run.timing(label)
             figures |= {f"{key}_cores": run.cores, f"{key}_inputs_per_s": run.per_s}
             if step:
                 timings["from_edge"] = run.timing("the same, from when it was due", "edge_ns")
@@ -70,7 +67,12 @@ def measure_load(step: tuple[int, int] | None, duration_s: float, tell: Tell) ->
             figures["idle_cores"] = _run(address, 1, 0, duration_s, agents=0).cores
             figures["decoder_speedup"] = decoder_speedup()
 
-    rig = {"board": "virtual", "firmware": firmware, "broker": broker, **this_machine()}
+    rig = {
+        "board": "virtual",
+        "firmware": "the C firmware's core",
+        "broker": broker,
+        **this_machine(),
+    }
     verdict = f"{timings[held].label} held" if held else "no load held"
     headline = f"Virtual boards: {verdict}" + ("." if step and held else f"; {limit}.")
     methods = (
@@ -123,39 +125,24 @@ def _crowd(address: Address, duration_s: float) -> Timing:
 
 
 def _run(address: Address, count: int, per_s: int, duration_s: float, agents: int) -> _Run:
-    boards = [BenchBoard(number) for number in range(count)]
-    ports = {f"b{number}": {"port": board.port} for number, board in enumerate(boards)}
-    seats = [(name, button) for name in ports for button in range(BUTTONS)]
     # A Poisson stream, drawn beforehand, in which each edge turns a random button over.
     random, total = np.random.default_rng(0), round(per_s * duration_s)
     slots = np.sort(random.choice(round(duration_s * 1e9 / _SLOT_NS), total, replace=False))
-    parts = np.array_split(
-        np.column_stack([slots, random.integers(len(seats), size=total)]), _PARTS
-    )
-    schedule, levels = [part.T.tolist() for part in parts], [0] * len(seats)
+    with Fleet(count) as fleet:
+        ports = {f"b{number}": {"port": port} for number, port in enumerate(fleet.ports)}
+        seats = [(name, button) for name in ports for button in range(BUTTONS)]
+        experiment = endless_experiment(ports, seats, agents)
+        with session_under_test(experiment, address, fleet.wait) as session:
+            began_ns = fleet.plan(_SLOT_NS * slots, random.integers(len(seats), size=total))
+            fleet.run_until(began_ns)
+            usage = [session.usage()]
+            for part in range(1, _PARTS + 1):
+                fleet.run_until(began_ns + round(duration_s * 1e9 * part / _PARTS))
+                usage.append(session.usage())
+            fleet.wait(0.3)
+            trace = session.stop()
+        table = fleet.table().merge(trace, how="left")
 
-    def edges(part: int, began_ns: int) -> Iterator[Stimulus]:
-        for slot, seat in zip(*schedule[part], strict=True):
-            levels[seat] ^= 1
-            yield began_ns + _SLOT_NS * slot, boards[seat // BUTTONS], seat % BUTTONS, levels[seat]
-
-    with (
-        Stimulator(boards) as stimulator,
-        session_under_test(
-            endless_experiment(ports, seats, agents), address, stimulator.wait
-        ) as session,
-    ):
-        usage, began_ns = [session.usage()], now_ns()
-        for part in range(_PARTS):
-            idle_until_ns = began_ns + round(duration_s * 1e9 * (part + 1) / _PARTS)
-            stimulator.play(edges(part, began_ns), 0 if total else idle_until_ns)
-            usage.append(session.usage())
-        took_s = (now_ns() - began_ns) / 1e9
-        stimulator.wait(0.3)
-        trace = session.stop()
-
-    tables = [board.table(first_seat=BUTTONS * n) for n, board in enumerate(boards)]
-    table = pd.concat(tables).merge(trace, how="left").sort_values("edge_ns")
-    cores, memory = (usage[-1][0] - usage[0][0]) / took_s, [size for _, size in usage[1:]]
+    cores, memory = (usage[-1][0] - usage[0][0]) / duration_s, [size for _, size in usage[1:]]
     written_s = max(duration_s, (table["written_ns"].max() - began_ns) / 1e9)
-    return _Run(table, len(table) / written_s, cores, memory, boards[0].firmware)
+    return _Run(table, len(table) / written_s, cores, memory)

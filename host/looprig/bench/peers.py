@@ -1,5 +1,6 @@
 """The other programs of a measurement: the broker, subscribers, baselines and a browser."""
 
+import asyncio
 import json
 import os
 import shutil
@@ -9,21 +10,19 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
-from importlib.util import find_spec
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from looprig.bench.session import RIG
+from looprig.bench.session import RIG, Wait, line_from
 from looprig.errors import InputError
-from looprig.live.mqtt.broker import Address
+from looprig.live.mqtt.broker import Address, EmbeddedBroker
 from looprig.system.children import dismiss, read_line, spawn_module
-from looprig.system.network import free_port
+from looprig.system.network import LOOPBACK, free_port
 
-HAS_LSL = find_spec("pylsl") is not None
 LSL_ON_LOOPBACK = """
 [ports]
 IPv6 = disable
@@ -55,30 +54,20 @@ def _running(*command: str) -> Iterator[None]:
 
 @contextmanager
 def broker(url: str | None) -> Iterator[tuple[Address, str]]:
-    """Its address and its name: the one given, else Mosquitto if it is installed, else ours."""
-    address = Address.parse(url) if url else Address("127.0.0.1", free_port())
-    with ExitStack() as stack:
-        if url:
-            name = "an outside broker"
-        elif mosquitto := shutil.which("mosquitto") or shutil.which("mosquitto", path="/usr/sbin"):
-            settings = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "mosquitto.conf"
-            listener = f"listener {address.port} {address.host}"
-            settings.write_text(f"{listener}\nallow_anonymous true\nset_tcp_nodelay true\n")
-            stack.enter_context(_running(mosquitto, "-c", str(settings)))
-            name = "Mosquitto"
-        else:
-            address, name = stack.enter_context(embedded_broker()), "the embedded broker"
-        _await_listener(address)
-        yield address, name
-
-
-@contextmanager
-def embedded_broker() -> Iterator[Address]:
-    child = spawn_module("looprig.live.mqtt.broker_process", str(free_port()))
+    """Its address and its name: the one given, or else the one that a session would start."""
+    if url:
+        _await_listener(address := Address.parse(url))
+        yield address, "an outside broker"
+        return
+    embedded = EmbeddedBroker()
+    embedded.address = Address(LOOPBACK, free_port())
     try:
-        yield Address("127.0.0.1", int(read_line(child) or 0))
+        asyncio.run(embedded.start())
+        if not embedded.name:
+            raise InputError("no broker has started; the lines above say why")
+        yield embedded.address, embedded.name
     finally:
-        dismiss(child)
+        asyncio.run(embedded.close())
 
 
 def _await_listener(address: Address) -> None:
@@ -93,7 +82,9 @@ def _await_listener(address: Address) -> None:
 
 
 @contextmanager
-def _reporting(module: str, plan: Mapping[str, Any]) -> Iterator[Callable[[], dict[str, Any]]]:
+def _reporting(
+    module: str, plan: Mapping[str, Any], wait: Wait = time.sleep
+) -> Iterator[Callable[[], dict[str, Any]]]:
     """Gives a function that ends the process and returns what it has noted."""
     with tempfile.TemporaryDirectory() as folder:
         settings = Path(folder) / "lsl_api.cfg"
@@ -106,7 +97,7 @@ def _reporting(module: str, plan: Mapping[str, Any]) -> Iterator[Callable[[], di
             return json.loads(read_line(child) or "{}")
 
         try:
-            if read_line(child) != "ready":
+            if line_from(child, wait) != "ready":
                 raise InputError(f"{module} did not start; the lines above say why")
             yield collect
         finally:
@@ -117,9 +108,12 @@ def baselines(address: Address, ports: Mapping[str, str]) -> Any:
     return _reporting("looprig.bench.baselines", {**vars(address), "ports": ports})
 
 
-def subscribers(address: Address, lsl: bool = False) -> Any:
-    plan = {**vars(address), "topic": f"looprig/{RIG}/state", "lsl": lsl}
-    return _reporting("looprig.bench.subscribers", plan)
+def subscribers(
+    address: Address, client: str = "paho", is_in_c: bool = False, wait: Wait = time.sleep
+) -> Any:
+    """The `client` is paho, libmosquitto or lsl. The last two can take their times in C."""
+    plan = {**vars(address), "topic": f"looprig/{RIG}/state", "client": client, "is_in_c": is_in_c}
+    return _reporting("looprig.bench.subscribers", plan, wait)
 
 
 def first_after(times_ns: pd.Series, pairs: Any) -> np.ndarray:

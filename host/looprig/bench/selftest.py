@@ -80,7 +80,7 @@ def _live_session(folder: Path) -> str:
     document = endless_experiment({"board": {"port": str(folder / "board")}}, [("board", 0)], 0)
     with (
         _pressing_board(folder),
-        peers.embedded_broker() as address,
+        peers.broker(None) as (address, _),
         peers.subscribers(address) as from_subscribers,
         session_under_test(document, address) as running,
     ):

@@ -18,13 +18,23 @@ from looprig.bench.host import TRACE_COLUMNS
 from looprig.errors import InputError
 from looprig.experiment.paradigm import find_paradigm, main_task
 from looprig.live.mqtt.broker import Address
-from looprig.system.children import dismiss, read_line, spawn_module
+from looprig.system.children import Child, dismiss, read_line, spawn_module
 from looprig.system.network import free_port
 
 RIG = "bench"
 _PATIENCE_S = 120
 
 Wait = Callable[[float], None]
+
+
+def line_from(child: Child, wait: Wait) -> str | None:
+    """None if it ends, or takes too long."""
+    lines: list[str | None] = []
+    threading.Thread(target=lambda: lines.append(read_line(child)), daemon=True).start()
+    give_up = time.monotonic() + _PATIENCE_S
+    while not lines and time.monotonic() < give_up:
+        wait(0.02)
+    return lines[0] if lines else None
 
 
 def endless_experiment(
@@ -57,14 +67,8 @@ class SessionUnderTest:
         self.child = spawn_module("looprig.bench.host", str(folder))
 
     def expect(self, wanted: str) -> None:
-        lines: list[str | None] = []
-        reader = threading.Thread(target=lambda: lines.append(read_line(self.child)), daemon=True)
-        reader.start()
-        give_up = time.monotonic() + _PATIENCE_S
-        while not lines and time.monotonic() < give_up:
-            self._wait(0.02)
-        if lines != [wanted]:
-            raise InputError(next(filter(None, lines), "the session under test does not answer"))
+        if (line := line_from(self.child, self._wait)) != wanted:
+            raise InputError(line or "the session under test does not answer")
 
     def usage(self) -> tuple[float, int]:
         """The processor seconds and the bytes of memory of the host and its recorder together."""

@@ -67,7 +67,7 @@ class Cable:
         os.close(self.far)
         os.close(self._near)
 
-    def table(self, first_seat: int = 0) -> pd.DataFrame:
+    def table(self) -> pd.DataFrame:
         """A row for each edge: when it was due, given to the board and written, and its stamp."""
         decoder = Decoder()
         sent = [
@@ -84,7 +84,7 @@ class Cable:
             self.edges, columns=["edge_ns", "given_ns", "button", "value"], dtype="int64"
         )
         edges["device_us"] = edges["edge_ns"].map(self.stamp_us).astype("int64")
-        return edges.merge(first, how="left").assign(seat=edges["button"] + first_seat)
+        return edges.merge(first, how="left").assign(seat=edges["button"])
 
 
 def _seal_in_c(body: bytearray, size: int, out: bytearray) -> int:

@@ -5,6 +5,7 @@ import signal
 import sys
 from collections.abc import Callable
 from contextlib import nullcontext
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -42,7 +43,7 @@ def latency(
     file: File = None,
     presses: Annotated[int, typer.Option(min=4, max=100_000, help="In each round.")] = 200,
     rounds: Annotated[int, typer.Option(min=1, max=1000, help="Without FILE.")] = 5,
-    agents: Annotated[int, typer.Option(min=0, max=253, help="Without FILE.")] = 7,
+    agents: Annotated[int, typer.Option(min=0, max=252, help="Without FILE.")] = 7,
     jumper: Wire = "sync=button0",
     loop: Annotated[
         str | None, typer.Option(metavar="OUTPUT", help="With FILE: answer each press here too.")
@@ -51,6 +52,9 @@ def latency(
         bool, typer.Option("--headless", help="With FILE: open no screen.")
     ] = False,
     broker: Annotated[str | None, typer.Option(metavar="mqtt://HOST:PORT")] = None,
+    lsl: Annotated[
+        bool, typer.Option("--lsl", help="Without FILE: compare with Lab Streaming Layer.")
+    ] = False,
     max_p99_ms: Limit = None,
     html: Html = None,
     as_json: Json = False,
@@ -63,7 +67,9 @@ def latency(
         if file is None:
             from looprig.bench.latency import measure_latency
 
-            return measure_latency(rounds, presses, agents, broker, _tell)
+            if lsl and not find_spec("pylsl"):
+                raise InputError('--lsl needs pylsl; install it with pip install "looprig[lsl]"')
+            return measure_latency(rounds, presses, agents, broker, lsl, _tell)
         wire = Jumper.parse(jumper)
         return measure_rig(
             run_rig(file, wire, presses, broker, loop_output=loop, headless=headless), _tell
@@ -138,7 +144,7 @@ def load(
     boards: Annotated[
         int | None, typer.Option(min=1, max=32, help="With --rate: one load.")
     ] = None,
-    rate: Annotated[int | None, typer.Option(min=10, max=80_000, help="Inputs a second.")] = None,
+    rate: Annotated[int | None, typer.Option(min=10, max=200_000, help="Inputs a second.")] = None,
     duration: Duration = 5,
     max_p99_ms: Limit = None,
     html: Html = None,
@@ -172,6 +178,19 @@ def simulate(
 
     experiment = Experiment.read(file) if file else usual_experiment(task or main_task())
     _present(lambda: measure_simulation(experiment, rounds), None, html, as_json)
+
+
+@app.command()
+def record(
+    times: Annotated[
+        float, typer.Option(min=0.001, max=100, callback=_finite, help="Of the usual lengths.")
+    ] = 1,
+    as_json: Json = False,
+) -> None:
+    """Time loading, exporting, analysing, replaying and resuming long sessions."""
+    from looprig.bench.records import measure_records
+
+    _present(lambda: measure_records(times, _tell), None, None, as_json)
 
 
 @app.command()

@@ -55,11 +55,10 @@ class Fixes:
         self.count = self.native.count = len(measurements)
         lib.lr_clock_refit(self._fixes, ffi.new("lr_fix[]", self.count), self.count)
 
-    def estimate(self, device_ns: int) -> tuple[float, float]:
-        """The offset at a device time, and the most that it can be wrong by."""
+    def latest_stamp_before(self, time_ns: int) -> int:
+        """A stamp that the device is sure to reach by this host time, which lies ahead."""
         assert self.count
-        estimate = lib.lr_clock_estimate(self._fixes, self.count, device_ns)
-        return estimate.offset_ns, estimate.error_ns
+        return lib.lr_clock_latest_stamp_before(self.native, min(time_ns, _FARTHEST_NS))
 
     def time_of(self, device_us: int) -> tuple[int, int]:
         """The host time of a stamp, and the most that it can be wrong by, in nanoseconds."""

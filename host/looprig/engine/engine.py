@@ -5,13 +5,14 @@ from typing import Any
 
 from msgspec import json
 
-from looprig.core.cursor import Calibration
+from looprig.core.cursor import Calibration, Stick
 from looprig.engine.controls import Control, TextBox, accepted
 from looprig.engine.four_way import DIRECTIONS, FourWay
 from looprig.engine.inputs import (
     Answered,
     Chord,
     Edge,
+    Frame,
     Input,
     Pause,
     Play,
@@ -27,6 +28,7 @@ from looprig.engine.inputs import (
     Stop,
     Tagged,
     Takeover,
+    Tick,
     Watching,
 )
 from looprig.engine.memory import MemoryChange
@@ -90,6 +92,7 @@ class Engine:
         self.task = task(self.stage, settings)
         self.status, self.has_started = Status.WAITING, False
         self.holders: dict[int, Seating] = {}
+        self._sticks: dict[int, Stick] = {}  # by seat, each as its holder's is calibrated
         self.can_skip = task.on_skip is not Task.on_skip
         self._heeds_releases = heeds_releases(task) or task.is_four_way
         self._has_own_views, self._has_scores = defines(task, "scene_for"), defines(task, "score")
@@ -104,6 +107,11 @@ class Engine:
         self._late_ns = late_ns
         self._applied_ns = 0
         self._playing_since_ns = 0
+
+    def is_due(self, time_ns: int) -> bool:
+        """Whether a timer needs a step by this time."""
+        stage = self.stage
+        return self.status is RUNNING and stage.has_timer_by(time_ns - stage.host_offset_ns)
 
     @property
     def due_ns(self) -> int | None:
@@ -150,14 +158,8 @@ class Engine:
         If the task raises, the engine pauses and raises TaskError.
         """
         stage, status = self.stage, self.status
-        if isinstance(input, Takeover):
-            self.status = Status.WAITING
-            self.holders.clear()
-            self._levels.clear()
-            self._four_way = self._four_way and FourWay()
-            stage.leave_trial()
-            stage.projector.watch(Watching(False), stage.now_ns)
-            stage.rig.disarm_all()
+        if type(input) is Takeover:
+            self._take_over()
         elif applied_ns < self._applied_ns:
             raise ValueError(f"time ran backwards, from {self._applied_ns} to {applied_ns} ns")
         self._applied_ns = applied_ns
@@ -173,6 +175,15 @@ class Engine:
             if self.status is Status.ENDED:
                 stage.rig.switch_off()
         return self._take_step(input, late, changed, memory)
+
+    def _take_over(self) -> None:
+        stage, self.status = self.stage, Status.WAITING
+        self.holders.clear()
+        self._levels.clear()
+        self._four_way = self._four_way and FourWay()
+        stage.leave_trial()
+        stage.projector.watch(Watching(False), stage.now_ns)
+        stage.rig.disarm_all()
 
     def _take_step(
         self, input: Input, late: bool, changed: bool, memory: MemoryChange | None = None
@@ -198,11 +209,16 @@ class Engine:
         if self._follows_levels and isinstance(input, (Edge, Samples)):
             late = not self._take_level(input)
             changed = changed or not late
-        elif isinstance(input, Edge):
+        elif type(input) is Edge:
             late = not self._press(input)
             changed = changed or (not late and (input.value != 0 or self._heeds_releases))
-        elif isinstance(input, (Chord, Samples)):
-            late = not (self._chord(input) if isinstance(input, Chord) else self._move(input))
+        elif type(input) is Samples:
+            late = not self._move(input)
+            changed = changed or not late
+        elif type(input) is Frame or type(input) is Tick:
+            stage.input_ns = stage.now_ns  # only time has passed
+        elif type(input) is Chord:
+            late = not self._chord(input)
             changed = changed or not late
         elif isinstance(input, Answered):
             late = not self._answer(input)
@@ -232,6 +248,7 @@ class Engine:
         match input:
             case Seating():
                 self.holders[input.seat] = input
+                self._sticks[input.seat] = Stick(input.calibration or Calibration())
             case Play() if self.status in (Status.WAITING, Status.PAUSED):
                 self._playing_since_ns = min(input.since_ns or self._applied_ns, self._applied_ns)
                 self.stage.host_offset_ns = self._playing_since_ns - self.stage.now_ns
@@ -355,8 +372,7 @@ class Engine:
 
     def _hand_over_motion(self, samples: Samples, first_ns: int) -> None:
         times_ns = [first_ns + 1000 * offset_us for offset_us in samples.offsets_us]
-        calibration = self.holders[samples.seat].calibration or Calibration()
-        deflections = calibration.deflections(samples.x, samples.y)
+        deflections = self._sticks[samples.seat].deflections(samples.x, samples.y)
         self.task.on_motion(Motion(samples.seat, samples.control, times_ns, deflections))
 
     def _sense(self, input: Signal | Readings) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import fields
 from itertools import count
 from numbers import Integral
+from operator import attrgetter
 from typing import Any, Protocol
 
 from msgspec import Struct
@@ -16,7 +17,7 @@ from looprig.engine.projector import Projector
 from looprig.engine.rig import Action, Armed, Drive, Reflex, Rig, checked_level, checked_seconds
 from looprig.engine.slides import Presented, Slide
 from looprig.engine.timers import Timer
-from looprig.engine.values import UnstorableError, is_text, to_stored
+from looprig.engine.values import UnstorableError, all_stored, is_text, to_stored
 from looprig.languages.words import Words
 
 TRIAL_START, TRIAL_END = "trial_start", "trial_end"
@@ -31,11 +32,19 @@ GRACE_NS = 50_000_000
 _TIMED_LEAD_NS = 30_000_000  # an output for a given time is sent to its board so long before
 _SECONDS_BY_MISTAKE = 100_000
 _MOST_DROPS = 100
+_NUMBERS, _LARGE = (float, int), 1e300  # such numbers are stored as they are
 
 
 def to_ns(seconds: float) -> int:
     """Whole nanoseconds, which task time is counted in."""
     return round(seconds * 1e9)
+
+
+def _stored(table: str, column: str, values: list[Any]) -> list[Any]:
+    try:
+        return all_stored(values)
+    except UnstorableError as error:
+        raise TypeError(f"{table}.{column}: {error}") from None
 
 
 class Files(Protocol):
@@ -210,28 +219,43 @@ class Stage:
 
     def emit(self, table: str, values: object) -> None:
         """Adds a row to one of the task's `tables`. Raises TypeError if it cannot be recorded."""
-        self._add_row(table, self._stored(table, values), None)
+        if type(values) is not self._tables.get(table):
+            self._check_row(table, type(values))
+        stored: dict[str, Any] = {}  # a copy, so that nothing the task does later can change it
+        for name in self._columns[table]:
+            value = getattr(values, name)
+            is_plain = type(value) in _NUMBERS and -_LARGE < value < _LARGE
+            stored[name] = value if is_plain else _stored(table, name, [value])[0]
+        self._add_row(table, stored, None)
 
     def emit_series(self, table: str, rows: Sequence[tuple[int, Any]]) -> None:
         """Emits many rows at little cost, each with a time of its own."""
         if rows:
-            stored = [self._stored(table, values) for _, values in rows]
-            columns = {name: [row[name] for row in stored] for name in self._columns[table]}
+            times_ns, values = zip(*rows, strict=True)
+            for kind in set(map(type, values)):
+                self._check_row(table, kind)
             cause_ns = self.now_ns if self.in_timer else self.input_ns
-            self._add_row(table, columns, [round(time_ns) - cause_ns for time_ns, _ in rows])
+            offsets_ns = [round(time_ns) - cause_ns for time_ns in times_ns]
+            columns = {
+                name: _stored(table, name, list(map(attrgetter(name), values)))
+                for name in self._columns[table]
+            }
+            self._add_row(table, columns, offsets_ns)
 
     def mark(self, event: str, onset: bool = False) -> None:
         """Tells the rig that one of the task's `events` happens now.
 
         With `onset`, response times run from the frame that shows the task as it is now.
         """
-        if not is_text(event):
-            raise TypeError(f"mark takes an event's name as text, not {event!r}")
+        if type(event) is not str or not event.isascii():
+            if not is_text(event):
+                raise TypeError(f"mark takes an event's name as text, not {event!r}")
+            event = to_stored(event)
         if onset:
             self.projector.mark_onset(self.now_ns)
         if not self._is_muted:
             at_ns = self.now_ns + self.host_offset_ns
-            self.events.append(Event(to_stored(event), at_ns, self.attempt, bool(onset)))
+            self.events.append(Event(event, at_ns, self.attempt, bool(onset)))
 
     def present(
         self, slides: Sequence[Slide], then: Callable[[], None] | None = None
@@ -367,18 +391,10 @@ class Stage:
     def _mark_slide(self, mark: str, time_ns: int, slide: tuple[str, int]) -> None:
         self.events.append(Event(mark, time_ns + self.host_offset_ns, self.attempt, slide=slide))
 
-    def _stored(self, table: str, values: object) -> dict[str, Any]:
-        """A copy, so that nothing which the task does later can change the row."""
-        if not isinstance(values, self._tables.get(table, ())):
-            kind = type(values).__name__
-            raise TypeError(f"the task's tables do not say that {table!r} has rows of {kind}")
-        stored: dict[str, Any] = {}
-        for name in self._columns[table]:
-            try:
-                stored[name] = to_stored(getattr(values, name))
-            except UnstorableError as error:
-                raise TypeError(f"{table}.{name}: {error}") from None
-        return stored
+    def _check_row(self, table: str, kind: type) -> None:
+        if not issubclass(kind, self._tables.get(table, ())):
+            name = kind.__name__
+            raise TypeError(f"the task's tables do not say that {table!r} has rows of {name}")
 
     def _add_row(self, table: str, values: dict[str, Any], offsets_ns: list[int] | None) -> None:
         if not self._is_muted:
@@ -434,6 +450,12 @@ class Stage:
         while self._timers and self._timers[0].action is None:
             heapq.heappop(self._timers)
         return self._timers[0].due_ns if self._timers and not self.is_finished else None
+
+    def has_timer_by(self, time_ns: int) -> bool:
+        if not self._timers or self._timers[0].due_ns > time_ns:
+            return False
+        next_ns = self.next_timer_ns()
+        return next_ns is not None and next_ns <= time_ns
 
     def advance(self, now_ns: int) -> bool:
         """Fires the timers that are due, each at its own time, and tells whether there were any."""

@@ -68,6 +68,15 @@ def to_stored(value: Any, depth: int = 0) -> Any:
     return _compound(value, depth + 1)
 
 
+def all_stored(values: list[Any]) -> list[Any]:
+    """Like `to_stored` for each, but quick with a long list of ordinary numbers."""
+    kinds = set(map(type, values))
+    are_finite = kinds == {float} and math.isfinite(sum(values))
+    if are_finite or (kinds == {int} and max(map(abs, values)).bit_length() <= _MOST_BITS):
+        return values
+    return [to_stored(value) for value in values]
+
+
 def from_stored(stored: Any) -> Any:
     if type(stored) is list:
         return [from_stored(member) for member in stored]

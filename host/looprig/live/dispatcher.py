@@ -46,7 +46,7 @@ class Dispatcher:
         self._jobs: set[asyncio.Task[Any]] = set()
         self._alarm = precise_alarm(self._advance)
         self._awake_ns = now_ns()
-        self._due_ns = 0
+        self._loop, self._is_alarm_stale = asyncio.get_running_loop(), False
 
     def connect(self, components: Iterable[Component]) -> None:
         """A message goes to them in this order."""
@@ -57,7 +57,9 @@ class Dispatcher:
     def apply(self, input: Input) -> None:
         """Gives the engine an input."""
         self.conductor.apply(self._catch_up(), input)
-        self._set_alarm()
+        if not self._is_alarm_stale:  # it is set once for all inputs that have come together
+            self._is_alarm_stale = True
+            self._loop.call_soon(self._set_alarm)
 
     def tell(self, event: SessionEvent) -> None:
         """Gives the session an event. Raises InputError for a command that it refuses."""
@@ -114,22 +116,21 @@ class Dispatcher:
 
     def _catch_up(self) -> int:
         time_ns = self._wake()
-        if time_ns >= self._due_ns:
-            self.conductor.fire_timers(time_ns)
+        self.conductor.fire_timers(time_ns)
         return time_ns
 
     def _wake(self) -> int:
-        before_ns, self._awake_ns = self._awake_ns, now_ns()
-        time_ns = self._awake_ns
+        before_ns = self._awake_ns
+        time_ns = self._awake_ns = now_ns()
         if time_ns - before_ns > _STALL_NS and self._engine.status is RUNNING:
             self.conductor.bridge_stall(before_ns, time_ns)
         return time_ns
 
     def _set_alarm(self) -> None:
-        due_ns = self.conductor.due_ns
+        due_ns, self._is_alarm_stale = self.conductor.due_ns, False
         if self._engine.status is RUNNING:
             latest_ns = self._awake_ns + _LONGEST_SLEEP_NS
-            due_ns = self._due_ns = latest_ns if due_ns is None else min(due_ns, latest_ns)
+            due_ns = latest_ns if due_ns is None else min(due_ns, latest_ns)
         elif self._session.is_done:
             self.is_done.set()
         self._alarm.set(due_ns)

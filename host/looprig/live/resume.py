@@ -1,6 +1,7 @@
 """Takes up an interrupted session, by running it, its task and its agents along the old record."""
 
 import logging
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
@@ -14,10 +15,11 @@ from looprig.experiment.experiment import Experiment
 from looprig.experiment.schema import GROUND_RULES
 from looprig.live.devices.valves import NOT_GIVEN
 from looprig.live.recorder import Recorder
-from looprig.offline.replay import recorded_experiment, replay
+from looprig.offline.replay import Comparison, Replay, check_replayable, recorded_experiment
 from looprig.record.format.coverage import Coverage
 from looprig.record.format.entries import Header, Past, Pulse, PulseAsked, Recalled
 from looprig.record.format.reader import Record
+from looprig.record.format.repeats import Bulk, is_quiet
 from looprig.record.format.upgrade import upgraded
 from looprig.record.outline import Outline
 from looprig.record.takes import sequels_of
@@ -40,7 +42,6 @@ class Resumption:
     record: Record
     experiment: Experiment
     facts: list[Fact]
-    is_task_finished: bool
     file_hashes: dict[str, str] = field(default_factory=dict)
 
     @classmethod
@@ -51,6 +52,7 @@ class Resumption:
             raise InputError(f"{path}: is a session of {task}, not of {experiment.file.task}")
         if is_claimed(path):
             raise InputError(f"{path}: its session is still running; end that first")
+        check_replayable(record)
         old = recorded_experiment(record, experiment.paradigm)
         if experiment.file.seed is None:
             experiment = experiment.with_seed(old.seed)
@@ -61,29 +63,18 @@ class Resumption:
                 f"{was[key]!r}; change it back"
             )
         _check_people(experiment, outline)
-        result = replay(record, experiment.paradigm)
-        for line in record.warnings():
-            _log.warning("%s", line)
-        if result.difference:
-            raise InputError(
-                f"{path}: cannot be resumed, as it does not replay ({result.difference}); "
-                "export what it holds, and begin a new session"
-            )
         if record.header.resumes is not None and not outline.has_taken_over:
             raise InputError(
                 f"{path}: broke off before it had taken over; resume the file before it"
             )
         for other in sequels_of([path.parent, out.parent], record.header):
             raise InputError(f"{path}: has been resumed already; resume {other} instead")
-        if result.rules_have_changed:
-            _log.warning("%s: the task's rules have changed since, but it replays the same", path)
-        closing = experiment.file.closing
-        if result.is_task_finished and not (
-            closing.questions or closing.consent or closing.debriefing or experiment.file.after
-        ):
-            raise InputError(f"{path}: its task was finished, so there is nothing to resume")
-        facts = facts_that_hold(record, old, experiment)
-        return cls(record, experiment, facts, result.is_task_finished, outline.file_hashes)
+        is_format_1 = record.header.format == 1  # in which other entries tell of facts too
+        entries = (
+            upgraded(record.header, record.in_bulk(is_quiet)) if is_format_1 else outline.facts
+        )
+        facts = facts_that_hold(entries, old, experiment)
+        return cls(record, experiment, facts, outline.file_hashes)
 
     def archive(self) -> Archive:
         """The task reads what it read before, and its pictures and sounds must be the same."""
@@ -92,7 +83,10 @@ class Resumption:
     def given_today_ml(self) -> float:
         """All that the old record says its subject may have had, if it reaches into today."""
         old, doses, coverage = self.record.header, dict[int, float](), Coverage(self.record.header)
-        for entry in self.record:
+        for entry in self.record.in_bulk(is_quiet):
+            if isinstance(entry, Bulk):
+                coverage.reach(entry.last_applied_ns)
+                continue
             coverage.take(entry)
             if isinstance(entry, PulseAsked) and entry.event != FLUSH:
                 doses[entry.ticket] = entry.ml or 0
@@ -104,17 +98,24 @@ class Resumption:
         )
 
     async def catch_up(self, conductor: Conductor, recorder: Recorder, header: Header) -> None:
-        """The old facts and inputs go into the new file too, so that it stands on its own."""
+        """The old facts and inputs go into the new file too, so that it stands on its own.
+
+        Raises InputError if the old record does not replay, or leaves nothing to do.
+        """
         old, coverage = self.record.header, Coverage(self.record.header)
+        comparison = Comparison(self.record)
         for fact in self.facts:
             recorder.write(Recalled(fact), header.started_ns)
         for count, entry in enumerate(self.record):
-            coverage.take(entry)
-            if isinstance(entry, Past | Step):
-                conductor.recall(entry.applied_ns, entry.input)
+            comparison.take(entry, conductor.recall)
+            if comparison.difference:
+                break
+            if type(entry) is Step or type(entry) is Past:
                 recorder.write(Past(entry.applied_ns, entry.input), header.started_ns)
+            coverage.take(entry)
             if count % _ENTRIES_PER_BATCH == 0:
                 await recorder.drain()
+        self._check(comparison.result(conductor.engine, self.experiment.paradigm))
 
         # The monotonic clock may have begun anew, so the wall clock spans the break.
         last_ns = coverage.last_ns if self.record.ending else coverage.complete_ns
@@ -124,15 +125,31 @@ class Resumption:
         from_ns = header.started_ns - max(0, away_ns)
         conductor.apply(now_ns(), Gap("host", "all", from_ns, now_ns(), None, cause))
 
+    def _check(self, result: Replay) -> None:
+        path, file = self.record.path, self.experiment.file
+        if result.difference:
+            raise InputError(
+                f"{path}: cannot be resumed, as it does not replay ({result.difference}); "
+                "export what it holds, and begin a new session"
+            )
+        for line in self.record.warnings():
+            _log.warning("%s", line)
+        if result.rules_have_changed:
+            _log.warning("%s: the task's rules have changed since, but it replays the same", path)
+        closing = file.closing
+        has_more = closing.questions or closing.consent or closing.debriefing or file.after
+        if result.is_task_finished and not has_more:
+            raise InputError(f"{path}: its task was finished, so there is nothing to resume")
 
-def facts_that_hold(record: Record, old: Experiment, new: Experiment) -> list[Fact]:
+
+def facts_that_hold(entries: Iterable[object], old: Experiment, new: Experiment) -> list[Fact]:
     """The old file's codes come first, as if they had been typed."""
     facts: list[Fact] = [
         CommandGiven(0, Command.CODE, seat, code)
         for seat, code in old.file.codes.items()
         if code != new.file.codes.get(seat)
     ]
-    for entry in upgraded(record.header, record):
+    for entry in entries:
         if isinstance(entry, Recalled):
             facts.append(entry.fact)
         elif isinstance(entry, Fact):

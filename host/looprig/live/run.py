@@ -1,10 +1,9 @@
 """Runs one live session from its first byte to its finished record."""
 
 import asyncio
-import gc
 import logging
-from collections.abc import Callable, Iterator
-from contextlib import AsyncExitStack, ExitStack, contextmanager
+from collections.abc import Callable
+from contextlib import AsyncExitStack, ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -39,6 +38,7 @@ from looprig.session.phases import End
 from looprig.subjects.subject import Claims, subjects_by_seat
 from looprig.system.awake import keep_awake
 from looprig.system.clock import now_ns
+from looprig.system.garbage import frozen_heap, seldom_collected
 from looprig.system.loops import new_loop
 from looprig.system.signals import on_interrupt
 
@@ -96,10 +96,7 @@ def run(experiment: Experiment, options: Options) -> Outcome:
 def _open_budget(session: Session, resumption: Resumption | None, stack: ExitStack) -> Budget:
     budget = Budget(session.experiment.file, session.memory.codes)
     stack.callback(budget.close)
-    is_only_to_close = session.memory.is_past_the_task or (
-        resumption and resumption.is_task_finished
-    )
-    if not is_only_to_close:
+    if not resumption:
         budget.check_room(session.experiment.origin)
     return budget
 
@@ -149,7 +146,13 @@ class _Run:
         stack.push_async_callback(dispatcher.close)
         dispatcher.spawn(keep_awake())
         if self._resumption:
-            await self._resumption.catch_up(dispatcher.conductor, recorder, header)
+            with seldom_collected():
+                await self._resumption.catch_up(dispatcher.conductor, recorder, header)
+            is_only_to_close = (
+                self._session.memory.is_past_the_task or scheduler.engine.stage.is_finished
+            )
+            if self._budget and not is_only_to_close:
+                self._budget.check_room(self._session.experiment.origin)
         broker = await self._open_broker(dispatcher, stack)
         await recorder.ready()
         if recorder.failure:
@@ -175,7 +178,7 @@ class _Run:
         try:
             for component in components:
                 await component.start()
-            with _frozen_heap():
+            with frozen_heap():
                 dispatcher.spawn(self._pass_on_halts(dispatcher))
                 await asyncio.sleep(0)  # a Ctrl-C during the start goes first
                 dispatcher.tell(Opened())
@@ -238,13 +241,3 @@ def _disk_reason(recorder: Recorder) -> str:
     return as_text(
         f"{recorder.path} cannot be written: {recorder.failure}. What it holds can be read."
     )
-
-
-@contextmanager
-def _frozen_heap() -> Iterator[None]:
-    """A full collection would take milliseconds to look through all that start-up has left."""
-    gc.freeze()
-    try:
-        yield
-    finally:
-        gc.unfreeze()

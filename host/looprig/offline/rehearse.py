@@ -10,7 +10,8 @@ from looprig.errors import InputError
 from looprig.experiment.experiment import Experiment
 from looprig.offline.simulate import play
 from looprig.record.format.header import new_header
-from looprig.record.tables.tabulate import Tabulator, uncollected
+from looprig.record.tables.tabulate import Tabulator
+from looprig.system.garbage import seldom_collected
 
 
 def rehearse(document: dict[str, Any], folder: Path | None = None) -> Data:
@@ -18,7 +19,7 @@ def rehearse(document: dict[str, Any], folder: Path | None = None) -> Data:
     experiment = Experiment.from_document(document, "the simulation", folder=folder)
     header = new_header(experiment, "simulated", started_ns=0)
     tabulator = Tabulator(header)
-    with uncollected():
+    with seldom_collected():
         ending = play(experiment, tabulator.take, tabulator.take)
     if ending.reason != "finished":
         raise InputError(f"the simulation of seed {experiment.seed} stopped: {ending.reason}")

@@ -1,6 +1,7 @@
 """Runs a record's inputs through the engine again, and compares what comes of them."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,8 +18,9 @@ from looprig.experiment.archive import Archive
 from looprig.experiment.experiment import Experiment
 from looprig.experiment.own_code import blaming
 from looprig.experiment.paradigm import Paradigm
-from looprig.record.format.entries import Damage, Past
+from looprig.record.format.entries import Damage, Entry, Past
 from looprig.record.format.reader import Record
+from looprig.system.garbage import seldom_collected
 
 _TOLERANCE = 1e-9  # maths libraries differ in their last digits
 
@@ -40,43 +42,70 @@ def recorded_experiment(record: Record, paradigm: Paradigm | None = None) -> Exp
     )
 
 
-def replay(record: Record, paradigm: Paradigm | None = None) -> Replay:
+def check_replayable(record: Record) -> None:
+    """Raises InputError if the record lacks inputs on purpose."""
     if record.header.redacted:
         raise InputError(f"{record.path}: is redacted, and cannot be replayed without its inputs")
+
+
+def replay(record: Record, paradigm: Paradigm | None = None) -> Replay:
+    """Raises InputError if the record is redacted, or its task cannot be made."""
+    check_replayable(record)
+    comparison = Comparison(record)
     experiment = recorded_experiment(record, paradigm)
     with blaming(*experiment.own_code):
         engine = experiment.engine(Archive(None, record.files))
-    steps, difference, has_hole = 0, None, False
-    for entry in record:
-        if isinstance(entry, Damage) and entry.lost != 0:
-            has_hole = True  # at the very end, it is no more than a cut
-        elif isinstance(entry, Past | Step):
-            if has_hole and not difference:
-                difference = f"a damaged chunk or entry has taken the inputs after step {steps}"
-            steps += 1
-            found = _step(engine, entry.applied_ns, entry.input, entry)
-            if found and not difference:
-                seconds = (entry.applied_ns - record.header.started_ns) / 1e9
-                difference = f"step {steps}, at {seconds:.3f} s: {found}"
-    state = engine.recordable_state()
-    if record.ending and record.ending.state is not None:
-        difference = difference or _compare(record.ending.state, state, "the final state")
-    if record.is_altered:
-        difference = difference or "the entries do not match the hash that they were sealed with"
-    rules_have_changed = experiment.paradigm.fingerprint != record.header.rules_sha256
-    return Replay(steps, state, difference, rules_have_changed, engine.stage.is_finished)
+    with seldom_collected():
+        for entry in record:
+            comparison.take(entry, engine.step)
+    return comparison.result(engine, experiment.paradigm)
 
 
-def _step(engine: Engine, applied_ns: int, input: Input, recorded: Past | Step) -> str | None:
+class Comparison:
+    """Has each of a record's inputs applied, and notes the first `difference` from the record."""
+
+    def __init__(self, record: Record) -> None:
+        self.difference: str | None = None
+        self._record, self._steps, self._has_hole = record, 0, False
+
+    def take(self, entry: Entry, apply: Callable[[int, Input], Step]) -> None:
+        """`apply` is like an engine's `step`."""
+        if type(entry) is Step or type(entry) is Past:
+            if self._has_hole:
+                self._note(
+                    f"a damaged chunk or entry has taken the inputs after step {self._steps}"
+                )
+            self._steps += 1
+            if found := _difference_at(entry, apply):
+                seconds = (entry.applied_ns - self._record.header.started_ns) / 1e9
+                self._note(f"step {self._steps}, at {seconds:.3f} s: {found}")
+        elif isinstance(entry, Damage) and entry.lost != 0:
+            self._has_hole = True  # at the very end, it is no more than a cut
+
+    def result(self, engine: Engine, paradigm: Paradigm) -> Replay:
+        """After the last entry."""
+        record, state = self._record, engine.recordable_state()
+        if record.ending and record.ending.state is not None:
+            self._note(_compare(record.ending.state, state, "the final state"))
+        if record.is_altered:
+            self._note("the entries do not match the hash that they were sealed with")
+        have_changed = paradigm.fingerprint != record.header.rules_sha256
+        return Replay(self._steps, state, self.difference, have_changed, engine.stage.is_finished)
+
+    def _note(self, difference: str | None) -> None:
+        self.difference = self.difference or difference
+
+
+def _difference_at(recorded: Past | Step, apply: Callable[[int, Input], Step]) -> str | None:
     try:
-        step = engine.step(applied_ns, input)
+        step = apply(recorded.applied_ns, recorded.input)
     except TaskError as failure:
         step = failure.step
         if isinstance(recorded, Step) and (recorded.changed or recorded.rows != step.rows):
             return f"the task raised {type(failure.error).__name__}: {failure.error}"
     except ValueError as error:
         return f"the input cannot be applied: {error}"
-    if isinstance(recorded, Past):
+    if recorded == step or isinstance(recorded, Past):
         return None
     if recorded.late != step.late:
         return _compare(recorded.late, step.late, "late")

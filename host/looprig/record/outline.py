@@ -11,11 +11,11 @@ from looprig.errors import InputError
 from looprig.experiment.archive import FileUsed
 from looprig.record.format.entries import Damage, Ending, Entry, Header, Recalled, time_of
 from looprig.record.format.reader import Record, entries_in, parse
-from looprig.session.facts import Answer, CommandGiven
+from looprig.session.facts import Answer, CommandGiven, Fact
 from looprig.session.phases import Command
 
 _STEP = b'{"kind":"step"'
-_KINDS = ("order", "answer", "recalled", "file", "ending")
+_KINDS = ("order", "answer", "page", "phase", "recalled", "file", "ending")
 _SIGN_OF_PLAY = re.compile(rb'"input":{"kind":"play"[,}]|"rows":\[{')
 
 
@@ -39,6 +39,7 @@ class Outline:
     typed_codes: list[tuple[int, str]] = field(default_factory=list)
     consents: dict[int, str] = field(default_factory=dict)
     file_hashes: dict[str, str] = field(default_factory=dict)
+    facts: list[Fact] = field(default_factory=list)
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -71,7 +72,10 @@ class Outline:
         return {seat: code for seat, code in codes.items() if code}
 
     def _take(self, entry: Entry) -> None:
-        match entry.fact if isinstance(entry, Recalled) else entry:
+        entry = entry.fact if isinstance(entry, Recalled) else entry
+        if isinstance(entry, Fact):
+            self.facts.append(entry)
+        match entry:
             case CommandGiven(command=Command.CODE, seat=int(seat), text=code):
                 self.typed_codes.append((seat, code))
             case CommandGiven(command=Command.WITHDRAW, seat=int(seat)):

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
+from typing import get_args
 
 from looprig.agents.scheduler import Scheduler
 from looprig.engine.engine import Status, Step
@@ -24,6 +25,8 @@ from looprig.session.machine import Session
 from looprig.session.phases import RUNNING, End
 from looprig.session.scores import Scores
 from looprig.session.views.views import Views
+
+_OFTEN_IDLE = {Edge, *get_args(ScreenReport)}
 
 
 class Conductor:
@@ -48,7 +51,7 @@ class Conductor:
         self._scores: Scores | None = None
         if experiment.people and defines(experiment.paradigm.task, "score"):
             self._scores = Scores(experiment.people, lambda n: views.shams.engine_of(n).score_of(n))
-        scheduler.on_step, scheduler.holds_back = self._follow, self._holds_back
+        scheduler.on_step, scheduler.holds_back = self._follow, self._shams.holds_back
 
     @property
     def due_ns(self) -> int | None:
@@ -77,7 +80,7 @@ class Conductor:
 
     def fire_timers(self, time_ns: int) -> None:
         """Gives the task's timers a step of their own, if any is due."""
-        if (due_ns := self.engine.due_ns) is not None and due_ns <= time_ns:
+        if self.engine.is_due(time_ns):
             self.apply(time_ns, Tick())
 
     def advance(self, time_ns: int) -> None:
@@ -106,15 +109,17 @@ class Conductor:
             Tell(f"This computer stalled for {seconds:.1f} s, which counts as a pause.", True)
         )
 
-    def recall(self, applied_ns: int, input: Input) -> None:
-        """Takes an input of the session that this one resumes. Nothing is emitted."""
+    def recall(self, applied_ns: int, input: Input) -> Step:
+        """Like the engine's `step`, for the session that this one resumes. Nothing is emitted."""
         self._is_recalling = True
-        self._scheduler.apply(applied_ns, input)
-        self._is_recalling = False
-        self._work_off(applied_ns)
+        try:
+            return self._scheduler.step(applied_ns, input)
+        finally:
+            self._is_recalling = False
+            self._work_off(applied_ns)
 
     def _step_engine(self, time_ns: int, input: Input) -> None:
-        if isinstance(input, Answered) and input.name.startswith(OURS):
+        if type(input) is Answered and input.name.startswith(OURS):
             self._waiting.append(Responded(input.seat, input.name, input.value))
             return
         try:
@@ -129,9 +134,6 @@ class Conductor:
             self._waiting.append(answered)
         if isinstance(input, Edge):
             self._emit(Redraw())  # its mark may have moved
-
-    def _holds_back(self, answered: Answered) -> bool:
-        return not self._is_recalling and self._shams.holds_back(answered)
 
     def _show_copies(self, time_ns: int) -> None:
         """The copy of the task for a sham seat has run."""
@@ -163,7 +165,7 @@ class Conductor:
         self._waiting.append(Stepped(step, stage.is_practice, can_skip, stage.is_finished))
         if self._shams.copies and self._shams.follow(step):
             self._show_copies(step.applied_ns)
-        if self._scores and _may_have_scored(step):
+        if self._scores and not self._is_recalling and _may_have_scored(step):
             is_in_a_trial = stage.attempt is not None and self.engine.status is Status.RUNNING
             if not (is_in_a_trial and self._scores.puts_off(step.applied_ns)):
                 self._note_scores(step.applied_ns)
@@ -173,7 +175,7 @@ class Conductor:
         try:
             while self._waiting or (self._shams.copies and self._release_answers(time_ns)):
                 item = self._waiting.popleft()
-                if not isinstance(item, Stepped) and isinstance(item, Input):
+                if type(item) is not Stepped and isinstance(item, Input):
                     self._step_engine(time_ns, item)
                     continue
                 for effect in self.session.step(time_ns, item):
@@ -186,10 +188,11 @@ class Conductor:
 
 
 def _may_have_scored(step: Step) -> bool:
-    """Asking after each reading of a stick, and after each frame, would cost too much."""
-    if isinstance(step.input, ScreenReport):
-        return step.changed
-    return bool(step.rows) or not isinstance(step.input, Samples | Readings)
+    """Asking after each reading of a stick, each frame and each release would cost too much."""
+    kind = type(step.input)
+    if kind is Samples or kind is Readings:
+        return bool(step.rows)
+    return step.changed or kind not in _OFTEN_IDLE
 
 
 def _earlier(one_ns: int | None, other_ns: int | None) -> int | None:

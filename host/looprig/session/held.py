@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from looprig.core.cursor import Calibration
 from looprig.engine.engine import Step
@@ -11,10 +13,11 @@ from looprig.engine.task import Task, heeds_releases
 from looprig.session.memory import Memory
 from looprig.session.sources import FORGETFUL, SPRINGING_BACK, Source, SourceKind, source_named
 
+_AGENT = SourceKind.AGENT  # members of an enum are slow to look up
 _PUSHED = 0.5  # of a stick's full deflection
 
 
-class Grip(NamedTuple):
+class Grip(Struct, frozen=True):
     """A button that is down, or a stick that may be off the middle."""
 
     seat: int
@@ -33,7 +36,7 @@ class HeldControls:
     def follow(self, step: Step) -> Sequence[Release]:
         """Releases what was let go too late or in a pause, or whose release may be lost."""
         input = step.input
-        if not isinstance(input, Edge | Samples):
+        if not isinstance(input, (Edge, Samples)):
             return self._release_lost(input) if isinstance(input, Gap) else ()
         grip = Grip(input.seat, input.control, source_named(input.source))
         if isinstance(input, Samples):
@@ -45,7 +48,7 @@ class HeldControls:
         elif not input.value:
             if self.grips.pop(grip, False) and step.late and self._heeds_releases:
                 return [Release(input.seat, input.control, input.source)]
-        elif self._heeds_releases or grip.source.kind is not SourceKind.AGENT:  # which only taps
+        elif self._heeds_releases or grip.source.kind is not _AGENT:  # which only taps
             self.grips[grip] = self.grips.get(grip, False) or not step.late
         return ()
 

@@ -182,11 +182,14 @@ class Session:
         if not self._is_open:
             return False
         self._effects += releases
+        is_news = has_left_practice
         for event in step.events:
             if event.name == BREAK:
                 self._begin_break()
+                is_news = True
             elif event.name == REWARD:
                 self.rewards.owe(REWARD, event.at_ns)
+                is_news = True
         if self._is_finished and self.end is None:
             self._halt(End.FINISHED)
             return True
@@ -195,7 +198,7 @@ class Session:
         if self.phase not in UNDER_WAY and (press := persons_press(step.input, self.memory)):
             self._take_press(press)
             return True
-        return bool(step.events) or has_left_practice
+        return is_news
 
     def _take_press(self, press: inputs.Edge | inputs.Samples) -> None:
         if self.phase is Phase.LOBBY:

@@ -1,8 +1,9 @@
 """What a session can hear from, and can lose: controllers, models, and the pages."""
 
-from dataclasses import dataclass
 from enum import StrEnum
 from functools import lru_cache
+
+from msgspec import Struct
 
 
 class SourceKind(StrEnum):
@@ -29,8 +30,7 @@ SPRINGING_BACK = frozenset({SourceKind.BOARD, SourceKind.GAMEPAD, SourceKind.PHO
 """A stick of these goes to the middle when it is let go. A mouse or an arm stays where it is."""
 
 
-@dataclass(frozen=True, order=True)
-class Source:
+class Source(Struct, frozen=True, order=True, cache_hash=True):
     """One device, model or page, such as the board called "left"."""
 
     kind: SourceKind

@@ -95,9 +95,7 @@ class Clock:
 
     def latest_stamp_before(self, time_ns: int) -> int:
         """A stamp that the device is sure to reach by this host time, which lies ahead."""
-        _, _, high_ns, *_ = self.fixes.latest
-        high_ns = sum(self.fixes.estimate(time_ns - self.fixes.origin_ns - round(high_ns)))
-        return max(0, (time_ns - self.fixes.origin_ns - round(high_ns)) // 1000 - 1)
+        return self.fixes.latest_stamp_before(time_ns)
 
     def _measure(self, exchange: Exchange) -> Measurement:
         received_ns, replied_ns = exchange.received_us * 1000, exchange.replied_us * 1000

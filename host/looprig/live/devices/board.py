@@ -306,14 +306,14 @@ class Board(Component):
         precision = board_precision(description.stamp_error_us)
         facts = description.model_dump(mode="json")
         self._inbox.record(Attached(now_ns(), self._source, news.boot, precision, facts))
-        self.sender.description = None  # so that nothing is sent to a board that does not fit
+        self.sender.describe(None)  # so that nothing is sent to a board that does not fit
         try:
             with about_board(self._experiment, self.name):
                 check_fit(self._experiment, self.name, description, self._foreseen)
         except InputError as error:
             self._inbox.fail(error)
             return
-        self.sender.description = description
+        self.sender.describe(description)
 
     def _watch_round_trip(self) -> None:
         prober = self._connection.link.prober

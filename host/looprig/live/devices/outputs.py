@@ -14,6 +14,7 @@ from looprig.engine.stage import Event, to_ns
 from looprig.experiment.schema import OutputTable
 from looprig.live.component import Component, Foreseen, Inbox, Marked
 from looprig.live.devices.board import Board, BoardOpened, LevelFell
+from looprig.live.devices.sender import Sender
 from looprig.live.devices.valves import Valves
 from looprig.session.effects import TryOutput
 from looprig.session.facts import PhaseChange
@@ -25,6 +26,7 @@ from looprig.system.clock import now_ns
 _SYNC, _TASK, _TRIED, _RESTORED, _SILENCE = "sync", "task", "tried", "restored", "silence"
 _LEVEL_PATIENCE_NS = to_ns(1)  # a level that is late is better than none
 _TRIED_S = 0.5
+_A_PULSE = Drive("pulse", "", 0)
 
 
 class Outputs(Component):
@@ -44,11 +46,12 @@ class Outputs(Component):
         self._valves, self._inbox = valves, inbox
         self._wired, file = session.experiment.task_outputs, session.experiment.file
         self._has_begun = False
+        self._unsent: set[Sender] = set()  # those that have been given something
         self._sent_ahead: deque[tuple[object, OutputTable]] = deque(maxlen=256)  # by their slides
         self._at_events: dict[str, list[tuple[OutputTable, Drive]]] = defaultdict(list)
         for table in file.outputs:
             for event in set(table.on):
-                self._at_events[event].append((table, Drive("pulse", "", 0)))
+                self._at_events[event].append((table, _A_PULSE))
         if codes := file.event_codes:
             for event, code in codes.events.items():
                 self._at_events[event].append((codes.as_output, Drive("code", "", 0, code)))
@@ -80,8 +83,11 @@ class Outputs(Component):
                 case _:
                     pass
         finally:
-            for board in self._boards.values():
-                board.sender.send()
+            self._send()
+
+    def _send(self) -> None:
+        while self._unsent:
+            self._unsent.pop().send()
 
     def _take_step(self, marked: Marked) -> None:
         for event in marked.events:
@@ -108,7 +114,7 @@ class Outputs(Component):
         tables = (it for it in self._session.experiment.all_outputs if it.board == board.name)
         plain = OutputTable(board=board.name, output=output)
         table = next((it for it in tables if it.output == output), plain)
-        if description and not board.sender.setting_for(table, Drive("pulse", "", 0)).ml:
+        if description and not board.sender.setting_for(table, _A_PULSE).ml:
             longest_us = description.limits_of(output).longest_us
             seconds = min(_TRIED_S, longest_us / 1e6)
         self._give(table, Drive("pulse", board.names.get(output, ""), now_ns(), 1, seconds), _TRIED)
@@ -142,7 +148,7 @@ class Outputs(Component):
             await asyncio.sleep((due_ns - now_ns()) / 1e9)
             if self._session.phase in UNDER_WAY:
                 self._give(table, Drive("pulse", "", due_ns), _SYNC)
-                self._boards[table.board].sender.send()
+                self._send()
 
     def _give(self, table: OutputTable, drive: Drive, cause: str) -> None:
         sender, patience_ns = self._boards[table.board].sender, to_ns(table.expires_ms / 1000)
@@ -150,9 +156,10 @@ class Outputs(Component):
             patience_ns = PATIENCE_NS
         elif drive.action == "set":
             patience_ns = max(patience_ns, _LEVEL_PATIENCE_NS)
-        is_valve = sender.setting_for(table, Drive("pulse", "", 0)).ml
+        is_valve = sender.setting_for(table, _A_PULSE).ml
         if is_valve and self._valves:
             sender.setting_for(table, drive)  # so that it fails here, if it does
             self._inbox.spawn(self._valves.give(table, drive, cause, patience_ns))
         elif not is_valve:
             sender.add(table, drive, cause, drive.at_ns + patience_ns)
+            self._unsent.add(sender)

@@ -28,12 +28,23 @@ class Sender:
         self._source, self._tickets, self._inbox = source, tickets, inbox
         self._connection, self._commands = connection, connection.link.commands
         self._unsent: list[PulseAsked | Pulse] = []
+        self._pulses: dict[tuple[object, ...], Setting] = {}  # the usual ones, worked out once
+
+    def describe(self, description: Description | None) -> None:
+        """Takes what the board now says of itself."""
+        self.description = description
+        self._pulses.clear()
 
     def setting_for(self, table: OutputTable, drive: Drive) -> Setting:
         """Raises InputError if the board cannot give it. One that never came is sent nothing."""
-        return (
-            setting_for(self.description, table, drive) if self.description else Setting(0, 0, None)
-        )
+        if self.description is None:
+            return Setting(0, 0, None)
+        if drive.action != "pulse" or drive.seconds or drive.is_timed:
+            return setting_for(self.description, table, drive)
+        key = table.output, table.width_ms, table.drop_ml
+        if key not in self._pulses:
+            self._pulses[key] = setting_for(self.description, table, drive)
+        return self._pulses[key]
 
     def add(self, table: OutputTable, drive: Drive, cause: str, expires_ns: int) -> int:
         """Adds a request to those that `send` makes together, and gives its ticket."""

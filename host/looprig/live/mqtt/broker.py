@@ -14,12 +14,13 @@ from urllib.parse import unquote, urlsplit
 import aiomqtt
 
 from looprig.errors import InputError
+from looprig.live.mqtt.embedded.rules import HOST_USER
 from looprig.system.children import Child, dismiss, read_line, spawn_module
 
 MQTT_PORT, MQTTS_PORT = 1883, 8883
 PASSWORD_VARIABLE = "LOOPRIG_MQTT_PASSWORD"
-_TIMEOUT_S = 3
-_SOCKET_OPTIONS = [(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)]  # or states would leave in bursts
+TIMEOUT_S, KEEP_ALIVE_S = 3, 5
+_SOCKET_OPTIONS = [(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)]
 _log = logging.getLogger(__name__)
 _client_log = logging.getLogger("mqtt")
 _client_log.addHandler(logging.NullHandler())  # we say in our own words what went wrong
@@ -74,8 +75,8 @@ def connect(address: Address, **options: Any) -> aiomqtt.Client:
         username=address.user,
         password=address.password,
         tls_context=address.tls,
-        keepalive=5,
-        timeout=_TIMEOUT_S,
+        keepalive=KEEP_ALIVE_S,
+        timeout=TIMEOUT_S,
         socket_options=_SOCKET_OPTIONS,
         logger=_client_log,
         **options,
@@ -116,7 +117,7 @@ class Broker(Protocol):
     is_open: bool
 
     def running_address(self) -> Address:
-        """Raises MqttError while it is known to be down."""
+        """Raises OSError while it is known to be down."""
         ...
 
 
@@ -131,29 +132,33 @@ class OutsideBroker:
 
 
 class EmbeddedBroker:
-    """On MQTT's own port if that is free. Open to a network, it guards the private topics."""
+    """On MQTT's own port if that is free. Open to a network, it guards the private topics.
+
+    Once it has started, its `name` says whether it is Mosquitto or the Python broker.
+    """
 
     def __init__(self, listen: str | None = None) -> None:
-        self.is_open = listen is not None
+        self.is_open, self.name = listen is not None, ""
         self._listen = listen or "127.0.0.1"
         self.address = Address(self._listen.replace("0.0.0.0", "127.0.0.1"), MQTT_PORT)
         if listen:
-            self.address = replace(self.address, user="looprig", password=secrets.token_hex(16))
+            self.address = replace(self.address, user=HOST_USER, password=secrets.token_hex(16))
         self._child: Child | None = None
         self._is_listening = False
 
     def running_address(self) -> Address:
         """While it is down, another session's broker may have taken its port."""
         if not (self._is_listening and self._child and self._child.poll() is None):
-            raise aiomqtt.MqttError("it is starting again")
+            raise ConnectionError("it is starting again")
         return self.address
 
     async def start(self) -> None:
         self._is_listening = False
         secret = {"LOOPRIG_BROKER_PASSWORD": self.address.password or ""}
         where = str(self.address.port), self._listen
-        self._child = spawn_module("looprig.live.mqtt.broker_process", *where, environment=secret)
-        if port := await asyncio.to_thread(read_line, self._child):
+        self._child = spawn_module("looprig.live.mqtt.embedded.process", *where, environment=secret)
+        if line := await asyncio.to_thread(read_line, self._child):
+            port, self.name = line.split(maxsplit=1)
             self.address = replace(self.address, port=int(port))
             self._is_listening = True
 

@@ -89,7 +89,7 @@ class RemoteSeats(Component):
 
     async def _stay_connected(self) -> NoReturn:
         while True:
-            with suppress(aiomqtt.MqttError):
+            with suppress(aiomqtt.MqttError, OSError):
                 address = self._broker.running_address()
                 async with connect(address, max_queued_incoming_messages=_MOST_WAITING) as client:
                     await self._listen(client)

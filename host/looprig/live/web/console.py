@@ -13,7 +13,7 @@ from msgspec import DecodeError
 from msgspec.structs import replace
 
 from looprig.engine.engine import Step
-from looprig.engine.inputs import Answered, edges_of, kind_of
+from looprig.engine.inputs import Answered, Chord, Edge, edges_of, kind_of
 from looprig.engine.plain import to_json
 from looprig.engine.scene import Scene
 from looprig.errors import InputError
@@ -104,7 +104,7 @@ class Console(Component):
     def take(self, message: Step | CommandGiven | PhaseChange) -> None:
         match message:
             case Step():
-                if edges_of(message.input) or isinstance(message.input, Answered):
+                if isinstance(message.input, (Edge, Chord, Answered)):
                     self._presses.append(message)
             case CommandGiven(command=Command.NOTE):
                 self._notes.append((now_ns(), message.text))

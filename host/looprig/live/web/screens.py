@@ -82,6 +82,7 @@ class Screens(Component):
         elif isinstance(message, Marked):
             for page in self._pages:
                 page.showing.take_events(message.events)
+                page.is_stale.set()
         else:
             self._seq = message.seq if isinstance(message, Published) else self._seq
             for page in self._pages:

@@ -23,5 +23,5 @@ class Coverage:
     def take(self, entry: Entry) -> None:
         """Takes the entries in their order."""
         self.reach(time_of(entry) or 0)
-        if isinstance(entry, Probe) and entry.complete_ns is not None:
+        if type(entry) is Probe and entry.complete_ns is not None:
             self._boards_ns[entry.clock] = entry.complete_ns

@@ -197,12 +197,8 @@ Entry = (
 
 def time_of(entry: Entry) -> int | None:
     """When the host wrote it, on this session's clock, if the entry tells."""
-    match entry:
-        case Step():
-            return entry.applied_ns
-        case Probe():
-            return entry.exchange.returned_ns
-        case Attached() | Ending():
-            return entry.time_ns
-        case _:
-            return None
+    if type(entry) is Step:
+        return entry.applied_ns
+    if type(entry) is Probe:
+        return entry.exchange.returned_ns
+    return entry.time_ns if isinstance(entry, Attached | Ending) else None

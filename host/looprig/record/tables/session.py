@@ -11,7 +11,8 @@ from looprig.record.format.entries import Entry, Header
 from looprig.record.format.reader import Record
 from looprig.record.format.repeats import Bulk, Choice
 from looprig.record.format.upgrade import upgraded
-from looprig.record.tables.tabulate import Tabulator, uncollected
+from looprig.record.tables.tabulate import Tabulator
+from looprig.system.garbage import seldom_collected
 from looprig.tables.columns import Table
 
 Reading = Callable[[Choice], Iterable[Entry | Bulk]]
@@ -52,7 +53,7 @@ def load(path: str | PathLike[str], every_sample: bool = True) -> Session:
 def session_of(record: Record, header: Header, read: Reading, every_sample: bool = True) -> Session:
     """Takes the record's header and its `in_bulk`, or those of a censor."""
     tabulator = Tabulator(header, every_sample)
-    with uncollected():
+    with seldom_collected():
         for entry in upgraded(header, read(tabulator.can_take_in_bulk)):
             tabulator.take(entry, record.position)
         tables = tabulator.tables()

@@ -1,9 +1,6 @@
 """Turns a record's entries into tables."""
 
-import gc
 import struct
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 import numpy as np
 import pandas as pd
@@ -40,16 +37,6 @@ _AFTER_THE_MOMENT = {
     **{name: TABLES[name].columns[2:-1] for name in ("inputs", "seat_answers")},
 }
 _MISFITS = (LookupError, TypeError, ValueError, OverflowError, struct.error)
-
-
-@contextmanager
-def uncollected() -> Iterator[None]:
-    """The garbage collector would search the growing tables again and again, and find nothing."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
 
 
 class Tabulator:

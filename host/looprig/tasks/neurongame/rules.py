@@ -58,7 +58,7 @@ class Outcome:
     reached: Annotated[bool, About("The cursor reached the target", tells_of_others=False)]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # a frozen one takes four times as long to make
 class Move:
     """A press that moved the cursor, in the order applied."""
 

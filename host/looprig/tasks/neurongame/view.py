@@ -15,7 +15,7 @@ _ON_ORANGE = "#241503"
 Phase = Literal["waiting", "reshuffle", "countdown", "trial", "finished"]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # a frozen one takes four times as long to make
 class View:
     """Between trials, all but the phase and the countdown still describe the last one."""
 

@@ -47,7 +47,7 @@ class Outcome:
     movement_s: Annotated[float | None, About("From then until the target's distance", "s")]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # a frozen one takes four times as long to make
 class Position:
     """A reading of the stick during a reach."""
 

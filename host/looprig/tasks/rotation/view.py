@@ -18,7 +18,7 @@ _WAITING, _HIT, _MISSED, _CURSOR = "#ffd75e", "#2fbf8f", "#ff5340", "#4db2ff"
 Phase = Literal["waiting", "return", "hold", "reach", "feedback", "finished"]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # a frozen one takes four times as long to make
 class State:
     """The cursor is None until the stick has been heard from."""
 
@@ -28,7 +28,7 @@ class State:
     hit: bool
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class View(State):
     """A player also feels where their hand is."""
 
