@@ -66,16 +66,21 @@ sanitize: .venv/built .venv/tools
 soak: .venv/built .venv/tools
 	$(BIN)/python -m tests.wire.soak
 
-FUZZ_S ?= 600
-fuzz: .venv/built .venv/tools
-	$(PIP) install atheris
-	mkdir -p .tools/fuzz/frames .tools/fuzz/links
+# Each of the four takes FUZZ_S seconds. Run two at once with `make --jobs 2 fuzz`.
+FUZZ_S ?= 300
+FUZZ_OPTIONS = -max_total_time=$(FUZZ_S) -artifact_prefix=.tools/fuzz/ .tools/fuzz/$*
+fuzz: fuzz-frames fuzz-streams fuzz-record python-fuzz-links
+
+fuzz-%:
+	mkdir -p .tools/fuzz/$*
 	clang -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -Icsrc \
-		tests/fuzz/frames.c csrc/frames.c -o .tools/fuzz/fuzz-frames
-	.tools/fuzz/fuzz-frames -max_total_time=$(FUZZ_S) -artifact_prefix=.tools/fuzz/ \
-		.tools/fuzz/frames & frames=$$!; \
-	$(BIN)/python -m tests.fuzz.links -max_total_time=$(FUZZ_S) -artifact_prefix=.tools/fuzz/ \
-		.tools/fuzz/links; links=$$?; wait $$frames && exit $$links
+		tests/fuzz/$*.c $(wildcard csrc/*.c) -o .tools/fuzz/fuzz-$*
+	.tools/fuzz/fuzz-$* $(FUZZ_OPTIONS)
+
+python-fuzz-%: .venv/built .venv/tools
+	$(PIP) install atheris
+	mkdir -p .tools/fuzz/$*
+	$(BIN)/python -m tests.fuzz.$* $(FUZZ_OPTIONS)
 
 parts: .venv/tools
 	sh scripts/parts.sh

@@ -34,15 +34,17 @@ def counts(result):
 
 def test_latency_has_every_stage_beside_its_baseline_and_a_report(lab):
     parts.mosquitto(), parts.chromium()
-    result = measured(lab, "latency", "--rounds", 2, "--presses", 20, "--report", "r.html")
+    result = measured(lab, "latency", "--rounds", 2, "--presses", 20, "--lsl", "--report", "r.html")
     timings, found = result["timings"], counts(result)
     assert found.pop("timer_lateness")[0] > 0
     assert found.pop("cursor_to_frame")[0] == 10
-    assert (len(found), set(found.values())) == (11, {(40, 0)})
+    assert (len(found), set(found.values())) == (13, {(40, 0)})
     assert {key: it["baseline"]["label"] for key, it in timings.items() if "baseline" in it} == {
         "written_to_cursor": "a bare asyncio reader",
         "written_to_subscriber": "a bare aiomqtt forwarder",
         "against_lsl": "a bare LSL forwarder",
+        "against_lsl_same_depth": "a bare LSL forwarder",
+        "against_lsl_in_c": "a bare LSL forwarder",
         "written_to_command": "a bare asyncio echo",
         "written_to_pin": "a bare asyncio echo",
         "timer_lateness": "asyncio.sleep",
@@ -59,6 +61,21 @@ def test_latency_has_every_stage_beside_its_baseline_and_a_report(lab):
     raw = base64.b64decode(re.search('download=.*?base64,(.*?)"', page)[1])
     samples = pd.read_csv(io.BytesIO(gzip.decompress(raw))).query("timing == 'host_to_cursor'")
     assert list(samples.sample_us) == pytest.approx(timings["host_to_cursor"]["samples_us"])
+
+
+def test_latency_opens_no_port_beyond_loopback_unless_lsl_is_asked_for(lab):
+    bench = lab.start("bench", "latency", "--rounds", 1000)
+    eventually(lambda: "Round 1" in "".join(bench.err))
+    family = psutil.Process(bench.pid).children(recursive=True)
+    assert {it.laddr.ip for process in family for it in process.net_connections()} == {"127.0.0.1"}
+    bench.terminate()
+    bench.finish()
+
+
+def test_record_bench_does_each_job_on_both_sessions(lab):
+    figures = measured(lab, "record", "--times", 0.05)["figures"]
+    jobs = [f"{it}_{job}" for it in ("stick", "presses") for job in ("load", "export", "replay")]
+    assert all(figures[f"{job}_s"] > 0 < figures[f"{job}_mb"] for job in (*jobs, "stick_resume"))
 
 
 def test_stall_of_the_host_cannot_hide_its_own_samples(lab):

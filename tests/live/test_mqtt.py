@@ -107,7 +107,9 @@ def test_frozen_broker_costs_bounded_memory_and_then_gets_the_newest_state(lab):
 
 
 @pytest.mark.slow
-def test_embedded_broker_drops_a_subscriber_that_has_stopped_reading():
+def test_python_broker_drops_a_subscriber_that_has_stopped_reading(monkeypatch):
+    monkeypatch.setenv("LOOPRIG_BROKER", "python")
+
     async def flood():
         broker = EmbeddedBroker()
         await broker.start()
@@ -129,18 +131,15 @@ def test_embedded_broker_drops_a_subscriber_that_has_stopped_reading():
     asyncio.run(flood())
 
 
-@pytest.mark.parametrize("kind", ["embedded", "mosquitto"])
-def test_states_at_50_hz_reach_a_subscriber_singly(lab, kind):
+@pytest.mark.parametrize("kind", ["python", "mosquitto"])
+def test_states_at_50_hz_reach_a_subscriber_singly(lab, monkeypatch, kind):
     """Nagle's algorithm would hold each state back until the one after it had been published."""
     published, backlog = [0], []
+    monkeypatch.setenv("LOOPRIG_BROKER", kind)
 
     async def play():
         embedded = EmbeddedBroker()
-        if kind == "embedded":
-            await embedded.start()
-        else:
-            embedded.address = Address("127.0.0.1", free_port())
-            lab.mosquitto(embedded.address.port)
+        await embedded.start()
         client = paho.Client(paho.CallbackAPIVersion.VERSION2)
         client.on_message = lambda *it: backlog.append(published[0] - json.loads(it[2].payload))
         client.connect("127.0.0.1", embedded.address.port)

@@ -82,7 +82,7 @@ def test_nothing_listens_beyond_loopback_and_other_sites_are_refused(lab):
     session = lab.session(game(**LONG), "--headless")
     session.says("has started")
     host = psutil.Process(session.pid)
-    sockets = [it for process in (host, *host.children()) for it in process.net_connections()]
+    sockets = [it for process in (host, *host.children(True)) for it in process.net_connections()]
     assert [it.laddr.ip for it in sockets if it.status == "LISTEN"] == ["127.0.0.1"] * 2
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     assert b"<canvas>" in direct.open(session.url).read()

@@ -183,7 +183,7 @@ def simulate(
 @app.command()
 def record(
     times: Annotated[
-        float, typer.Option(min=0.001, max=100, callback=_finite, help="Of the usual lengths.")
+        float, typer.Option(min=0.05, max=100, callback=_finite, help="Of the usual lengths.")
     ] = 1,
     as_json: Json = False,
 ) -> None:

@@ -153,10 +153,10 @@ class _Run:
             )
             if self._budget and not is_only_to_close:
                 self._budget.check_room(self._session.experiment.origin)
-        broker = await self._open_broker(dispatcher, stack)
         await recorder.ready()
         if recorder.failure:
             return None
+        broker = await self._open_broker(dispatcher, stack)
         check_alone(recorder.path, header)
 
         resources = Resources(

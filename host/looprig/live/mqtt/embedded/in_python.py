@@ -73,8 +73,9 @@ class Guard(BaseAuthPlugin, BaseTopicPlugin):
 class _Reader(StreamReaderAdapter):
     """Knows how long its client may stay silent, and ends it at a packet that is too large."""
 
-    def __init__(self, reader: asyncio.StreamReader) -> None:
+    def __init__(self, reader: asyncio.StreamReader, transport: asyncio.WriteTransport) -> None:
         super().__init__(reader)
+        self._transport = transport
         self._start, self._loop = b"", asyncio.get_running_loop()
         self._heard_s = self._loop.time()
 
@@ -85,6 +86,8 @@ class _Reader(StreamReaderAdapter):
 
     async def read(self, n: int = -1) -> bytes:
         if n > rules.LARGEST_PACKET:
+            self._transport.abort()
+            await super().read()  # or amqtt would take what is left of it for more packets
             raise asyncio.IncompleteReadError(b"", n)
         data = await super().read(n)
         self._start += data[: _CONNECT_START - len(self._start)]
@@ -108,7 +111,7 @@ class _Broker(Broker):
 
     async def serve(self, stream: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         """amqtt would queue messages without limit for a subscriber that has stopped reading."""
-        reader, transport = _Reader(stream), writer.transport
+        reader, transport = _Reader(stream, writer.transport), writer.transport
 
         async def drop_if_stalled() -> None:
             while transport.get_write_buffer_size() < _MOST_UNSENT_BYTES and not reader.is_overdue:
