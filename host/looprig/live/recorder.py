@@ -20,6 +20,7 @@ from looprig.system.clock import now_ns
 
 _BATCH_S = 0.04  # all that a killed host can lose
 _MOST_WAITING_BYTES = 256_000_000
+_DRAINED_BYTES = 4_000_000
 _SLOW_BATCHES = 50
 _PATIENCE_S, _QUIET_S = 120, 3
 _log = logging.getLogger(__name__)
@@ -76,9 +77,10 @@ class Recorder:
             self._fail("the disk has stopped taking data")
 
     async def drain(self) -> None:
-        """Waits until the recorder has taken all that was written."""
+        """For one who writes much at once: waits until the recorder has nearly caught up."""
         self.flush()
-        await self._wait_until(lambda: self._written_bytes >= self._queued_bytes)
+        await asyncio.sleep(0)
+        await self._wait_until(lambda: self._queued_bytes - self._written_bytes < _DRAINED_BYTES)
 
     async def save(self) -> None:
         """Waits until all that was written is on the disk."""
