@@ -6,6 +6,8 @@
  */
 #include "belief.h"
 
+#include <stdbool.h>
+
 #include "../angles.h"
 
 #define BIN_RAD (LR_PI / 180)
@@ -25,22 +27,30 @@ static const double QUADRATURE[LR_BELIEF_NODES / 2][2] = {
     {0.98561151154526838, 0.016274394730905743}, {0.99726386184948157, 0.0070186100094705058},
 };
 
-/* Abramowitz and Stegun 9.6.12 below 15, and the asymptotic series 9.7.1 above. */
-static double log_bessel_i0(double x)
+/* Abramowitz and Stegun 9.6.12 below 15, and the asymptotic series 9.7.1 above. Each series is
+ * summed for all nodes side by side, which the compiler can do several at a time. */
+static void log_bessel_i0(const double x[LR_BELIEF_NODES], double logs[LR_BELIEF_NODES])
 {
-    double sum = 1, term = 1;
-    if (x < 15) {
-        for (int k = 1; term > 1e-12 * sum; k++) {
-            term *= x * x / (4.0 * k * k);
-            sum += term;
-        }
-        return log(sum);
+    enum { POWER_TERMS = 28, ASYMPTOTIC_TERMS = 12 };
+    double quarter_square[LR_BELIEF_NODES], inverse[LR_BELIEF_NODES];
+    double power[LR_BELIEF_NODES], asymptotic[LR_BELIEF_NODES];
+    bool has_small = false, has_large = false;
+    for (int j = 0; j < LR_BELIEF_NODES; j++) {
+        bool is_small = x[j] < 15;
+        quarter_square[j] = is_small ? x[j] * x[j] / 4 : 0;
+        inverse[j] = is_small ? 0 : 1 / (8 * x[j]);
+        power[j] = asymptotic[j] = 1;
+        has_small |= is_small;
+        has_large |= !is_small;
     }
-    for (int k = 1; k <= 12 && term > 1e-12; k++) {
-        term *= (2 * k - 1) * (2 * k - 1) / (8 * k * x);
-        sum += term;
-    }
-    return x + log(sum / sqrt(LR_TURN * x));
+    for (int k = has_small ? POWER_TERMS : 0; k >= 1; k--)
+        for (int j = 0; j < LR_BELIEF_NODES; j++)
+            power[j] = 1 + power[j] * quarter_square[j] * (1.0 / (k * k));
+    for (int k = has_large ? ASYMPTOTIC_TERMS : 0; k >= 1; k--)
+        for (int j = 0; j < LR_BELIEF_NODES; j++)
+            asymptotic[j] = 1 + asymptotic[j] * inverse[j] * ((2.0 * k - 1) * (2 * k - 1) / k);
+    for (int j = 0; j < LR_BELIEF_NODES; j++)
+        logs[j] = x[j] < 15 ? log(power[j]) : x[j] + log(asymptotic[j] / sqrt(LR_TURN * x[j]));
 }
 
 void lr_belief_observe(lr_belief *belief, double dx, double dy)
@@ -59,13 +69,18 @@ void lr_belief_observe(lr_belief *belief, double dx, double dy)
     double spread = (1 + likely) * sqrt(2.0 / belief->count);
     double low = fmax(0, likely - 6 * spread), high = fmin(MAX_CONCENTRATION, likely + 10 * spread);
 
-    double log_density[LR_BELIEF_NODES], peak = -INFINITY, total = 0;
+    double nodes[LR_BELIEF_NODES], log_density[LR_BELIEF_NODES], log_scale[LR_BELIEF_NODES];
     for (int j = 0; j < LR_BELIEF_NODES; j++) {
         double node = j % 2 ? QUADRATURE[j / 2][0] : -QUADRATURE[j / 2][0];
-        double k = low + (high - low) * (1 + node) / 2;
-        belief->concentration[j] = k * resultant;
-        log_density[j] = log_bessel_i0(k * resultant) - belief->count * log_bessel_i0(k);
-        peak = fmax(peak, log_density[j]);
+        nodes[j] = low + (high - low) * (1 + node) / 2;
+        belief->concentration[j] = nodes[j] * resultant;
+    }
+    log_bessel_i0(belief->concentration, log_density);
+    log_bessel_i0(nodes, log_scale);
+    double peak = -INFINITY, total = 0;
+    for (int j = 0; j < LR_BELIEF_NODES; j++) {
+        log_density[j] -= belief->count * log_scale[j];
+        peak = log_density[j] > peak ? log_density[j] : peak;
     }
     for (int j = 0; j < LR_BELIEF_NODES; j++)
         total += belief->weight[j] = QUADRATURE[j / 2][1] * exp(log_density[j] - peak);

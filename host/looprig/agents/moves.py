@@ -11,11 +11,9 @@ AGENT_CALIBRATION = Calibration(low=(0, 0), centre=(32767, 32767), high=(65534, 
 _SAMPLES_PER_BLOCK = 4
 
 
-def parts_of(move: Move) -> list[tuple[int, Move]]:
-    """Each with the time when it is due. A reach comes in blocks, as a stick's samples do."""
-    if not isinstance(move, Reach):
-        return [(move.time_ns, move)]
-    interval_ns, parts = move.interval_us * 1000, list[tuple[int, Move]]()
+def blocks_of(move: Reach) -> list[tuple[int, Reach]]:
+    """A reach comes in blocks, as a stick's samples do. Each has the time when it is due."""
+    interval_ns, parts = move.interval_us * 1000, list[tuple[int, Reach]]()
     for first in range(0, len(move.deflections), _SAMPLES_PER_BLOCK):
         block = move.deflections[first : first + _SAMPLES_PER_BLOCK]
         time_ns = move.time_ns + first * interval_ns

@@ -7,9 +7,9 @@ from functools import partial
 from itertools import count
 from typing import Any
 
-from looprig.agents.agent import Actor, Hold, Holds, Move
+from looprig.agents.agent import Actor, Hold, Holds, Move, Reach
 from looprig.agents.mimic import Mimic, Timing
-from looprig.agents.moves import as_input, parts_of
+from looprig.agents.moves import as_input, blocks_of
 from looprig.engine.engine import RUNNING, Engine, Step, TaskError
 from looprig.engine.inputs import Answered, Chord, Edge, Input, Release, Seating, Tick
 from looprig.engine.task import Press
@@ -135,32 +135,39 @@ class Scheduler:
         plan, source = player.agent.act(now_ns), player.source
         player.wake_ns = plan.wake_ns
         for move in plan.actions:
-            mimic = self._mimics.get((move.seat, source)) if self._mimics else None
-            is_down = isinstance(move, Hold) and (move.seat, move.control, source) in self._down
-            if is_down or not (mimic and mimic.holds_back(move, now_ns)):
+            if not (self._mimics and self._is_put_off(move, source, now_ns)):
                 self._plan(move, source)
 
+    def _is_put_off(self, move: Move, source: str, now_ns: int) -> bool:
+        """Until the time at which a person would have moved. What is down already is not."""
+        mimic = self._mimics.get((move.seat, source))
+        is_down = isinstance(move, Hold) and (move.seat, move.control, source) in self._down
+        return bool(mimic and not is_down and mimic.holds_back(move, now_ns))
+
     def _plan(self, move: Move, source: str) -> None:
-        for due_ns, part in parts_of(move):
-            heapq.heappush(self._planned, (due_ns, next(self._order), source, part))
+        if isinstance(move, Reach):
+            for due_ns, block in blocks_of(move):
+                heapq.heappush(self._planned, (due_ns, next(self._order), source, block))
+        else:
+            heapq.heappush(self._planned, (move.time_ns, next(self._order), source, move))
 
     def _take_instant(self) -> list[Input]:
         """The inputs for the moves that are planned for the earliest time."""
-        instant_ns, engine = self._planned[0][0], self.engine
+        planned, engine = self._planned, self.engine
+        instant_ns, offset_ns = planned[0][0], engine.stage.host_offset_ns
         presses: list[Edge] = []
         inputs: list[Input] = []
-        while self._planned and self._planned[0][0] == instant_ns:
-            _, _, source, move = heapq.heappop(self._planned)
+        while planned and planned[0][0] == instant_ns:
+            _, _, source, move = heapq.heappop(planned)
             if move.seat is not None and not engine.is_held_by(move.seat, source):
                 continue  # only a script needs no seat
-            if isinstance(move, Hold) and not self._take_hold(move, source):
+            if type(move) is Press:
+                presses.append(Edge(move.seat, move.control, 1, source, move.time_ns + offset_ns))
                 continue
-            input = as_input(move, source, engine)
-            if isinstance(move, Press) and isinstance(input, Edge):
-                presses.append(input)
-            elif input:
+            is_idle = isinstance(move, Hold) and not self._take_hold(move, source)
+            if not is_idle and (input := as_input(move, source, engine)):
                 inputs.append(input)
-        return [*inputs, Chord(tuple(presses))] if len(presses) > 1 else [*inputs, *presses]
+        return inputs + ([Chord(tuple(presses))] if len(presses) > 1 else [*presses])
 
     def _take_hold(self, hold: Hold, source: str) -> bool:
         """Tells whether it changes anything."""

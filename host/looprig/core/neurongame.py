@@ -93,10 +93,12 @@ class Group:
             len(pressed),
         )
 
-    def decide(self, now_ns: int) -> list[tuple[int, int]]:
+    def decide(self, now_ns: int) -> Iterable[tuple[int, int]]:
         """The seat and the time of each press that has been decided on."""
         count = lib.lr_group_decide(self._group, now_ns, self._pressers, self._times_ns)
-        return [(self._pressers[n], self._times_ns[n]) for n in range(count)]
+        return zip(
+            ffi.unpack(self._pressers, count), ffi.unpack(self._times_ns, count), strict=True
+        )
 
     def activation(self, seat: int, target_bin: int) -> float:
         unit = ffi.addressof(self._players[self._seats.index(seat)], "unit")

@@ -410,8 +410,9 @@ class Engine:
         return True
 
     def _admit(self, edge: Edge) -> Press | None:
-        time_ns = self.stage.input_ns = edge.time_ns - self.stage.host_offset_ns
-        if self._is_timely(edge) and self.stage.admits_press(time_ns):
+        stage = self.stage
+        time_ns = stage.input_ns = edge.time_ns - stage.host_offset_ns
+        if self._is_timely(edge) and stage.admits_press(time_ns):
             return Press(edge.seat, edge.control, time_ns)
         return None
 

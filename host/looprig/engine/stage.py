@@ -4,6 +4,7 @@ import heapq
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import fields
 from itertools import count
+from math import isfinite
 from numbers import Integral
 from operator import attrgetter
 from typing import Any, Protocol
@@ -32,7 +33,6 @@ GRACE_NS = 50_000_000
 _TIMED_LEAD_NS = 30_000_000  # an output for a given time is sent to its board so long before
 _SECONDS_BY_MISTAKE = 100_000
 _MOST_DROPS = 100
-_NUMBERS, _LARGE = (float, int), 1e300  # such numbers are stored as they are
 
 
 def to_ns(seconds: float) -> int:
@@ -223,9 +223,11 @@ class Stage:
             self._check_row(table, type(values))
         stored: dict[str, Any] = {}  # a copy, so that nothing the task does later can change it
         for name in self._columns[table]:
-            value = getattr(values, name)
-            is_plain = type(value) in _NUMBERS and -_LARGE < value < _LARGE
-            stored[name] = value if is_plain else _stored(table, name, [value])[0]
+            stored[name] = value = getattr(values, name)
+            kind = type(value)
+            is_usual = isfinite(value) if kind is float else kind is int and 0 <= value < 2**30
+            if not is_usual:
+                stored[name] = _stored(table, name, [value])[0]
         self._add_row(table, stored, None)
 
     def emit_series(self, table: str, rows: Sequence[tuple[int, Any]]) -> None:

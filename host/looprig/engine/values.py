@@ -4,7 +4,7 @@ What JSON lacks is stored as an object with one key, which names the type: {"$fl
 """
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from datetime import date, datetime, time, timedelta
@@ -15,6 +15,7 @@ from uuid import UUID
 
 _MOST_BITS = 4096
 _DEEPEST = 32
+_NUMBERS = {int, float, bool}
 
 # For each type: its key, how it becomes plainer values, and how it is made of them again.
 _TAGGED: dict[type, tuple[str, Callable[[Any], Any], Callable[[Any], Any]]] = {
@@ -70,11 +71,15 @@ def to_stored(value: Any, depth: int = 0) -> Any:
 
 def all_stored(values: list[Any]) -> list[Any]:
     """Like `to_stored` for each, but quick with a long list of ordinary numbers."""
-    kinds = set(map(type, values))
-    are_finite = kinds == {float} and math.isfinite(sum(values))
-    if are_finite or (kinds == {int} and max(map(abs, values)).bit_length() <= _MOST_BITS):
-        return values
-    return [to_stored(value) for value in values]
+    return values if _are_plain_numbers(values) else [to_stored(value) for value in values]
+
+
+def _are_plain_numbers(values: Collection[Any]) -> bool:
+    """A quick way to know that they are stored as they are: none is huge, infinite or NaN."""
+    try:
+        return _NUMBERS.issuperset(map(type, values)) and math.hypot(*values) < math.inf
+    except OverflowError:
+        return False
 
 
 def from_stored(stored: Any) -> Any:
