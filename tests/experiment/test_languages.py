@@ -18,7 +18,9 @@ from tests.support.rehearsal import Rehearsal
 def test_catalogue_has_each_text_that_the_code_shows_and_no_other(language):
     files = Path(looprig.__file__).parent.rglob("*.py")
     shown = [
-        path for path in files if path.stem in ("notices", "forms", "page_words", "view", "rules")
+        path
+        for path in files
+        if path.stem in ("notices", "forms", "controllers", "page_words", "view", "rules")
     ]
     texts = set(asked_for({path: path.read_text(encoding="utf-8") for path in shown}))
     for task in (find_paradigm(name).task for name in installed_tasks()):

@@ -186,6 +186,14 @@ class Task(ABC, Generic[S, V]):
         """The seat's total so far, such as its points. It is recorded, and pay follows from it."""
         return None
 
+    def illustration(self) -> Scene | None:
+        """A picture of the task, which is shown below its instructions. About 1600 by 360 fits."""
+        return None
+
+    def closing_words(self, seat: int | None) -> str:
+        """The score in a sentence, shown at the end. With None, it is for all who are there."""
+        return ""
+
     def media(self) -> Sequence[Any]:
         """The pictures and sounds that pages load before the start: names, or Image and Sound.
 

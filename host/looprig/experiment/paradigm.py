@@ -33,7 +33,8 @@ class Paradigm:
     which a live session never imports. The task that `is_main` is the commands' default.
     `sources` is the code of a user's own task, by file. Where a task's seats and controls depend on
     its settings, `task_for` makes the class for them. `interface` is "module:name" of what a
-    learner observes and does, if that does not follow from the task's declarations.
+    learner observes and does, if that does not follow from the task's declarations. A record
+    that is older than one of the task's settings replays with its value in `former_settings`.
     """
 
     task: type[Task[Any, Any]]
@@ -46,6 +47,7 @@ class Paradigm:
     sources: Mapping[str, str] = field(default_factory=dict)
     task_for: Callable[[type[Task[Any, Any]], Any], type[Task[Any, Any]]] | None = None
     interface: str | None = None
+    former_settings: Mapping[str, Any] = field(default_factory=dict)
     why_replays_differ: str = "the task must take time and chance from its stage alone"
 
     @classmethod

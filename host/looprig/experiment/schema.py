@@ -138,6 +138,7 @@ class SessionTable(Settings):
     stand_in_parameters: dict[str, Any] = Field(default={})
     late_after_s: float = Field(default=0.25, gt=0, le=60)
     lobby: bool = True
+    start_when_ready: bool = False
     start_on: str | None = None
     start_at_edge: int = Field(default=1, ge=1, le=1000)
     practice_trials: int = Field(default=0, ge=0, le=10_000)

@@ -28,7 +28,7 @@ def demo_experiment(task: str | None, headless: bool) -> Iterator[Experiment]:
     if not (paradigm := find_paradigm(task)).demo:
         raise InputError(f"the task {task} has no demonstration; try: looprig init {task}")
     document = tomllib.loads(paradigm.demo)
-    document["session"] = {"lobby": False}
+    document["session"] = {"lobby": False, "start_when_ready": True}
     if headless and len(document["seats"]) == 1:
         document["seats"] = [{"agent": next(iter(paradigm.agents))}]
     with ExitStack() as stack:

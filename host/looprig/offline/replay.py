@@ -17,7 +17,7 @@ from looprig.errors import InputError
 from looprig.experiment.archive import Archive
 from looprig.experiment.experiment import Experiment
 from looprig.experiment.own_code import blaming
-from looprig.experiment.paradigm import Paradigm
+from looprig.experiment.paradigm import Paradigm, find_paradigm, installed_tasks
 from looprig.record.format.entries import Damage, Entry, Past
 from looprig.record.format.reader import Record
 from looprig.system.garbage import seldom_collected
@@ -37,8 +37,12 @@ class Replay:
 
 
 def recorded_experiment(record: Record, paradigm: Paradigm | None = None) -> Experiment:
+    """The experiment as it was run. Without a `paradigm`, its task must be an installed one."""
+    file = record.header.experiment
+    paradigm = paradigm or (find_paradigm(file.task) if file.task in installed_tasks() else None)
+    settings = {**(paradigm.former_settings if paradigm else {}), **file.settings}
     return Experiment.from_document(
-        record.header.experiment.as_written(), str(record.path), paradigm
+        file.as_written() | {"settings": settings}, str(record.path), paradigm
     )
 
 

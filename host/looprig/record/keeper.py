@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from looprig.system.claims import claim
+from looprig.system.disk import sync
 from looprig.system.folders import data_folder
 
 
@@ -58,7 +59,7 @@ class Keeper:
                 self.file.seek(0)
                 shutil.copyfileobj(self.file, copy)
                 copy.flush()
-                os.fsync(copy.fileno())
+                sync(copy.fileno())
             except OSError:
                 path.unlink()
                 raise
@@ -77,6 +78,6 @@ def _sync_folder(folder: Path) -> None:
     with suppress(OSError):  # Windows cannot sync a folder, and has no need to
         descriptor = os.open(folder, os.O_RDONLY)
         try:
-            os.fsync(descriptor)
+            sync(descriptor)
         finally:
             os.close(descriptor)

@@ -17,6 +17,7 @@ from typing import BinaryIO, Literal, NamedTuple, NoReturn
 
 from looprig.record.format.writer import RecordWriter
 from looprig.record.keeper import Keeper
+from looprig.system.disk import sync
 
 BATCH = Struct("<I")  # size
 ENTRY = Struct("<BqI")  # topic, time and size
@@ -63,7 +64,7 @@ class _Recording:
         self._writing.acquire()  # for good, so that the exit cuts no copy short
         writer.finish()
         file.flush()
-        os.fsync(file.fileno())
+        sync(file.fileno())
         self._locate()
 
     def _keep_synced(self) -> None:
@@ -71,7 +72,7 @@ class _Recording:
         while True:
             began, batches = time.monotonic(), self._batches
             try:
-                os.fsync(self._keeper.file.fileno())
+                sync(self._keeper.file.fileno())
                 with self._writing:
                     self._locate()
             except OSError as error:

@@ -59,6 +59,9 @@ class Session:
     ) -> None:
         self.experiment, self.is_headless = experiment, is_headless
         self.is_attended = experiment.file.session.lobby and not is_headless
+        self.asks_to_check_in = self.is_attended or (
+            experiment.file.session.start_when_ready and not is_headless
+        )
         self.is_resumed = past is not None
         self.memory, self.attendance = Memory.of(experiment), Attendance()
         for fact in past or ():
@@ -83,7 +86,7 @@ class Session:
         self.holders: dict[int, inputs.Seating] = {}
         self.end: End | None = None
         self.end_reason = ""
-        self.has_started = self.can_skip = False
+        self.has_started = self.can_skip = self.has_just_practised = False
         self.trials_done = 0  # with those of the session that this one resumes
         self.due_ns: int | None = None
         self.break_ends_ns: int | None = None
@@ -176,6 +179,7 @@ class Session:
         step, has_left_practice = stepped.step, self._is_practice != stepped.is_practice
         self._is_practice, self.can_skip = stepped.is_practice, stepped.can_skip
         self._is_finished = stepped.is_finished
+        self.has_just_practised |= has_left_practice and self._is_open
         for row in step.rows:
             self.trials_done += row.table == "outcomes"
         releases = self.held.follow(step)
@@ -372,8 +376,7 @@ class Session:
     def _settle_lobby(self) -> None:
         self.lobby.advance(self._now_ns)
         missing = self.seating.missing()
-        awaits_readers = not self.is_attended and self._is_being_read(self.opening)
-        if not (self.hold or missing or awaits_readers):
+        if not (self.hold or missing or self._awaits_the_people()):
             self._start()
             return
         self.trigger.forget()
@@ -382,6 +385,13 @@ class Session:
             if missing and missing != self._reminded_of:
                 self._reminded_of = missing
                 self._tell(f"Waiting for {listed(missing)}.")
+
+    def _awaits_the_people(self) -> bool:
+        """With an operator, it is for them to say when all are ready."""
+        if self.is_attended:
+            return False
+        is_anyone_unready = not self.lobby.ready.issuperset(self.experiment.people)
+        return self._is_being_read(self.opening) or (self.asks_to_check_in and is_anyone_unready)
 
     def _start(self) -> None:
         """Task time then counts from the trigger's own timestamp."""
@@ -408,6 +418,7 @@ class Session:
             self._play("goes on")
         elif self.phase is Phase.PRACTICE and not self._is_practice:
             self._enter(Phase.PLAY)
+            self.has_just_practised = False
 
     def _fill_seats(self) -> None:
         for absence in self.attendance.note_absences(self.seating.needed(), self._now_ns):
@@ -426,6 +437,7 @@ class Session:
 
     def _play(self, news: str, since_ns: int | None = None) -> None:
         self._enter(Phase.PRACTICE if self._is_practice else Phase.PLAY)
+        self.has_just_practised = False
         self.rewards.flushes = 0  # which would be reward that nobody counts
         self._effects.append(inputs.Play(since_ns))
         self._tell(f"The session {news}.")

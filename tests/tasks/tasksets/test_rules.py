@@ -46,8 +46,10 @@ def test_feedback_follows_the_first_press_by_100_ms_and_the_digits_keep_their_be
         shows_digit = any(isinstance(it, Text) and it.text == str(trial.digit) for it in shapes)
         assert (tone.to_hz > tone.from_hz) == shows_digit == (is_right != trial.trap)
         assert player.sees(onset_s + 1) == "blank"
-    player.at(402)
-    assert player.task.state().phase == "question"
+    assert [player.sees(time_s) for time_s in (402, 409.9, 410)] == [
+        *["announcement"] * 2,
+        "question",
+    ]
     assert player.rows("outcomes")[-1].points == sum(it.outcome for it in player.rows("outcomes"))
 
 
@@ -77,16 +79,37 @@ def test_closing_test_comes_on_the_last_day_and_tells_who_remembers(slip, exploi
     family = player.task.settings.family
     colours = {6: family[0], 7: family[1], 1: family[2], 2: family[2]}
     for number in range(10):
-        assert player.sees(5 + number) == "question"
+        asked_s = 13 + 3 * number
+        assert player.sees(asked_s) == "question"
         question = player.task.state().question
         if question.colour:
             button = question.mappings.index(colours[question.colour]) + 1
         else:
             button = 4 if question.mappings[0] in family[:3] else 1
-        player.push(5 - button if number == slip else button, 5 + number)
-        player.push(1, 5.1 + number)
-    assert player.sees(15) == "payoff"
+        player.push(button % 4 + 1, asked_s)  # a slip of the finger, which is corrected
+        player.push(5 - button if number == slip else button, asked_s + 0.5)
+        assert player.sees(asked_s + 1.9) == "answered"
+        player.push(1, asked_s + 2.1)  # too late
+    assert player.sees(43) == "payoff"
     assert list(remembered(pd.DataFrame(player.rows("answers"))).values()) == exploits
+
+
+def test_press_in_the_rhythm_of_the_digits_answers_no_closing_question():
+    player = Player(schedule="recurrent", trials=1)
+    for time_s in (2.6, 4.025, 6.025):
+        player.push(1, time_s)
+    assert (player.sees(12), player.rows("answers")) == ("question", [])
+
+
+def test_miss_looks_unlike_a_wrong_press():
+    def words_after(button):
+        player = Player()
+        if button:
+            player.push(button, 2.5)
+        player.at(3.9)
+        return [it.text for it in player.engine.task.scene().shapes if isinstance(it, Text)]
+
+    assert (words_after(None), words_after(1)) == (["Too slow"], ["+"])
 
 
 def test_agent_on_a_second_day_alone_plays_as_if_it_had_played_the_first():

@@ -32,7 +32,6 @@ def page_words(experiment: Experiment) -> dict[str, str]:
         ),
         "screen_focus": text("Click here to play"),
         "screen_sound": text("Click here for sound and full screen"),
-        "screen_keys": text("Play with {keys}"),
         "codes_connected": text("Scan the code of your seat"),
         "codes_lost": text("The rig does not answer."),
         "codes_ended": text("The session is over."),

@@ -2,17 +2,21 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 from looprig.engine.controls import Choice
+from looprig.engine.fitting_in import fitted_in
 from looprig.engine.scene import FAINT_INK, INK, Circle, Image, Paragraph, Scene, Shape, Text
+from looprig.engine.task import Task, defines, has_controls
 from looprig.languages.words import Words
 from looprig.session.closing import Item
 from looprig.session.forms import READY, Form
 from looprig.session.machine import Session
-from looprig.session.phases import Phase
+from looprig.session.phases import End, Phase
+from looprig.session.views.controllers import how_to_check_in, what_to_play_with
 
 _WIDTH_PX, _HEIGHT_PX, _MIDDLE_PX = 1920, 1080, 960
-_READY, _PRACTICE = "#2fbf8f", "#ffd75e"
+_READY, _EMPHASIS = "#2fbf8f", "#ffd75e"
 
 
 @dataclass(frozen=True)
@@ -24,29 +28,48 @@ class Notice:
     footer: str = ""
     choice: Choice | None = None
     lamps: tuple[int, int] = (0, 0)
+    picture: Scene | None = None
+    emphasis: str = ""  # what to play with, or the score
 
     def for_the_room(self) -> Scene:
         """On the main screen."""
-        title = Paragraph(self.title, _MIDDLE_PX, 170, 1700, 90, align="center", height=150)
-        text = Paragraph(self.text, _MIDDLE_PX, 530, 1600, 44, align="center", height=560)
-        footer = Paragraph(self.footer, _MIDDLE_PX, 960, 1700, 40, FAINT_INK, "center", 100)
-        return Scene(_WIDTH_PX, _HEIGHT_PX, (title, text, *_lamps(*self.lamps), footer))
+
+        def paragraph(text: str, y: float, height: float, size: float, colour: str) -> Paragraph:
+            return Paragraph(text, _MIDDLE_PX, y, 1700, size, colour, "center", height)
+
+        if self.picture:
+            body = [
+                paragraph(self.title, 80, 100, 72, INK),
+                paragraph(self.text, 275, 270, 40, INK),
+                *fitted_in(self.picture, _MIDDLE_PX, 610, 1600, 360),
+            ]
+        else:
+            body = [
+                paragraph(self.title, 170, 150, 90, INK),
+                paragraph(self.text, 520, 520, 44, INK),
+            ]
+        emphasis = paragraph(self.emphasis, 850, 70, 48, _EMPHASIS)
+        footer = paragraph(self.footer, 985, 70, 40, FAINT_INK)
+        return Scene(_WIDTH_PX, _HEIGHT_PX, (*body, emphasis, *_lamps(*self.lamps), footer))
 
     def for_one(self) -> Scene:
         """On a display of any size."""
         last = self.choice or Paragraph(self.footer, colour=FAINT_INK)
-        return Scene.column(Paragraph(self.title, size=1.5), Paragraph(self.text), last)
+        emphasis = [Paragraph(self.emphasis, colour=_EMPHASIS)] if self.emphasis else []
+        return Scene.column(Paragraph(self.title, size=1.5), Paragraph(self.text), *emphasis, last)
 
 
-def notice_of(session: Session, seat: int | None = None) -> Notice:
-    """For everyone, or for a seat's own display.
+def notice_of(session: Session, task: Task[Any, Any], seat: int | None = None) -> Notice:
+    """For everyone, or for a seat's own display. `task` is the one that they have been shown.
 
     Before the debriefing, nothing in it depends on which seats are models.
     """
     item, text = session.closing.current, session.experiment.words.text
     match session.phase:
         case Phase.LOBBY:
-            return _welcome(session, seat)
+            return _welcome(session, task, seat)
+        case Phase.BREAK if session.has_just_practised:
+            return Notice(text("The practice is over"), text("From now on, it counts."))
         case Phase.PAUSE | Phase.BREAK:
             title = text("Take a break" if session.phase is Phase.BREAK else "Paused")
             return Notice(title, text("The session will go on shortly."))
@@ -59,7 +82,7 @@ def notice_of(session: Session, seat: int | None = None) -> Notice:
         case _ if item:
             return Notice(text("About this study"), item.text)
         case _:
-            return _farewell(session)
+            return replace(_farewell(session), emphasis=_score(session, task, seat))
 
 
 def page_of(form: Form, number: int, words: Words) -> Scene:
@@ -75,17 +98,28 @@ def marked_as_practice(scene: Scene, words: Words) -> Scene:
     """The task's scene, with a label in its corner."""
     label, size = words.text("Practice"), scene.height / 30
     if scene.layout == "column":
-        return replace(scene, shapes=(Paragraph(label, colour=_PRACTICE), *scene.shapes))
-    corner = Text(scene.width - 1.5 * size, 1.5 * size, label, size, _PRACTICE, "right")
+        return replace(scene, shapes=(Paragraph(label, colour=_EMPHASIS), *scene.shapes))
+    corner = Text(scene.width - 1.5 * size, 1.5 * size, label, size, _EMPHASIS, "right")
     return replace(scene, shapes=(*scene.shapes, corner))
 
 
-def _welcome(session: Session, seat: int | None) -> Notice:
-    experiment, task = session.experiment, session.experiment.paradigm.task
-    text = experiment.words.text
-    title = text("The session continues" if session.is_resumed else "Welcome")
-    notice = Notice(title, experiment.file.screen.instructions or text(task.instructions))
-    if not session.is_attended:
+def _welcome(session: Session, task: Task[Any, Any], seat: int | None) -> Notice:
+    """Instructions from the experiment file replace the task's picture too."""
+    experiment, controllers = session.experiment, session.memory.controllers
+    words, own_text = experiment.words, experiment.file.screen.instructions
+    text = words.text
+    theirs = [
+        controllers[n] for n in controllers if seat in (None, n) and session.displays.can_press(n)
+    ]
+    notice = Notice(
+        text("The session continues" if session.is_resumed else "Welcome"),
+        own_text or text(task.instructions),
+        picture=task.illustration()
+        if defines(type(task), "illustration") and not own_text
+        else None,
+        emphasis=what_to_play_with(theirs, words) if has_controls(type(task)) else "",
+    )
+    if not session.asks_to_check_in:
         return replace(notice, footer=text("The session will begin shortly."))
     ready, seats = session.lobby.ready, len(experiment.seats)
     if len(ready) == seats or seat in ready:
@@ -94,11 +128,15 @@ def _welcome(session: Session, seat: int | None) -> Notice:
         return replace(notice, choice=Choice(READY, options=[text("I am ready")]))
     elif not all(map(session.displays.can_press, experiment.people)):
         footer = text("Please answer on your own screen.")
-    elif task.stick:
-        footer = text("Move your stick once to show that you are ready.")
     else:
-        footer = text("Press your button once to show that you are ready.")
-    return replace(notice, footer=footer, lamps=(len(ready), seats))
+        footer = how_to_check_in(theirs, bool(task.stick), words)
+    return replace(notice, footer=footer, lamps=(len(ready), seats if session.is_attended else 0))
+
+
+def _score(session: Session, task: Task[Any, Any], seat: int | None) -> str:
+    """A task that has failed may not be able to tell."""
+    has_played = session.has_started and session.end is not End.FAILED
+    return task.closing_words(seat) if has_played and defines(type(task), "closing_words") else ""
 
 
 def _question(session: Session, item: Item, seat: int | None) -> Notice:
@@ -135,5 +173,5 @@ def _lamps(done: int, of: int) -> Iterator[Shape]:
     for n in range(of):
         x = _MIDDLE_PX + pitch * (n - (of - 1) / 2)
         yield (
-            Circle(x, 880, 0.3 * pitch, _READY) if n < done else Circle(x, 880, 0.3 * pitch, INK, 2)
+            Circle(x, 920, 0.3 * pitch, _READY) if n < done else Circle(x, 920, 0.3 * pitch, INK, 2)
         )

@@ -36,7 +36,7 @@ class Views:
             return self._labelled(self._engine.task.scene())
         if session.form and (page := session.form.page_on_screen()):
             return page_of(session.form, page, self._words)
-        return notice_of(session).for_the_room()
+        return notice_of(session, self._engine.task).for_the_room()
 
     def on_screen(self) -> Scene:
         """The same, unless one person has the main screen to themselves."""
@@ -83,7 +83,13 @@ class Views:
         if session.form and (page := session.form.open_page(seat)):
             return page_of(session.form, page, self._words)
         is_wanted = shows_all or self._has_seat_views or session.end is not None
-        return notice_of(session, seat).for_one() if displays.chooses(seat) and is_wanted else None
+        if not (displays.chooses(seat) and is_wanted):
+            return None
+        notice = notice_of(session, self.shams.engine_of(seat).task, seat)
+        has_room_for_a_picture = seat in displays.booths and not notice.choice
+        return (
+            notice.for_the_room() if notice.picture and has_room_for_a_picture else notice.for_one()
+        )
 
     def _button_of(self, input: Edge | Samples) -> tuple[int, int] | None:
         """Which of how many buttons has gone down. Outside the task, a stick is one button."""

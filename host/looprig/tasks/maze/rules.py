@@ -31,7 +31,7 @@ from looprig.tasks.maze.layout import (
 )
 from looprig.tasks.maze.round import Round
 from looprig.tasks.maze.training import LESSONS, LessonName, Training
-from looprig.tasks.maze.view import Figure, Phase, View, draw
+from looprig.tasks.maze.view import Figure, Phase, View, draw, illustration
 
 _PUSHED = 0.4  # of a stick's full deflection
 _Seconds = Annotated[float, Field(ge=0, le=3600)]
@@ -126,8 +126,9 @@ class MazeGame(Task[MazeSettings, View]):
     is_four_way = True
     natural_step_s = FRAMES_PER_STEP / FRAMES_PER_S
     instructions = (
-        "Steer the blue dot, and eat all the small ones. Keep away from solid squares.\n\n"
-        "After a ringed dot the squares turn hollow for a while, and can be eaten."
+        "Steer the blue dot, and eat all the small and the ringed dots. Whatever you eat earns "
+        "drops.\n\nTo turn, hold the new direction until the dot has turned. A short tap is "
+        "not enough."
     )
     events = (REWARD, "pellet", "energizer", "fruit", "ghost", "caught", "cleared")
     tables: ClassVar = {"trials": Trial, "outcomes": Outcome, "steps": StepRow, "rewards": Reward}
@@ -185,6 +186,12 @@ class MazeGame(Task[MazeSettings, View]):
 
     def score(self, seat: int) -> float:
         return self._drops
+
+    def illustration(self) -> Scene:
+        return illustration(self.settings.round_limit_s, self.stage.text)
+
+    def closing_words(self, seat: int | None) -> str:
+        return self.stage.text("You have earned {drops} drops.", drops=self._drops)
 
     def _figure(self, actor: Actor, mode: Mode | None = None) -> Figure:
         dx, dy = STEPS[actor.heading or 0]

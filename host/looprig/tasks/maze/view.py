@@ -1,14 +1,25 @@
 """What the player of the maze can see, and how it looks."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import groupby
-from typing import Literal
+from typing import Any, Literal
 
-from looprig import BACKDROP, FAINT_INK, INK, Circle, Point, Rectangle, Scene, Shape, Text
+from looprig import (
+    BACKDROP,
+    FAINT_INK,
+    INK,
+    Circle,
+    Paragraph,
+    Point,
+    Rectangle,
+    Scene,
+    Shape,
+    Text,
+)
 from looprig.tasks.maze.actors import Mode
-from looprig.tasks.maze.items import FRUIT_DROPS, Items
+from looprig.tasks.maze.items import ENERGIZER_DROPS, FRUIT_DROPS, GHOST_DROPS, PELLET_DROPS, Items
 from looprig.tasks.maze.layout import Maze, Tile
 
 TILE_PX = 25
@@ -17,6 +28,7 @@ _GHOSTS = "#ff5340", "#ffb01f"
 _FRUITS = dict(
     zip(FRUIT_DROPS, ("#d9668f", "#ff8fa3", "#ffb866", "#b5e061", "#7be0d2"), strict=True)
 )
+_NEWS, _MARGIN_PX = "#ffd75e", 25
 _FLASH_FRAMES = 15  # two flashes a second
 
 Phase = Literal["waiting", "ready", "playing", "caught", "cleared", "stopped", "finished"]
@@ -59,10 +71,51 @@ def draw(view: View, maze: Maze, text: Callable[..., str]) -> Scene:
     at, velocity = pixels(view.player.place), _velocity(view.player)
     colour = FAINT_INK if view.phase == "caught" else _PLAYER
     shapes += Circle(*at, 10, colour, 0, velocity), Circle(*at, 10, INK, 2, velocity)
-    news = {"ready": text("Ready"), "caught": text("Caught"), "cleared": text("Cleared")}
-    words, drops = news.get(view.phase), text("{drops} drops", drops=view.drops)
-    shapes.append(Text(width / 2, 13, words or drops, 16, INK if words else FAINT_INK))
+    # The counter lies over the top wall, so that the maze keeps its size and its place.
+    shapes.append(Rectangle(width / 2, TILE_PX / 2, width, TILE_PX, BACKDROP))
+    shapes.append(Text(width - 6, 13, text("{drops} drops", drops=view.drops), 21, INK, "right"))
+    if news := _news(view.phase, text):
+        shapes.append(Text(6, 13, news, 21, _NEWS, "left"))
     return Scene(width, height, tuple(shapes), _WALL)
+
+
+def illustration(round_limit_s: float, text: Callable[..., str]) -> Scene:
+    """A legend of all that is in the maze, in the maze's own units."""
+    ringed = text("{drops} drops. The squares turn hollow for a while.", drops=ENERGIZER_DROPS)
+    things: list[tuple[Iterable[Any], str]] = [
+        (_items(Items(((2, 1),), ())), text("{drops} drops", drops=PELLET_DROPS)),
+        (_items(Items((), ((7, 1),))), ringed),
+        (_items(Items((), (), (12, 1), "apple")), text("Fruit: as many drops as it says")),
+        (
+            _ghost(_still((17, 1), "chase"), _GHOSTS[0], 0),
+            text("Solid: it catches you. Keep away."),
+        ),
+        (
+            _ghost(_still((22, 1), "scared"), _GHOSTS[0], 0),
+            text("Hollow: eat it for {drops} drops.", drops=GHOST_DROPS),
+        ),
+    ]
+    shapes: list[Shape] = []
+    for number, (thing, words) in enumerate(things):
+        x, _ = pixels((2 + 5 * number, 1))
+        shapes += (replace(shape, x=shape.x + _MARGIN_PX) for shape in thing)
+        shapes.append(Paragraph(words, x + _MARGIN_PX, 62, 116, 12, FAINT_INK, "center", 60))
+    minutes = f"{round_limit_s / 60:.3g}"
+    ends = text(
+        "A round ends when all dots are eaten, when you are caught, or after {minutes} min.",
+        minutes=minutes,
+    )
+    shapes.append(Paragraph(ends, 312.5, 120, 600, 14, INK, "center", 30))
+    return Scene(625, 140, tuple(shapes))
+
+
+def _still(tile: Tile, mode: Mode) -> Figure:
+    return Figure(tile, tile, (0, 0), mode)
+
+
+def _news(phase: Phase, text: Callable[..., str]) -> str | None:
+    ends = {"caught": text("Caught"), "cleared": text("Cleared"), "stopped": text("Time is up")}
+    return text("Ready") if phase == "ready" else ends.get(phase)
 
 
 @lru_cache(maxsize=8)

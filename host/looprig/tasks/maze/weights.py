@@ -2,12 +2,12 @@
 
 from functools import cache
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from scipy.optimize import nnls
 
 from looprig.core.maze import Choices
+from looprig.tasks.maze.change_points import best_cuts
 from looprig.tasks.maze.recording import NONE, Recording
 
 _RIDGE = 1e-3  # makes the best weights finite and unique
@@ -80,16 +80,13 @@ def _first_cuts(recording: Recording, choices: np.ndarray) -> list[int]:
 
 def _segmentations(series: np.ndarray) -> list[list[int]]:
     """The best cuts for each number of them from 2. Steps go in pairs, so that cuts are even."""
-    from ruptures import KernelCPD  # it takes a while to import
-
     pairs = np.add.reduceat(series, np.arange(0, len(series) - 1 or 1, 2)) / 2
     pairs[-1] *= 2 / (2 + len(series) % 2)
     # Beyond one cut at every change, further ones would fall wherever rounding put them.
     changes = np.flatnonzero(np.abs(np.diff(pairs, axis=0)).max(1) > 1e-9) + 1
     if (most := min(_MOST_CHANGES, len(changes))) <= 2:
         return [(2 * changes).tolist()]
-    search: Any = KernelCPD("linear", min_size=1).fit(pairs)
-    return [[2 * int(it) for it in search.predict(cuts)[:-1]] for cuts in range(most, 1, -1)][::-1]
+    return [[2 * cut for cut in cuts] for cuts in best_cuts(pairs, most)[2:]]
 
 
 def _preferences(utilities: np.ndarray, is_open: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from looprig import BREAK, MAX_SEATS, About, Cursor, Point, Press, Scene, Settings, Stage, Task
 from looprig.tasks.neurongame.score import TICK_NS, Score
-from looprig.tasks.neurongame.view import HEIGHT_PX, WIDTH_PX, Phase, View, draw
+from looprig.tasks.neurongame.view import HEIGHT_PX, WIDTH_PX, Phase, View, draw, illustration
 
 _DISTANCE_PX = 840
 _MARGIN = 0.1  # of the field, in which no trial starts or ends
@@ -89,7 +89,7 @@ class NeuronGame(Task[GameSettings, View]):
     def __init__(self, stage: Stage, settings: GameSettings) -> None:
         super().__init__(stage, settings)
         self._phase: Phase = "waiting"
-        self._seconds_left = 0
+        self._seconds_left = self._ended = self._reached = 0
         self._score, self._approach_px = Score(), 0.0
         self._cursor = Cursor((0, 0), (WIDTH_PX, HEIGHT_PX))
         self._directions = self._deal(batch=0)
@@ -155,6 +155,13 @@ class NeuronGame(Task[GameSettings, View]):
         """The group's way towards its targets. The whole way to one counts as 1."""
         return self._approach_px / _DISTANCE_PX
 
+    def illustration(self) -> Scene:
+        return illustration(self.stage.text)
+
+    def closing_words(self, seat: int | None) -> str:
+        counts = {"reached": self._reached, "trials": self._ended}
+        return self.stage.text("Targets reached together: {reached} of {trials}", **counts)
+
     def _deal(self, batch: int) -> list[Direction]:
         random, seats = self.stage.random("directions"), self.stage.seats
         rotation = random.uniform(0, math.tau)
@@ -208,6 +215,7 @@ class NeuronGame(Task[GameSettings, View]):
 
     def _end_trial(self, reached: bool) -> None:
         self.stage.end_trial(Outcome(reached))
+        self._ended, self._reached = self._ended + 1, self._reached + reached
         batch, trial = self._shown.batch, self._shown.trial
         if trial + 1 < self.settings.trials_per_batch:
             self._next = self._draw_trial(batch, trial + 1)

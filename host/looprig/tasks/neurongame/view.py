@@ -1,10 +1,22 @@
 """What the players of the NeuronGame can see, and how it looks."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from looprig import FAINT_INK, Circle, Point, Rectangle, Scene, Shape, Text
+from looprig import (
+    FAINT_INK,
+    Circle,
+    Line,
+    Paragraph,
+    Point,
+    Polygon,
+    Rectangle,
+    Scene,
+    Shape,
+    Text,
+)
 
 WIDTH_PX, HEIGHT_PX = 1980, 1080
 _MIDDLE_PX = WIDTH_PX / 2
@@ -36,6 +48,32 @@ def draw(view: View, caption: str, target_radius_px: float, text: Callable[..., 
     return Scene(
         WIDTH_PX, HEIGHT_PX, (frame, Text(_MIDDLE_PX, 54, caption, 34, FAINT_INK), *shapes)
     )
+
+
+def illustration(text: Callable[..., str]) -> Scene:
+    """The directions of the arrows are no hint, since the true ones are drawn anew."""
+
+    def label(x: float, words: str) -> Paragraph:
+        return Paragraph(words, x, 305, 480, 30, FAINT_INK, "center", 100)
+
+    arrows: list[Shape] = []
+    for degrees in (20, 110, 200, 290):
+        dx, dy = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+        shaft = [(800 + length * dx, 125 + length * dy) for length in (32, 85)]
+        head = [
+            (800 + a * dx - b * dy, 125 + a * dy + b * dx)
+            for a, b in ((110, 0), (82, 14), (82, -14))
+        ]
+        arrows += Line(shaft, FAINT_INK, 5), Polygon(head, FAINT_INK)
+    shapes = (
+        *(*_start(270, 125), label(270, text("The dot starts here."))),
+        *(*arrows, *_cursor(800, 125), label(800, text("Each player moves it another way."))),
+        *(
+            *_target(1330, 125, 20),
+            label(1330, text("Press when your way leads closer to the target.")),
+        ),
+    )
+    return Scene(1600, 360, shapes)
 
 
 def _start(x: float, y: float) -> tuple[Shape, ...]:

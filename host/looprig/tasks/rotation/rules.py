@@ -18,6 +18,7 @@ from looprig.tasks.rotation.view import (
     View,
     angle_deg,
     draw,
+    illustration,
 )
 
 _RESPONSE_CM = 12
@@ -115,6 +116,12 @@ class Rotation(Task[RotationSettings, View]):
 
     def score(self, seat: int) -> float:
         return self._hits
+
+    def illustration(self) -> Scene:
+        return illustration(self.stage.text)
+
+    def closing_words(self, seat: int | None) -> str:
+        return self.stage.text("Hits: {hits} of {trials}", hits=self._hits, trials=self._finished)
 
     def _return(self) -> None:
         self._trial = self._finished

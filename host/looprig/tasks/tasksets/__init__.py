@@ -4,4 +4,6 @@ from looprig.experiment.paradigm import Paradigm
 from looprig.tasks.tasksets.agents import AGENTS
 from looprig.tasks.tasksets.rules import TaskSets
 
-PARADIGM = Paradigm.in_package(__name__, TaskSets, AGENTS)
+PARADIGM = Paradigm.in_package(
+    __name__, TaskSets, AGENTS, former_settings={"announcement_s": 0.0, "correction_s": 0.0}
+)

@@ -9,7 +9,7 @@ from looprig import BREAK, GRACE_NS, About, Press, Scene, Slide, Stage, Task, Ti
 from looprig.tasks.tasksets.closing_test import Answer, draw_questions
 from looprig.tasks.tasksets.design import Design
 from looprig.tasks.tasksets.schedule import Trial, draw_trials
-from looprig.tasks.tasksets.view import View, draw
+from looprig.tasks.tasksets.view import View, draw, illustration
 
 _QUESTION_GAP_S, _QUESTION_LIMIT_S = 0.7, 120
 _Seconds = Annotated[float, Field(ge=0, le=60)]
@@ -23,6 +23,8 @@ class TaskSetsSettings(Design):
     feedback_s: Annotated[float, Field(ge=0.01, le=60)] = 0.3
     payoff_s: _Seconds = 5
     closing_test: bool | None = None
+    announcement_s: _Seconds = 8
+    correction_s: _Seconds = 1.5
 
     @model_validator(mode="after")
     def _fits_in_its_period(self) -> Self:
@@ -47,7 +49,8 @@ class TaskSets(Task[TaskSetsSettings, View]):
     natural_step_s = 0.25  # so that no feedback falls between two steps
     instructions = (
         "For each digit, find out which of the four buttons is right, and press it quickly.\n\n"
-        "A rising tone earns a point. The feedback is uncertain, and may change with time."
+        "A rising tone earns a point, and a falling one does not. The tones are sometimes wrong, "
+        "and the right buttons may change with time."
     )
     events = ("press", "positive", "negative", "missed")
     tables: ClassVar = {"trials": Trial, "outcomes": Outcome, "answers": Answer}
@@ -61,7 +64,8 @@ class TaskSets(Task[TaskSetsSettings, View]):
         self._questions = draw_questions(settings, stage.random("questions")) if is_tested else []
         self._view = View("waiting", 0, self._trials[0].day)
         self._done = self._points = self._onset_ns = 0
-        self._limit: Timer | None = None
+        self._limit: Timer | None = None  # until the answer counts, or the question is given up
+        self._was_too_slow, self._is_announced = False, not settings.announcement_s
 
     def start(self) -> None:
         self._blank()
@@ -72,7 +76,7 @@ class TaskSets(Task[TaskSetsSettings, View]):
         if self.stage.attempt is not None:
             self._respond(button, press.time_ns)
         elif self._view.question and press.time_ns >= self._onset_ns:
-            self._answer(button)
+            self._choose(button)
 
     def on_skip(self) -> None:
         self._miss()
@@ -84,17 +88,23 @@ class TaskSets(Task[TaskSetsSettings, View]):
         return self._view
 
     def scene(self) -> Scene:
-        return draw(self._view, self.settings.feedback_s, self.stage.text)
+        return draw(self._view, self._was_too_slow, self.settings.feedback_s, self.stage.text)
 
     def score(self, seat: int) -> float:
         return self._points
+
+    def illustration(self) -> Scene:
+        return illustration(self.settings.deadline_s, self.stage.text)
+
+    def closing_words(self, seat: int | None) -> str:
+        return self.stage.text("You have earned {points} points.", points=self._points)
 
     def _blank(self) -> None:
         self._view = View("blank", self._view.trial, self._view.day)
 
     def _go_on(self) -> None:
         stage, settings = self.stage, self.settings
-        self._onset_ns = stage.now_ns
+        self._onset_ns, self._was_too_slow = stage.now_ns, False
         if self._done < len(self._trials):
             trial = self._trials[self._done]
             self._view = View("digit", trial.trial, trial.day, trial.digit, trial.colour)
@@ -102,6 +112,9 @@ class TaskSets(Task[TaskSetsSettings, View]):
             stage.present([Slide(self.scene(), seconds=settings.deadline_s, onset=True)])
             stage.after(settings.deadline_s, self._blank)
             stage.deadline(settings.deadline_s, self._miss)
+        elif self._questions and not self._is_announced:
+            self._view, self._is_announced = replace(self._view, phase="announcement"), True
+            stage.after(settings.announcement_s, self._go_on)
         elif self._questions:
             self._view = replace(self._view, phase="question", question=self._questions[0][0])
             self._limit = stage.after(_QUESTION_LIMIT_S, lambda: self._answer(None))
@@ -129,6 +142,7 @@ class TaskSets(Task[TaskSetsSettings, View]):
 
     def _miss(self) -> None:
         self.stage.mark("missed")
+        self._was_too_slow = True
         self._end_trial(Outcome(None, None, None, self._points))
         self._rest()
 
@@ -142,9 +156,17 @@ class TaskSets(Task[TaskSetsSettings, View]):
             self.stage.mark(BREAK)
         self.stage.at(self._onset_ns + to_ns(self.settings.period_s), self._go_on)
 
-    def _answer(self, button: int | None) -> None:
+    def _choose(self, button: int) -> None:
+        """It counts once it has stood for a moment."""
         if self._limit:
             self._limit.cancel()
+        if self.settings.correction_s:
+            self._view = replace(self._view, phase="answered", button=button)
+            self._limit = self.stage.after(self.settings.correction_s, lambda: self._answer(button))
+        else:
+            self._answer(button)
+
+    def _answer(self, button: int | None) -> None:
         self.stage.emit("answers", replace(self._questions.pop(0)[1], answer=button))
         self._blank()
         self.stage.after(_QUESTION_GAP_S, self._go_on)

@@ -13,31 +13,24 @@ import { loadWords, word } from "./words.js";
 
 /** @import { Draw, Setup, ToPlayers } from "./messages" */
 
-const KEY_HINT_MS = 6000;
-
 const view = find(".view", HTMLElement);
 const hint = find("#hint", HTMLElement);
 
 let standing = "connected";
 /** @type {Setup} */
 let setup = { type: "setup", buttons: [], sticks: [], noise: 0 };
-let setupMs = 0;
 /** @type {Draw | undefined} */
 let newest;
 
 function hintText() {
   if (standing !== "connected") return word(`screen_${standing}`);
   if (mediaStanding().lacks) return word("loading");
-  const keys = setup.buttons.filter((code) => !code.startsWith("gamepad"));
   const hasControls = setup.buttons.length + setup.sticks.length > 0;
   const isWaiting = newest?.status === "waiting";
   const needsSound = isWaiting || setup.noise > 0 || wantsSound() || hasSounds();
   if (hasControls && !document.hasFocus()) return word("screen_focus");
   if (needsSound && !hasSound()) return word("screen_sound");
-  if (!keys.length || (!isWaiting && performance.now() > setupMs + KEY_HINT_MS)) return "";
-  return word("screen_keys", {
-    keys: keys.map((code) => code.replace(/^(Key|Digit)/, "")).join(", "),
-  });
+  return "";
 }
 
 async function reportDisplay() {
@@ -64,7 +57,7 @@ function take(message, cameMs) {
   } else if (message.type === "receipt") {
     takeReceipt(message);
   } else if (message.type === "setup") {
-    [setup, setupMs] = [message, cameMs];
+    setup = message;
     setUpView(setup);
     loadWords();
     listenFor(setup);

@@ -1,0 +1,79 @@
+"""Tells participants, in their own language, what they play with."""
+
+from collections.abc import Iterable
+
+from looprig.experiment.seats import (
+    BoardSeat,
+    GamepadSeat,
+    HumanSeat,
+    KeySeat,
+    MouseSeat,
+    PhoneSeat,
+    StreamSeat,
+)
+from looprig.languages.words import Words
+
+_ARROWS = {"ArrowUp": "↑", "ArrowDown": "↓", "ArrowLeft": "←", "ArrowRight": "→"}
+
+
+def what_to_play_with(controllers: Iterable[HumanSeat], words: Words) -> str:
+    """A sentence for each kind among these. It never tells how many there are of one kind."""
+    controllers, text = list(controllers), words.text
+    keys = [keys_of(it, words) for it in controllers if isinstance(it, KeySeat)]
+    sentences = [text("Play with {keys}.", keys="  |  ".join(keys))] if keys else []
+    sentences += (_sentence_for(it, words) for it in controllers if not isinstance(it, KeySeat))
+    return " ".join(dict.fromkeys(sentences))
+
+
+def how_to_check_in(controllers: Iterable[HumanSeat], has_stick: bool, words: Words) -> str:
+    """What shows the rig that a person is there."""
+    ways = {_way_to_check_in(it, has_stick, words) for it in controllers}
+    mixed = words.text("Use your controller once to show that you are ready.")
+    return ways.pop() if len(ways) == 1 else mixed
+
+
+def keys_of(seat: KeySeat, words: Words) -> str:
+    """As they are labelled, and not as a browser names them."""
+    labels = _ARROWS | {"Space": words.text("the space bar")}
+    names = (labels.get(key, key).removeprefix("Key").removeprefix("Digit") for key in seat.keys)
+    return ", ".join(names)
+
+
+def _sentence_for(seat: HumanSeat, words: Words) -> str:
+    text = words.text
+    match seat:
+        case BoardSeat(inputs=()):
+            return text("Play with your stick.")
+        case BoardSeat(inputs=(_,)):
+            return text("Play with your button.")
+        case BoardSeat():
+            return text("Play with your buttons.")
+        case MouseSeat():
+            return text("Play with the mouse.")
+        case GamepadSeat():
+            return text("Play with your gamepad.")
+        case PhoneSeat():
+            return text("Play on your phone.")
+        case _:
+            return text("Play with the handle.")
+
+
+def _way_to_check_in(seat: HumanSeat, has_stick: bool, words: Words) -> str:
+    text = words.text
+    match seat:
+        case KeySeat(keys=(_,)):
+            return text("Press your key once to show that you are ready.")
+        case KeySeat():
+            return text("Press one of your keys to show that you are ready.")
+        case MouseSeat():
+            return text("Move the mouse to an edge of the screen to show that you are ready.")
+        case PhoneSeat() if has_stick:
+            return text("Slide your finger to an edge of the pad to show that you are ready.")
+        case PhoneSeat():
+            return text("Tap your phone once to show that you are ready.")
+        case StreamSeat():
+            return text("Move the handle far out once to show that you are ready.")
+        case BoardSeat(inputs=()) | GamepadSeat(buttons=()):
+            return text("Push your stick once to show that you are ready.")
+        case _:
+            return text("Press your button once to show that you are ready.")
