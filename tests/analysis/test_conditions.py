@@ -3,9 +3,10 @@ import pandas as pd
 import pytest
 from scipy.stats import f_oneway, tukey_hsd
 
-from looprig.analysis.conditions import anova_p, with_conditions
+from looprig.analysis.conditions import anova_p
 from looprig.analysis.data import Data
 from looprig.analysis.science import Findings, Science
+from looprig.analysis.study_findings import with_conditions
 from looprig.analysis.workers import Workers
 from looprig.errors import InputError
 from looprig.experiment.allocation import read_plan

@@ -1,7 +1,6 @@
 """A report's numbers are those that the exported tables give, and stay in their range."""
 
 import math
-import re
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +12,7 @@ from looprig.analysis.report import Report
 from looprig.engine.inputs import Gap
 from looprig.experiment.study import Group, Study
 from tests.support.experiments import game, task_sets
+from tests.support.reports import words_of
 from tests.support.staged import Staged, played
 
 STUDY = """[[seats]]
@@ -81,10 +81,10 @@ def test_study_report_is_recomputed_from_the_exported_tables_alone(cli, study):
     test = stats.ttest_ind(groups["many"], groups["few"])
 
     facts = cli("analyze", "data", "--json", "--report", "r.html").json
-    page = Path("r.html").read_text()
+    page = words_of("r.html")
     assert facts["success_rate"] == pytest.approx(groups.mean())
     assert f"Over 5 groups, the conditions {'differ' if test.pvalue < 0.05 else 'are not'}" in page
-    assert f"in success_rate (p = {test.pvalue:.2g})" in page
+    assert f"in “Success rate” (p = {test.pvalue:.2g})" in page
     low, high = test.confidence_interval(0.95)
     assert f"{groups['many'].mean() - groups['few'].mean():.3g} [{low:.3g}, {high:.3g}]" in page
     for condition in ("few", "many"):
@@ -107,15 +107,17 @@ def test_task_set_report_is_recomputed_from_the_exported_tables_alone(cli):
     used = pd.read_csv("t/trials.csv").query("excluded.isna()")
     means = used.groupby("participant")[["correct", "response_time_s"]].mean().mean()
     cli("analyze", "d", "--against", "none", "--report", "r.html")
-    page = Path("r.html").read_text()
-    for name, mean in means.items():
-        assert re.search(rf"<td>{name}</td><td[^>]*>{mean:.4g} ", page)
+    page = words_of("r.html")
+    assert f"Correct | {means.correct:.3g} [" in page
+    assert f"Response time (s) | {means.response_time_s:.3g} [" in page
 
 
 @pytest.mark.slow
 def test_figures_show_the_tables_numbers_and_tell_people_from_models(cli, study, monkeypatch):
     figures = {}
-    monkeypatch.setattr(Report, "figure", lambda _, it, caption: figures.update({caption[:9]: it}))
+    monkeypatch.setattr(
+        Report, "figure", lambda _, it, caption, needs=None: figures.update({caption[:9]: it})
+    )
     facts = cli("analyze", "data", "--json", "--report", "r.html").json
     table = facts["conditions"]["measures"]["success_rate"]["means"]
     lines = [list(line.get_xdata()) for line in figures["Figure 2."].axes[0].lines]

@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass
 from itertools import combinations
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -12,16 +12,11 @@ from scipy.special import fdtrc, stdtrit
 
 from looprig.analysis.data import Data
 from looprig.analysis.intervals import Bounds, Estimate, ratio
-from looprig.analysis.report import Report, literal, number, panels, pen
-from looprig.analysis.science import Findings, Science
 from looprig.analysis.units import Values, unit_means
 from looprig.errors import InputError, choices
-from looprig.tables.text import aligned
 
 LEVEL = 0.05
-_MOST_PANELS = 6
 _UNBOUNDED = (-math.inf, math.inf)
-_FLAGS = ("stand_in", "skipped", "gap")
 
 
 def anova_p(samples: Sequence[np.ndarray]) -> np.ndarray:
@@ -37,6 +32,7 @@ def anova_p(samples: Sequence[np.ndarray]) -> np.ndarray:
 
 
 def primary_measure(named: str | None, measures: Sequence[str]) -> str:
+    """The one that a study tests: the named one, or else the first. Raises InputError."""
     if named is not None and named not in measures:
         raise InputError(f"the task has no measure {named!r}; {choices(named, measures)}")
     return named or measures[0]
@@ -50,93 +46,64 @@ def condition_means(
     return {str(name): _means(groups[name], bounds.get(str(name), _UNBOUNDED)) for name in groups}
 
 
-def with_conditions(
-    findings: Findings, sessions: Sequence[Data], science: Science, measure: str | None = None
-) -> Findings:
-    """Adds the comparison, if the sessions are of two conditions or more."""
-    allotted = [data for data in sessions if data.allocation]
-    places = [data.allocation for data in sessions if data.allocation]
-    if len({place.condition for place in places}) < 2:
-        return findings
-    values = [findings.by_session.get(it.name) or science.summarize(it) for it in allotted]
-    groups, bounds = _groups(allotted, values), science.bounds_of(allotted)
-    means = condition_means(allotted, values, bounds)
-    primary = primary_measure(measure or places[0].measure, list(means))
-    measures = {
-        name: {"means": means[name], "p": _p(groups[name])}
-        for name in dict.fromkeys([primary, *means])
-    }
-    _adjust({name: it for name, it in measures.items() if name != primary})
-    contrasts = _contrasts(_samples(groups[primary]), bounds.get(primary, _UNBOUNDED))
+@dataclass(frozen=True)
+class Contrast:
+    """The difference between two conditions in the primary measure."""
 
-    conditions, p = list(groups.index.unique(0)), measures[primary]["p"]
-    rows = [
-        [
-            name,
-            number(it["p"], ".2g"),
-            *(format(it["means"].get(c, Estimate(math.nan)), ".3g") for c in conditions),
+    pair: str
+    difference: Estimate
+    p: float
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`groups` has a row of measures for each group. `means` and `p` are by measure.
+
+    The `primary` measure comes first. It is the study's test, and the other p are adjusted.
+    """
+
+    groups: pd.DataFrame
+    primary: str
+    means: Mapping[str, Mapping[str, Estimate]]
+    p: Mapping[str, float]
+    contrasts: Sequence[Contrast]
+
+    @classmethod
+    def of(
+        cls, sessions: Sequence[Data], values: Sequence[Values], bounds: Bounds, named: str | None
+    ) -> Self:
+        """Takes each session's measures. The primary one is the `named` one, or else the first."""
+        groups, means = _groups(sessions, values), condition_means(sessions, values, bounds)
+        primary = primary_measure(named, list(means))
+        others = _holm({name: _p(groups[name]) for name in means if name != primary})
+        p = {primary: _p(groups[primary]), **others}
+        contrasts = _contrasts(samples_of(groups[primary]), bounds.get(primary, _UNBOUNDED))
+        return cls(groups, primary, {name: means[name] for name in p}, p, contrasts)
+
+    @property
+    def conditions(self) -> list[str]:
+        return list(self.groups.index.unique(0))
+
+    def facts(self) -> dict[str, Any]:
+        contrasts = [
+            {
+                "pair": it.pair,
+                "difference": it.difference.value,
+                "interval": [it.difference.low, it.difference.high],
+                "p": it.p,
+            }
+            for it in self.contrasts
         ]
-        for name, it in measures.items()
-    ]
-    pairs = [
-        [
-            it["pair"],
-            format(Estimate(it["difference"], *it["interval"]), ".3g"),
-            number(it["p"], ".2g"),
-        ]
-        for it in contrasts
-    ]
-    flags = [
-        [data.name, str(place.group), place.condition, *_flagged(data)]
-        for data, place in zip(allotted, places, strict=True)
-    ]
-    tables = {
-        f"Means of the groups, with {1 - LEVEL:.0%} intervals, and analyses of variance. Only "
-        f"{primary} is the study's test; the other p are adjusted by Holm's method.": [
-            ["Measure", "p", *conditions],
-            *rows,
-        ],
-        f"Differences in {primary}, by Tukey's method.": [
-            ["", f"Difference [{1 - LEVEL:.0%}]", "p"],
-            *pairs,
-        ],
-        "Flagged trials.": [["Session", "Group", "Condition", "Trials", *_FLAGS], *flags],
-    }
-
-    def draw(report: Report) -> None:
-        report.heading("Conditions")
-        _draw_groups(report, groups[list(measures)[:_MOST_PANELS]], measures)
-        for caption, (header, *body) in tables.items():
-            report.paragraph(caption)
-            report.table(header, body)
-        report.heading("All sessions")
-        findings.draw(report)
-
-    verdict = "differ" if p < LEVEL else "are not shown to differ"
-    verdict = "cannot be compared" if math.isnan(p) else verdict
-    lead = f"Over {len(groups)} groups, the conditions {verdict} in {primary}"
-    lead += f" (p = {number(p, '.2g')})."
-    text = "\n\n".join(
-        [*(f"{it}\n{aligned(table)}" for it, table in tables.items()), findings.text]
-    )
-    facts = {
-        "measure": primary,
-        "p": p,
-        "differ": p < LEVEL,
-        "level": LEVEL,
-        "contrasts": contrasts,
-        "measures": measures,
-    }
-    facts["groups"] = (
-        groups.rename_axis(["condition", "study", "group"]).reset_index().to_dict("records")
-    )
-    return replace(
-        findings,
-        facts={**findings.facts, "conditions": facts},
-        lead=f"{lead} {findings.lead}",
-        text=text,
-        draw=draw,
-    )
+        groups = self.groups.rename_axis(["condition", "study", "group"]).reset_index()
+        return {
+            "measure": self.primary,
+            "p": self.p[self.primary],
+            "differ": self.p[self.primary] < LEVEL,
+            "level": LEVEL,
+            "contrasts": contrasts,
+            "measures": {name: {"means": self.means[name], "p": p} for name, p in self.p.items()},
+            "groups": groups.to_dict("records"),
+        }
 
 
 def _groups(sessions: Sequence[Data], values: Sequence[Values]) -> pd.DataFrame:
@@ -148,20 +115,15 @@ def _groups(sessions: Sequence[Data], values: Sequence[Values]) -> pd.DataFrame:
     return pd.DataFrame(rows, pd.MultiIndex.from_tuples(keys), dtype=float).sort_index()
 
 
-def _flagged(data: Data) -> list[str]:
-    trials = data.tables["trials"]
-    return [str(len(trials)), *(str(trials[flag].sum()) for flag in _FLAGS)]
-
-
-def _samples(values: pd.Series) -> dict[str, np.ndarray]:
-    """Of the conditions that have any value."""
+def samples_of(values: pd.Series) -> dict[str, np.ndarray]:
+    """The groups' values of one measure, for each condition that has any."""
     return {str(name): it.to_numpy() for name, it in values.dropna().groupby(level=0)}
 
 
 def _means(values: pd.Series, bounds: tuple[float, float]) -> dict[str, Estimate]:
     """With Student's interval at the test's level, cut to the values that the measure can have."""
     means: dict[str, Estimate] = {}
-    for name, sample in _samples(values).items():
+    for name, sample in samples_of(values).items():
         mean, margin = sum(sample.tolist()) / len(sample), math.nan
         if len(sample) > 1 and math.isfinite(mean):
             error = sample.std(ddof=1) / math.sqrt(len(sample))
@@ -171,24 +133,22 @@ def _means(values: pd.Series, bounds: tuple[float, float]) -> dict[str, Estimate
 
 
 def _p(values: pd.Series) -> float:
-    samples = _samples(values)
+    samples = samples_of(values)
     if len(samples) < 2 or np.isinf(values).any():
         return math.nan
     return float(anova_p([*samples.values()]))
 
 
-def _adjust(measures: Mapping[str, dict[str, Any]]) -> None:
-    known = sorted(
-        (it for it in measures.values() if not math.isnan(it["p"])), key=lambda it: it["p"]
-    )
-    least = 0.0
-    for rank, it in enumerate(known):
-        least = it["p"] = min(1, max(least, (len(known) - rank) * it["p"]))
+def _holm(unadjusted: Mapping[str, float]) -> dict[str, float]:
+    """Adjusts the p that are known for their number, by Holm's method."""
+    known = [name for name, p in unadjusted.items() if not math.isnan(p)]
+    adjusted, least = dict(unadjusted), 0.0
+    for rank, name in enumerate(sorted(known, key=unadjusted.__getitem__)):
+        least = adjusted[name] = min(1, max(least, (len(known) - rank) * unadjusted[name]))
+    return adjusted
 
 
-def _contrasts(
-    samples: Mapping[str, np.ndarray], bounds: tuple[float, float]
-) -> list[dict[str, Any]]:
+def _contrasts(samples: Mapping[str, np.ndarray], bounds: tuple[float, float]) -> list[Contrast]:
     """Tukey's, from the same spread within conditions as the analysis of variance."""
     from scipy.stats import studentized_range  # it takes half a second to import
 
@@ -200,32 +160,13 @@ def _contrasts(
         return []
     ranges: Any = studentized_range(len(samples), freedom)
     critical, span = ranges.isf(LEVEL), bounds[1] - bounds[0]
-    contrasts: list[dict[str, Any]] = []
+    contrasts: list[Contrast] = []
     for (first, one), (second, other) in combinations(samples.items(), 2):
         difference = other.mean() - one.mean()
         error = math.sqrt(variance / 2 * (1 / len(one) + 1 / len(other)))
         ends = np.clip([difference - critical * error, difference + critical * error], -span, span)
+        p = float(ranges.sf(abs(difference) / error))
         contrasts.append(
-            {
-                "pair": f"{second} less {first}",
-                "difference": difference,
-                "interval": ends.tolist(),
-                "p": float(ranges.sf(abs(difference) / error)),
-            }
+            Contrast(f"{second} less {first}", Estimate(difference, *ends.tolist()), p)
         )
     return contrasts
-
-
-def _draw_groups(
-    report: Report, groups: pd.DataFrame, measures: Mapping[str, dict[str, Any]]
-) -> None:
-    figure, axes = panels(groups.shape[1], min(3, groups.shape[1]))
-    conditions = list(groups.index.unique(0))
-    for ax, name in zip(axes, map(str, groups), strict=True):
-        for condition, sample in _samples(groups[name]).items():
-            at = conditions.index(condition)
-            ax.plot(at + np.linspace(-0.12, 0.12, len(sample)), sample, "o", color=pen(at)["color"])
-            ax.hlines(measures[name]["means"][condition].value, at - 0.3, at + 0.3, color="black")
-        ax.set_xticks(range(len(conditions)), [literal(it) for it in conditions])
-        ax.set(xlabel="Condition", ylabel=literal(name))
-    report.figure(figure, "Each dot is a group, and each line a condition's mean.")

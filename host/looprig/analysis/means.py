@@ -1,7 +1,8 @@
 """The science of a user's task: its own measures, and the means of the numbers in its trials."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
@@ -9,67 +10,113 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 
 from looprig.analysis.data import Data
-from looprig.analysis.intervals import Bounds, as_facts, mean_across
+from looprig.analysis.intervals import as_facts, mean_across
+from looprig.analysis.measures import (
+    POSITIVE,
+    RESPONSE_TIME,
+    SHARE,
+    Measure,
+    bounds_of,
+    counted,
+    draw_measures,
+)
+from looprig.analysis.report import Report
 from looprig.analysis.science import Findings, Science
-from looprig.analysis.units import unit_means
+from looprig.analysis.units import Values, unit_means
 from looprig.analysis.workers import Workers
 from looprig.engine.task import Settings, Task, defines
 from looprig.errors import InputError
 from looprig.experiment.own_code import blaming
-from looprig.tables.columns import free_name
+from looprig.tables.columns import Column, free_name
 from looprig.tables.text import aligned
 
 _NUMERIC = ("boolean", "integer", "floating", "mixed-integer-float")
-_OF_EVERY_TASK = ("trials", "trial_s", "response_time_s")
+_OF_EVERY_TASK = {
+    "trials": Measure("Trials", "How many trials of a session count.", POSITIVE, ".6g"),
+    "trial_s": Measure("Length of a trial (s)", "The mean time from start to end.", POSITIVE),
+    "response_time_s": RESPONSE_TIME,
+}
 # The other keys of an analysis's JSON, which no measure may replace.
-_OTHER_KEYS = ("task", "intervals", "conditions", "quality", "warnings", "cohort")
+_OTHER_KEYS = (
+    "task",
+    "intervals",
+    "conditions",
+    "quality",
+    "warnings",
+    "cohort",
+    "closing_answers",
+)
 _TAKEN = (*_OF_EVERY_TASK, *_OTHER_KEYS)
 
 
 def summarize(data: Data) -> dict[str, float]:
+    """The number of trials, their length, and the mean of each of their columns of numbers."""
     trials = data.used_trials
     means = {"trials": len(trials), "trial_s": (trials["end_s"] - trials["start_s"]).mean()}
-    means |= {name: _mean(values) for name, values in _numbers(data).items()}
+    means |= {name: _mean(values) for name, (_, values) in _numbers(data).items()}
     if trials["response_time_s"].notna().any():
         means["response_time_s"] = trials["response_time_s"].mean()
     return means
 
 
-def bounds(data: Data) -> Bounds:
-    shares = [name for name, values in _numbers(data).items() if infer_dtype(values) == "boolean"]
-    return dict.fromkeys(_OF_EVERY_TASK, (0, math.inf)) | dict.fromkeys(shares, (0, 1))
+def describe(data: Data) -> dict[str, Measure]:
+    """What each of the measures of `summarize` is."""
+    measures = dict(_OF_EVERY_TASK)
+    for name, (column, values) in _numbers(data).items():
+        is_share = infer_dtype(values) == "boolean"
+        how = "The share of trials in which this holds" if is_share else "The mean over the trials"
+        definition = f"{how}: {column.meaning}." if column.meaning else f"{how}."
+        label = f"{name} ({column.unit})" if column.unit else name
+        measure = Measure(label, definition, needs="a trial in which the task gives it")
+        measures[name] = replace(measure, bounds=SHARE) if is_share else measure
+    return measures
 
 
 def science_with(task: type[Task[Any, Any]] | None) -> Science:
     """The task's own measures come first, so that the first of them is a study's default."""
-    if task is None or not defines(task, "measures"):
-        return _science(summarize, "The means of the trials' numbers.")
 
-    def with_own(data: Data) -> dict[str, float]:
-        own = _own_measures(task, data)
-        return own | {name: value for name, value in summarize(data).items() if name not in own}
-
-    return _science(with_own, "The task's own measures, and the means of the trials' numbers.")
-
-
-def _science(measure: Callable[[Data], Mapping[str, float]], lead: str) -> Science:
-    def limits(data: Data) -> Bounds:
-        """One of the task's own may have taken the name of a mean, and has no known limits."""
-        own, means = measure(data), summarize(data)
-        return {
-            name: ends for name, ends in bounds(data).items() if own.get(name) == means.get(name)
-        }
+    def own_of(data: Data) -> dict[str, float]:
+        return _own_measures(task, data) if task and defines(task, "measures") else {}
 
     def analyze(sessions: Sequence[Data], options: Settings, workers: Workers) -> Findings:
-        units = unit_means(sessions, [measure(data) for data in sessions])
-        means = mean_across(list(units.values()), science.bounds_of(sessions))
-        header = ["Measure", "Mean [99%]"]
-        rows = [[name, format(mean, ".4g")] for name, mean in means.items()]
-        text = aligned([header, *rows])
-        return Findings(as_facts(means), lead, text, lambda report: report.table(header, rows))
+        return _findings(sessions, [own_of(data) for data in sessions])
 
-    science = Science(measure, analyze, bounds if measure is summarize else limits)
-    return science
+    return Science(
+        summarize=lambda data: _values(data, own_of(data)),
+        analyze=analyze,
+        measures=lambda data: _measures(data, own_of(data)),
+    )
+
+
+def _values(data: Data, own: Values) -> dict[str, float]:
+    means = {name: value for name, value in summarize(data).items() if name not in own}
+    return {**own, **means}
+
+
+def _measures(data: Data, own: Values) -> dict[str, Measure]:
+    """One of the task's own may take the name of a mean, and has no known bounds."""
+    definition = "One of the task's own measures."
+    return describe(data) | {name: Measure(name, definition, form=".4g") for name in own}
+
+
+def _findings(sessions: Sequence[Data], own: Sequence[Values]) -> Findings:
+    measures: dict[str, Measure] = {}
+    for data, values in zip(sessions, own, strict=True):
+        measures |= _measures(data, values)
+    units = unit_means(sessions, list(map(_values, sessions, own)))
+    means = mean_across(list(units.values()), bounds_of(measures))
+    heading = "Mean [99% interval]" if len(units) > 1 else "Value"
+
+    def draw(report: Report) -> None:
+        draw_measures(report, "The task's measures", {heading: means}, measures)
+
+    trials = counted(sum(len(data.used_trials) for data in sessions), "trial")
+    known = [name for name in means if name != "trials" and not math.isnan(means[name].value)]
+    first = next((name for name in known if name not in _OF_EVERY_TASK), None)
+    found = f"{first} was {means[first].value:.3g}" if first else "the task gave no numbers"
+    lead = f"In {trials} of {counted(len(sessions), 'session')}, {found}."
+    rows = [[name, format(mean, ".4g")] for name, mean in means.items()]
+    return Findings(as_facts(means), lead, aligned([["Measure", heading], *rows]), draw)
 
 
 def _own_measures(task: type[Task[Any, Any]], data: Data) -> dict[str, float]:
@@ -92,14 +139,14 @@ def _own_measures(task: type[Task[Any, Any]], data: Data) -> dict[str, float]:
     }
 
 
-def _numbers(data: Data) -> dict[str, pd.Series]:
-    """The known values in each of the task's columns of numbers, by the name of their measure."""
-    numbers: dict[str, pd.Series] = {}
+def _numbers(data: Data) -> dict[str, tuple[Column, pd.Series]]:
+    """Each of the task's columns of numbers, with its known values, by the name of its measure."""
+    numbers: dict[str, tuple[Column, pd.Series]] = {}
     for column in (it for it in data.layout.columns if it.is_own):
         values = data.used_trials[column.name].dropna()
         is_declared = not len(values) and column.type in ("integer", "number", "truth")
         if is_declared or infer_dtype(values) in _NUMERIC:
-            numbers[free_name(column.name, [*_TAKEN, *numbers], "task_")] = values
+            numbers[free_name(column.name, [*_TAKEN, *numbers], "task_")] = column, values
     return numbers
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from looprig.analysis.data import Data
+from looprig.analysis.measures import measure_named
 from looprig.analysis.quality import draw_quality, quality
 from looprig.analysis.report import Report, number
 from looprig.analysis.science import Claim, Findings, Fit, Reproduction
@@ -14,7 +15,7 @@ from looprig.errors import InputError
 from looprig.tables.text import aligned
 from looprig.tables.writer import csv_bytes, rows_of
 
-_CLAIM_HEADER = ["Measure", "Model", "Paper", "Ours", "Tolerance", "Reproduced", "Note"]
+_CLAIM_HEADER = ["Measure", "Model", "Paper", "Ours", "Agrees if", "Reproduced", "Note"]
 
 
 def with_quality(findings: Findings, data: Sequence[Data], warnings: Sequence[str]) -> Findings:
@@ -74,12 +75,15 @@ def compared(reproduction: Reproduction) -> Findings:
     rows = [_claim_row(claim) for claim in claims]
 
     def draw(report: Report) -> None:
-        report.paragraph(reproduction.method)
-        report.table(_CLAIM_HEADER, rows)
+        named = ([measure_named(name, reproduction.measures).term, *rest] for name, *rest in rows)
+        report.table("The paper's figures beside ours", _CLAIM_HEADER, named)
         reproduction.draw(report)
+        report.heading("Methods")
+        report.paragraph(reproduction.method)
 
     facts = [
         {key: getattr(it, key) for key in ("measure", "model", "paper", "ours", "tolerance")}
+        | {"rule": "above" if it.is_floor else "within", "accepted": it.accepted}
         | {"reproduced": it.reproduced, "note": row[-1]}
         for it, row in zip(claims, rows, strict=True)
     ]
@@ -89,9 +93,13 @@ def compared(reproduction: Reproduction) -> Findings:
 
 
 def _claim_row(claim: Claim) -> list[str]:
-    figures = (number(value) for value in (claim.paper, claim.ours, claim.tolerance))
+    low, high = map(number, claim.accepted)
+    paper, accepted = number(claim.paper), low if low == high else f"{low} to {high}"
+    if claim.is_floor:
+        paper, accepted = f"above {paper}", f"above {low}"
     note = claim.note if claim.reproduced else claim.known_miss or claim.note
-    return [claim.measure, claim.model, *figures, "yes" if claim.reproduced else "NO", note]
+    verdict = "yes" if claim.reproduced else "NO"
+    return [claim.measure, claim.model, paper, number(claim.ours), accepted, verdict, note]
 
 
 def _shown(value: object) -> str:

@@ -34,10 +34,14 @@ _LABELS = {
     "frames": "Frames shown",
     "frames_dropped": "Frames dropped",
 }
+_TROUBLES = [key for key in _LABELS if key.startswith("trials_")]
+_TROUBLES += ["gaps", "inputs_lost", "presses_late"]
+_SESSIONS_PER_TABLE = 8  # so many columns fit on a page
 _ON_TIME_REFRESHES = 2.5  # up to one to wait for, one to draw in, and a margin
 
 
 def quality(data: Data) -> dict[str, float]:
+    """Counts of a session's troubles, and its timing. NaN is what was not measured."""
     trials, gaps, inputs, events = (data.tables[n] for n in ("trials", "gaps", "inputs", "events"))
     people = inputs[~inputs["sham"] & (inputs["kind"] == "human")]
     errors_s = pd.concat(
@@ -83,13 +87,22 @@ def readable(measured: Mapping[str, float]) -> list[tuple[str, str]]:
 
 def draw_quality(report: Report, sessions: Sequence[Data]) -> None:
     report.heading("Data quality")
+    measured = {data.name: quality(data) for data in sessions}
+    known = [key for key in _LABELS if not all(math.isnan(it[key]) for it in measured.values())]
+    troubles = [key for key in known if key in _TROUBLES]
+    absent = [key for key in troubles if not any(it[key] > 0 for it in measured.values())]
+    if absent == troubles:
+        report.paragraph("No input was lost or late, and no trial was disturbed.")
     report.paragraph(
-        "Clock error and latency are those of people's inputs; a dash means not measured. A frame "
-        f"counts as dropped if it was shown over {_ON_TIME_REFRESHES} refreshes after it was sent."
+        "The table omits troubles that did not occur, and times that were not measured. Clock "
+        "error and latency are those of people's inputs. A frame counts as dropped if it was "
+        f"shown over {_ON_TIME_REFRESHES} refreshes after it was sent."
     )
-    measured = [quality(data) for data in sessions]
-    rows = ([label, *(number(it[key]) for it in measured)] for key, label in _LABELS.items())
-    report.table(["", *(data.name for data in sessions)], rows)
+    names, shown = list(measured), [key for key in known if key not in absent]
+    for first in range(0, len(names), _SESSIONS_PER_TABLE):
+        part = names[first : first + _SESSIONS_PER_TABLE]
+        rows = ([_LABELS[key], *(number(measured[name][key]) for name in part)] for key in shown)
+        report.table("Each session's quality", ["", *part], rows)
     gaps = [
         [data.name, number(gap["from_s"], ".3f"), number(gap["to_s"], ".3f"), *_about(gap)]
         for data in sessions
@@ -101,9 +114,10 @@ def draw_quality(report: Report, sessions: Sequence[Data]) -> None:
         for time_s, text in data.tables["notes"].itertuples(index=False)
     ]
     if notes:
-        report.table(["Note in", "At (s)", ""], notes)
+        report.table("The operator's notes", ["Session", "At (s)", "Note"], notes)
     if gaps:
-        report.table(["Gap in", "From (s)", "To (s)", "Source", "Cause", "Lost"], gaps)
+        header = ["Session", "From (s)", "To (s)", "Source", "Cause", "Lost"]
+        report.table("Gaps: times in which inputs may have been lost", header, gaps)
 
 
 def _about(gap: pd.Series) -> list[str]:

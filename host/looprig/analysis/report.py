@@ -5,9 +5,12 @@ import io
 import logging
 import math
 import re
+import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
 
 from looprig.analysis.intervals import Estimate
 
@@ -27,14 +30,29 @@ _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #1b1f27; max-width: 64rem; margin: 2rem auto;
   padding: 0 1rem; }
 h1 { margin-bottom: 0; } h2 { margin-top: 2.2rem; }
-.lead { font-size: 1.25rem; }
+p { max-width: 48rem; } .lead { font-size: 1.25rem; }
+.lacking { border-left: 3px solid #e69f00; padding-left: 0.8rem; }
 table { border-collapse: collapse; font-size: 0.9rem; font-variant-numeric: tabular-nums; }
+caption { text-align: left; font-weight: 600; padding-bottom: 0.4rem; min-width: 24rem; }
 th, td { padding: 0.25rem 0.6rem; border-bottom: 1px solid #dde1e8; text-align: left;
-  white-space: pre-wrap; }
-td.number { white-space: nowrap; }
-div { overflow-x: auto; margin: 1rem 0; }
-img { max-width: 100%; } figure { margin: 1rem 0; } figcaption { color: #555d6b; }
+  vertical-align: top; white-space: pre-wrap; overflow-wrap: break-word; }
+td span { white-space: nowrap; }
+small { display: block; color: #555d6b; max-width: 28rem; }
+div { overflow-x: auto; margin: 1.4rem 0; }
+img { max-width: 100%; } figure { margin: 1.4rem 0; } figcaption { color: #555d6b; }
+@media print {
+  body { font-size: 10pt; max-width: none; margin: 0; padding: 0; }
+  table { font-size: 8pt; } th, td { padding: 0.15rem 0.3rem; } div { overflow: visible; }
+  figure, tr { break-inside: avoid; } h2, caption { break-after: avoid; }
+}
 """
+
+
+class Term(NamedTuple):
+    """A table's cell with a name, and below it a line that defines it."""
+
+    label: str
+    definition: str
 
 
 def number(value: float | None, form: str = ".3g") -> str:
@@ -91,6 +109,8 @@ def literal(text: str) -> str:
 
 
 class Report:
+    """A page that grows by one part at each call. `lead` says what was found."""
+
     def __init__(self, title: str, lead: str) -> None:
         self._title = escape(title)
         self._parts = [f"<h1>{self._title}</h1>", f'<p class="lead">{escape(lead)}</p>']
@@ -101,16 +121,32 @@ class Report:
     def paragraph(self, text: str) -> None:
         self._parts.append(f"<p>{escape(text)}</p>")
 
-    def table(self, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-        def cell(text: str) -> str:
-            kind = ' class="number"' if _NUMBERS.fullmatch(text) else ""
-            return f"<td{kind}>{escape(text)}</td>"
+    def too_little(self, what: str, needs: str) -> None:
+        """Stands in the place of a number or a figure."""
+        text = f"Too little data for: {what}. That needs {needs}."
+        self._parts.append(f'<p class="lacking">{escape(text)}</p>')
 
-        lines = ["".join(f"<th>{escape(name)}</th>" for name in header)]
-        lines += ["".join(map(cell, row)) for row in rows]
-        self._parts.append(f"<div><table><tr>{'</tr><tr>'.join(lines)}</tr></table></div>")
+    def table(
+        self, caption: str, header: Sequence[str], rows: Iterable[Sequence[Term | str]]
+    ) -> None:
+        head = "".join(f"<th>{escape(name)}</th>" for name in header) if any(header) else ""
+        body = "".join(f"<tr>{''.join(map(_cell, row))}</tr>" for row in rows)
+        self._parts.append(
+            f"<div><table><caption>{escape(caption)}</caption>"
+            f"<thead><tr>{head}</tr></thead>{body}</table></div>"
+        )
 
-    def figure(self, figure: "Figure", caption: str) -> None:
+    def figure(self, figure: "Figure", caption: str, needs: str = "a longer session") -> None:
+        """A panel that has nothing to show says what it `needs`, in place of its empty axes."""
+        empty = [ax for ax in figure.axes if not _shows_data(ax)]
+        if len(empty) == len(figure.axes):
+            self.too_little(caption.split(". ")[0].rstrip("."), needs)
+            return
+        for ax in empty:
+            words = textwrap.fill(f"Too little data for this plot. It needs {needs}.", 36)
+            ax.clear()
+            ax.set_axis_off()
+            ax.text(0.5, 0.5, literal(words), ha="center", va="center", color=GREY)
         image = io.BytesIO()
         figure.savefig(image, format="png", dpi=150)
         source, text = _data_address("image/png", image.getvalue()), escape(caption)
@@ -126,10 +162,30 @@ class Report:
         )
 
     def html(self) -> bytes:
-        head = f'<meta charset="utf-8"><title>{self._title}</title><style>{_STYLE}</style>'
+        head = '<meta charset="utf-8"><meta name="viewport" content="width=device-width">'
+        head += f"<title>{self._title}</title><style>{_STYLE}</style>"
         return "\n".join(['<!doctype html><html lang="en">', head, *self._parts]).encode(
             errors="backslashreplace"
         )
+
+
+def _cell(content: Term | str) -> str:
+    """A line may break between a number and its interval, but inside neither."""
+    if isinstance(content, Term):
+        return f"<td>{escape(content.label)}<small>{escape(content.definition)}</small></td>"
+    if _NUMBERS.fullmatch(content):
+        parts = re.split(r" (?=\[)", content)
+        return f"<td>{' '.join(f'<span>{part}</span>' for part in parts)}</td>"
+    return f"<td>{escape(content)}</td>"
+
+
+def _shows_data(ax: Any) -> bool:
+    """A line across the whole panel, such as that of chance, is no data."""
+    points = [line.get_xydata() for line in ax.lines if line.get_transform() == ax.transData]
+    points += (np.ma.filled(marks.get_offsets(), np.nan) for marks in ax.collections)
+    pixels = (np.ma.filled(image.get_array().astype(float), np.nan) for image in ax.images)
+    has_points = any(np.isfinite(xy).all(axis=1).any() for xy in points)
+    return has_points or bool(ax.patches) or any(np.isfinite(values).any() for values in pixels)
 
 
 def _data_address(media_type: str, content: bytes) -> str:

@@ -1,5 +1,6 @@
 """What a task can offer beyond play: measures, reports, fits and a reproduction of its paper."""
 
+import math
 import pkgutil
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -10,7 +11,7 @@ import pandas as pd
 
 from looprig.analysis.data import Data
 from looprig.analysis.exclusions import USUAL_FLAGS, Rule
-from looprig.analysis.intervals import Bounds
+from looprig.analysis.measures import Measures
 from looprig.analysis.report import Report
 from looprig.analysis.workers import Workers
 from looprig.engine.task import Settings
@@ -70,10 +71,16 @@ class Claim:
     is_floor: bool = False  # the paper says only that it is above its value
 
     @property
-    def reproduced(self) -> bool:
+    def accepted(self) -> tuple[float, float]:
+        """The values of ours that would agree with the paper."""
         if self.is_floor:
-            return bool(self.ours > self.paper + self.tolerance)
-        return bool(abs(self.ours - self.paper) <= self.tolerance)
+            return self.paper + self.tolerance, math.inf
+        return self.paper - self.tolerance, self.paper + self.tolerance
+
+    @property
+    def reproduced(self) -> bool:
+        low, high = self.accepted
+        return bool(self.ours > low if self.is_floor else low <= self.ours <= high)
 
 
 @dataclass(frozen=True)
@@ -81,6 +88,7 @@ class Reproduction:
     claims: Sequence[Claim]
     method: str
     draw: Callable[[Report], None]
+    measures: Measures = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -112,14 +120,20 @@ class Science:
     `read` makes data of a user's table, with the options of `analyze` or `fit`. `fit` takes some
     of `models`. `benchmark` is the content of the experiment file that `bench simulate` times,
     and `usual_length` has the settings that make it as long as a usual session.
-    `derive` gives more tables for a session's export, which `derived` declares. `bounds` are the
-    values that each measure can have. Trials with one of `flags` are left out unless the user says
-    otherwise, and those to which one of `rules` applies, always.
+    `derive` gives more tables for a session's export, which `derived` declares. `measures` says
+    what each of those of `summarize` and `analyze` is. Trials with one of `flags` are left out
+    unless the user says otherwise, and those to which one of `rules` applies, always. `analyze`
+    also gets a session whose trials are all left out, if a reason among `still_reported` is why.
+    `title`, `paper` and `method` are for a report's heading and its methods.
     """
 
     summarize: Callable[[Data], Mapping[str, float]]
     analyze: Callable[[Sequence[Data], Any, Workers], Findings]
-    bounds: Callable[[Data], Bounds]
+    measures: Callable[[Data], Measures]
+    title: str = ""
+    paper: str = ""
+    method: str = ""
+    still_reported: tuple[str, ...] = ()
     flags: tuple[str, ...] = USUAL_FLAGS
     rules: tuple[Rule, ...] = ()
     derived: Mapping[str, Table] = field(default_factory=dict)
@@ -133,8 +147,8 @@ class Science:
     usual_length: Mapping[str, int] = field(default_factory=dict)
     races: Callable[[], Sequence[Race]] = tuple
 
-    def bounds_of(self, sessions: Sequence[Data]) -> Bounds:
-        return {name: ends for data in sessions for name, ends in self.bounds(data).items()}
+    def measures_of(self, sessions: Sequence[Data]) -> Measures:
+        return {name: it for data in sessions for name, it in self.measures(data).items()}
 
 
 def science_of(paradigm: Paradigm | None) -> Science:

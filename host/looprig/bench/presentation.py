@@ -43,7 +43,7 @@ def facts(result: Result) -> list[list[str]]:
 def html(result: Result) -> bytes:
     report = Report(f"looprig bench {result.benchmark}", result.headline)
     header, *body = rows(result)
-    report.table(header, body)
+    report.table("Timings", header, body)
     if _has_baselines(result):
         report.paragraph(
             "A ratio is ours to the baseline's in one round; the median of the rounds."
@@ -64,8 +64,7 @@ def html(result: Result) -> bytes:
                 ax.legend(**_LEGEND_ABOVE)
         report.figure(figure, caption)
 
-    report.heading("The rig")
-    report.table(["", ""], facts(result))
+    report.table("The rig", ["", ""], facts(result))
     report.heading("For a paper's methods")
     report.paragraph(result.methods)
     report.heading("Raw samples")

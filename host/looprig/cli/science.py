@@ -65,19 +65,26 @@ def analyze(
 ) -> None:
     """Measure one session, or compare several."""
     task, science, files, options = _read_words(context, words or [], task, wants_help)
-    from looprig.analysis.conditions import with_conditions
+    from looprig.analysis.answers import with_closing_answers
     from looprig.analysis.presentation import with_quality
+    from looprig.analysis.study_findings import with_conditions
     from looprig.cohort.choices import Choices
+    from looprig.cohort.methods import with_methods
     from looprig.cohort.presentation import with_cohort
 
     sources = (code for header in files.sessions.values() for code in header.sources.values())
     if context.params["task"] is None and any("def measures(" in code for code in sources):
         warn([f"for the task's own measures, add --task {task} in the folder of its code"])
     chosen = Choices.parse(task, may_differ, keep, codes)
-    with _presenting(task, html, as_json) as present, _workers(cores, scheduler) as workers:
-        data, account = _gather(files, chosen, science, options, workers)
-        findings = with_conditions(science.analyze(data, options, workers), data, science, measure)
-        present(with_cohort(with_quality(findings, data, account.warnings), account))
+    title = science.title or task
+    with _presenting(task, title, html, as_json) as present, _workers(cores, scheduler) as workers:
+        data, account = _gather(files, chosen, science, options, workers, science.still_reported)
+        findings = science.analyze(data, options, workers)
+        findings = with_conditions(findings, data, science, measure)
+        findings = with_closing_answers(findings, data)
+        findings = with_quality(findings, data, account.warnings)
+        findings = with_cohort(findings, account)
+        present(with_methods(findings, task, science, data, account))
 
 
 @app.command(**_OPEN)
@@ -151,7 +158,8 @@ def reproduce(
     from looprig.offline.rehearse import rehearse
 
     assert science.reproduce
-    with _presenting(task, html, as_json) as present, _workers(cores, scheduler) as workers:
+    title = f"{science.title}, beside its paper"
+    with _presenting(task, title, html, as_json) as present, _workers(cores, scheduler) as workers:
         reproduction = science.reproduce(rehearse, options, workers)
         present(compared(reproduction))
     if missed := [it for it in reproduction.claims if not it.reproduced and not it.known_miss]:
@@ -220,7 +228,12 @@ def _read_words(
 
 
 def _gather(
-    files: "Files", chosen: "Choices", science: "Science", options: object, workers: "Workers"
+    files: "Files",
+    chosen: "Choices",
+    science: "Science",
+    options: object,
+    workers: "Workers",
+    still_reported: Sequence[str] = (),
 ) -> tuple[list["Data"], "Account"]:
     """Says what is damaged and what is left out, also if nothing remains."""
     from looprig.cohort.account import Account
@@ -229,7 +242,8 @@ def _gather(
 
     selection, account = Selection.of(files, chosen), Account()
     try:
-        return gather_data(selection, chosen, science, options, workers, account), account
+        data = gather_data(selection, chosen, science, options, workers, account, still_reported)
+        return data, account
     finally:
         warn([*account.warnings, *account.omissions()])
 
@@ -246,13 +260,13 @@ def _workers(cores: int | None, scheduler: str | None) -> "Workers":
 
 @contextmanager
 def _presenting(
-    task: str, html: Path | None, as_json: bool
+    task: str, title: str, html: Path | None, as_json: bool
 ) -> Iterator[Callable[["Findings"], None]]:
     from looprig.analysis.report import Report
 
     def present(findings: "Findings") -> None:
         if file:
-            page = Report(f"looprig: {task}", findings.lead)
+            page = Report(f"Results of {title}", findings.lead)
             findings.draw(page)
             file.write(page.html())
             file.flush()

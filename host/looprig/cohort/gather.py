@@ -1,7 +1,7 @@
 """Gives an analysis or an export the sessions of a cohort, and accounts for every trial."""
 
 import filecmp
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -33,15 +33,17 @@ def gather_data(
     options: object,
     workers: Workers,
     account: Account,
+    still_reported: Collection[str] = (),
 ) -> list[Data]:
-    """The sessions that have a trial that counts, and the users' tables."""
+    """The users' tables, and the sessions with a trial that counts or is `still_reported`."""
     _account_for_left_out(selection, account)
     members, found = selection.members, list[Data]()
     sessions = workers.map(load_member, members, "Reading")
     for member, session, differing in zip(members, sessions, differences(members), strict=True):
         screening = screen(member, session, science, choices.keep)
         account.add_session(member.name, member, session, screening, differing)
-        if screening.data.is_used.any():
+        is_reported = any(rule and rule.reason in still_reported for rule in screening.rules)
+        if screening.data.is_used.any() or is_reported:
             found.append(screening.for_analysis)
     found += one_for_each_person(_read_tables(selection.tables, science, options, account), found)
     if not found:

@@ -95,7 +95,7 @@ def screen(member: Member, session: Session, science: Science, keep: Collection[
 def _range_rule(science: Science, name: str, low: float, high: float) -> Rule:
     def applies(data: Data) -> bool:
         measures = science.summarize(data.without_practice())
-        if name not in measures and name not in science.bounds(data):
+        if name not in measures and name not in science.measures(data):
             cure = f"--keep {OUT_OF_RANGE} goes on without the ranges; {choices(name, measures)}"
             raise InputError(f"{data.name}: exclusions.measures: the task has no {name!r}; {cure}")
         value = measures.get(name, math.nan)

@@ -31,12 +31,12 @@ def cohort_facts(account: Account) -> dict[str, Any]:
 
 def with_cohort(findings: Findings, account: Account) -> Findings:
     def draw(report: Report) -> None:
-        report.paragraph(account.summary())
         findings.draw(report)
         tables = account.tables()
         report.heading("Sessions")
         _draw_sessions(report, tables["sessions"])
         report.heading("Exclusions")
+        report.paragraph(account.summary())
         _draw_exclusions(report, tables["exclusions"])
 
     facts = {**findings.facts, "cohort": cohort_facts(account)}
@@ -49,13 +49,12 @@ def _draw_sessions(report: Report, sessions: pd.DataFrame) -> None:
     if differing:
         report.paragraph("The last columns are all that the sessions differ in.")
     rows = (["" if cell is None else str(cell) for cell in row] for row in rows_of(sessions[names]))
-    report.table([_SHOWN.get(name, name) for name in names], rows)
+    report.table("The sessions and their trials", [_SHOWN.get(name, name) for name in names], rows)
 
 
 def _draw_exclusions(report: Report, exclusions: pd.DataFrame) -> None:
     """The trials that one session has lost for one reason share a row."""
     if exclusions.empty:
-        report.paragraph("Nothing was left out.")
         return
     rows: list[list[str]] = []
     for _, alike in exclusions.groupby(["file", "level", "why"], sort=False):
@@ -64,7 +63,7 @@ def _draw_exclusions(report: Report, exclusions: pd.DataFrame) -> None:
         rows.append(
             [first["file"], first["level"], str(alike["trials"].sum()), attempts, first["why"]]
         )
-    report.table(["File", "Left out", "Trials", "Attempts", "Why"], rows)
+    report.table("What was left out", ["File", "Left out", "Trials", "Attempts", "Why"], rows)
 
 
 def _ranges(numbers: list[int]) -> str:

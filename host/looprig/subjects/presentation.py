@@ -51,8 +51,7 @@ def as_report(history: History) -> Report:
         _plot_days(report, history.days)
     for title, rows in _sections(history):
         if len(rows) > 1:
-            report.heading(title)
-            report.table(rows[0], rows[1:])
+            report.table(title, rows[0], rows[1:])
     return report
 
 

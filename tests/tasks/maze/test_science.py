@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from looprig.errors import InputError
 from looprig.offline.rehearse import rehearse
 from looprig.tasks.maze import episodes, gaze, habits
 from looprig.tasks.maze.analysis import derive
+from looprig.tasks.maze.change_points import best_cuts
 from looprig.tasks.maze.items import Items
 from looprig.tasks.maze.labels import labelled
 from looprig.tasks.maze.layout import maze_of, maze_text
@@ -229,3 +231,13 @@ def test_strategies_planted_on_real_situations_are_recovered_as_by_the_prototype
         choices = (values + random.gumbel(size=values.shape)).argmax(1).astype(np.int32)
         hits += list(labelled(dynamic(it, choices)) == np.array(STRATEGIES)[planted])
     assert np.mean(hits) == pytest.approx(0.74, abs=0.03)
+
+
+def test_change_points_are_the_best_of_all_that_could_be_tried():
+    series = np.random.default_rng(0).normal(size=(9, 3))
+
+    def spread(cuts):
+        return sum(((part - part.mean(0)) ** 2).sum() for part in np.split(series, cuts))
+
+    tried = [list(min(combinations(range(1, 9), count), key=spread)) for count in range(5)]
+    assert best_cuts(series, 4) == tried

@@ -1,14 +1,16 @@
 """Analyses play in the maze, player by player."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from looprig.analysis.data import Data
-from looprig.analysis.intervals import mean_across, mean_of_known
+from looprig.analysis.intervals import Estimate, mean_across, mean_of_known
+from looprig.analysis.measures import Measure, counted, draw_measures, measure_named
 from looprig.analysis.report import Report, number
 from looprig.analysis.science import Findings
 from looprig.analysis.workers import Workers
@@ -20,24 +22,26 @@ from looprig.tasks.maze import episodes, figures, gaze, habits
 from looprig.tasks.maze.agents import PARAMETERS, Planted, Rule, Static
 from looprig.tasks.maze.fitting import dynamic_fit
 from looprig.tasks.maze.labels import LABELS, labelled, reported, runs
+from looprig.tasks.maze.measures import COUNTS, SCORES
 from looprig.tasks.maze.recording import Recording
 from looprig.tasks.maze.scoring import evaluate
 from looprig.tasks.maze.sources import TableOptions, players, session_rounds
 from looprig.tasks.maze.weights import dynamic
 
-_SCORES = {
-    "accuracy_held_out": "Dynamic, on held-out steps",
-    "accuracy_held_out_blocks": "Dynamic, on held-out blocks of five",
-    "accuracy_forecast": "Forecast from the last ten moves",
-    "accuracy_static": "Static, on held-out rounds",
-    "accuracy_heading": "Static with the heading, on held-out rounds",
-    "accuracy_in_sample": "Dynamic, in sample: the paper's score, which flatters",
-    "accuracy_null": "The same, on choices redrawn from the static model",
-    "null_gain": "What the dynamic model gains there, from nothing",
-}
 _SHOWN_ROUNDS, _SHOWN_PLAYERS = 3, 6
-BOUNDS = dict.fromkeys(("cleared", *(f"share_{label}" for label in LABELS)), (0.0, 1.0))
-BOUNDS |= dict.fromkeys(("drops_per_round", "rounds", "round_s"), (0, math.inf))
+_LEAST_STEPS = 200  # for a report's scores and shares
+_TERMS = (
+    "The model weighs six strategies at each step. In the dynamic model the weights change within "
+    "a round, and in the static one they never do. A step's label is the strategy that leads."
+)
+_COLUMNS = {"pellet_from_start_less_from_player": Measure("Extra way to a pellet after a restart")}
+_KINDS = {
+    "planned": "With a hunt",
+    "accidental": "Without a hunt",
+    "suicide": "While hunting",
+    "failed_evasion": "While evading",
+    "other": "Otherwise",
+}
 TRUE_WEIGHTS = Table(
     "The weights that a model player had at a step",
     (
@@ -83,6 +87,8 @@ def _weights(agent: Rule | Planted | Static, it: Recording) -> list[dict[str, fl
 
 
 class Player:
+    """One player's rounds, with the dynamic model's fit and all that follows from its labels."""
+
     def __init__(self, name: str, rounds: Sequence[Recording], workers: Workers) -> None:
         evaluation = evaluate(rounds, workers)
         self.name, self.rounds, self.weights = name, rounds, evaluation.weights
@@ -101,6 +107,10 @@ class Player:
         )
 
     @property
+    def is_short(self) -> bool:
+        return sum(map(len, self.rounds)) < _LEAST_STEPS
+
+    @property
     def largest_weights(self) -> np.ndarray:
         return np.sort(reported(np.concatenate(self.weights)))[:, :-4:-1].mean(0)
 
@@ -112,6 +122,7 @@ class Player:
             "largest_weights": self.largest_weights,
             "label_run_steps": self.label_run_steps,
             "labels": self.shares,
+            "ghosts_eaten": sum(it.ghosts_eaten for it in self.rounds),
             "planned_attacks": kinds.count("planned"),
             "accidental_attacks": kinds.count("accidental"),
             "suicides": kinds.count("suicide"),
@@ -130,20 +141,18 @@ class Player:
         longest = sorted(range(len(self.rounds)), key=lambda n: -len(self.rounds[n]))
         for index in sorted(longest[:_SHOWN_ROUNDS]):
             figures.draw_round(report, self.rounds[index], self.weights[index])
+        if self.is_short:
+            needs = f"{_LEAST_STEPS} steps, which is about 90 s of play"
+            report.too_little("which strategy leads when", needs)
+            return
         figures.draw_labels(report, self.shares)
         figures.draw_basics(report, *self.basics)
-        report.heading(f"{self.name}: attacks and deaths")
-        report.paragraph(
-            "An attack is planned if eight of the ten steps after an energizer are approach. A "
-            "death is a suicide if the last ten are, and a failed evasion if they evade. Means are "
-            "in tiles."
+        _draw_kinds(
+            report, "Energizers: mean distances when the run to one began (tiles)", self.attacks
         )
-        for rows in (
-            self.attacks,
-            self.deaths,
-            ({"kind": "global run", **it} for it in self.detours),
-        ):
-            _draw_kinds(report, rows)
+        _draw_kinds(report, "Deaths: mean distances when the last label began (tiles)", self.deaths)
+        detours = ({"kind": "Runs to far dots", **it} for it in self.detours)
+        _draw_kinds(report, "Detours: the mean excess over the shortest way", detours)
         if self.fixations or self.pupil:
             report.heading(f"{self.name}: eyes")
         if self.fixations:
@@ -153,59 +162,106 @@ class Player:
                 for name in ("ghosts_in_approach", "energizers_in_energizer")
             )
             rows = (
-                [name, *(number(float(it[key])) for key in ("during", "otherwise", "p"))]
+                [
+                    name.replace("_", " "),
+                    *(number(float(it[key])) for key in ("during", "otherwise", "p")),
+                ]
                 for name, it in effects
             )
-            report.table(["Share of time on", "During", "Otherwise", "p"], rows)
+            report.table(
+                "The share of time that the eyes spend on a thing",
+                ["Thing and label", "During", "Otherwise", "p"],
+                rows,
+            )
         if self.pupil:
             figures.draw_pupil(report, self.pupil)
 
 
 def analyze(sources: Sequence[Data], options: TableOptions, workers: Workers) -> Findings:
-    everyone = [Player(name, rounds, workers) for name, rounds in players(sources, options).items()]
-    each = [player.facts() for player in everyone]
-    counted = (
-        "rounds",
-        "steps",
-        "planned_attacks",
-        "accidental_attacks",
-        "suicides",
-        "failed_evasions",
-    )
-    labels = _SCORES | {name: name.replace("_", " ").capitalize() for name in counted}
-    table = [[label, *(number(it[key]) for it in each)] for key, label in labels.items()]
-    header = ["", *(player.name for player in everyone)]
+    """Fits each player's rounds of the full game, and counts those of the training."""
+    played = players([data for data in sources if data.is_used.any()], options)
+    everyone = [Player(name, rounds, workers) for name, rounds in played.items()]
+    each, lessons = {it.name: it.facts() for it in everyone}, _lessons(sources)
     means = mean_across([player.fit.scores for player in everyone], {})
+    rows = [[it.player, it.lesson, str(it.rounds), str(it.cleared)] for it in lessons]
+    training = [["Player", "Lesson", "Rounds", "Cleared"], *rows]
+
+    def columns(names: Iterable[str], who: Iterable[Player]) -> dict[str, dict[str, Estimate]]:
+        return {it.name: {name: Estimate(each[it.name][name]) for name in names} for it in who}
 
     def draw(report: Report) -> None:
-        report.table(header, table)
+        if lessons:
+            report.table("The training", training[0], training[1:])
+        if not everyone:
+            report.too_little("the strategies", "rounds of the full game, after the training")
+            return
+        report.paragraph(_TERMS)
+        draw_measures(report, "The play", columns(COUNTS, everyone), COUNTS)
+        long_enough = [player for player in everyone if not player.is_short]
+        draw_measures(
+            report, "How well the moves are predicted", columns(SCORES, long_enough), SCORES
+        )
         for player in everyone[:_SHOWN_PLAYERS]:
             player.draw(report)
 
-    facts = each[0] if len(each) == 1 else {name: it.value for name, it in means.items()}
-    facts = facts | {
-        "participants": [
-            {"participant": name, **it} for name, it in zip(header[1:], each, strict=True)
-        ]
-    }
+    facts: dict[str, Any] = {name: mean.value for name, mean in means.items()}
+    if len(each) == 1:
+        (facts,) = map(dict, each.values())
+    facts["participants"] = [{"participant": name, **it} for name, it in each.items()]
+    facts["training"] = [lesson._asdict() for lesson in lessons]
+    table = [["", *each]] + [
+        [measure.label, *(number(it[name]) for it in each.values())]
+        for name, measure in (SCORES | COUNTS).items()
+    ]
+    tables = [*([training] if lessons else []), *([table] if everyone else [])]
+    return Findings(facts, _lead(everyone, means, lessons), "\n\n".join(map(aligned, tables)), draw)
+
+
+class _Lesson(NamedTuple):
+    player: str
+    lesson: str
+    rounds: int
+    cleared: int
+
+
+def _lessons(sources: Sequence[Data]) -> list[_Lesson]:
+    results: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for data in (it for it in sources if it.experiment):
+        for trial in data.trials.dropna(subset=["lesson", "result"]).to_dict("records"):
+            results[data.person, trial["lesson"]].append(trial["result"])
+    return [_Lesson(*key, len(it), it.count("cleared")) for key, it in results.items()]
+
+
+def _lead(
+    everyone: Sequence[Player], means: Mapping[str, Estimate], lessons: Sequence[_Lesson]
+) -> str:
+    if not everyone:
+        rounds = counted(sum(it.rounds for it in lessons), "round")
+        return f"Of {rounds} of training, {sum(it.cleared for it in lessons)} were cleared."
+    if all(player.is_short for player in everyone):
+        steps = counted(sum(len(it) for player in everyone for it in player.rounds), "step")
+        return f"The play had {steps}, which is too few to tell strategies apart."
     held_out, static, heading = (
-        number(means[f"accuracy_{it}"].value, ".1%") for it in ("held_out", "static", "heading")
+        means[f"accuracy_{name}"].value for name in ("held_out", "static", "heading")
     )
-    lead = (
-        f"The dynamic model predicts {held_out} of held-out moves. The static one predicts "
-        f"{static}, and {heading} if it also knows the heading."
+    lead = f"A model whose strategies change predicts {held_out:.1%} of held-out moves."
+    if math.isnan(static):
+        return lead
+    return (
+        f"{lead} One with a fixed mixture predicts {static:.1%}, and {heading:.1%} if it also "
+        "knows the last move."
     )
-    return Findings(facts, lead, aligned([header, *table]), draw)
 
 
-def _draw_kinds(report: Report, rows: Iterable[Mapping[str, Any]]) -> None:
+def _draw_kinds(report: Report, caption: str, rows: Iterable[Mapping[str, Any]]) -> None:
+    """A row for each kind of event, with its count and its means."""
     table = pd.DataFrame(list(rows)).drop(columns=["day", "game", "round", "step"], errors="ignore")
-    if len(table):
-        means = table.groupby("kind").mean()
-        lines = (
-            [str(kind), str((table["kind"] == kind).sum()), *map(number, row)]
-            for kind, row in means.iterrows()
-        )
-        report.table(
-            ["", "Count", *(str(it).replace("_", " ").capitalize() for it in means)], lines
-        )
+    if table.empty:
+        return
+    means, counts = table.groupby("kind").mean(), table["kind"].value_counts()
+    header = ["", "Count", *(measure_named(str(name), _COLUMNS).label for name in means)]
+    lines = (
+        [_KINDS.get(str(kind), str(kind)), str(counts[str(kind)]), *map(number, row)]
+        for kind, row in means.iterrows()
+    )
+    report.table(caption, header, lines)

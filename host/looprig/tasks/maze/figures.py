@@ -10,6 +10,7 @@ from looprig.analysis.report import COLOURS, GREY, Report, legend, panels, pen
 from looprig.core.maze import ENERGIZER, PELLET, STRATEGIES
 from looprig.tasks.maze.gaze import THINGS
 from looprig.tasks.maze.labels import LABELS, labelled, reported
+from looprig.tasks.maze.measures import STRATEGY_NAMES
 from looprig.tasks.maze.recording import Recording
 
 _COLOURS = dict(zip(LABELS, (*COLOURS[:6], "#bbbbbb"), strict=True))
@@ -45,10 +46,12 @@ def draw_round(report: Report, it: Recording, weights: np.ndarray) -> None:
         course.plot(steps, np.full(len(steps), 1.07), f"k{mark}", label=name)
     course.set(xlabel="Step", ylabel="Weight", ylim=(-0.03, 1.25), yticks=(0, 0.5, 1))
     course.legend(frameon=False, ncols=2, loc="upper right", fontsize=8)
-    legend(figure, STRATEGIES)
-    name = ", ".join(f"{key} {value}" for key, value in it.label.items())
+    legend(figure, [STRATEGY_NAMES[name] for name in STRATEGIES])
+    name = "Round {round} of game {game} in {day}".format(**it.label)
     report.figure(
-        figure, f"The round of {name}: the path from the square, by label (grey is vague)."
+        figure,
+        f"{name}. Left: the path from the square, in the colour of the leading strategy; in grey, "
+        "none leads clearly. Right: the strategies' weights.",
     )
 
 
@@ -58,8 +61,14 @@ def draw_labels(report: Report, shares: Mapping[str, Mapping[str, Mapping[str, f
         bottom = np.zeros(len(shares[key]))
         for label in LABELS:
             heights = [it[label] for it in shares[key].values()]
-            looks = {"color": _COLOURS[label], "hatch": _HATCHES[label], "label": label}
-            ax.bar([*shares[key]], heights, bottom=bottom, **looks)
+            looks = {
+                "color": _COLOURS[label],
+                "hatch": _HATCHES[label],
+                "label": STRATEGY_NAMES[label],
+            }
+            ax.bar(
+                [name.replace("_", "\n") for name in shares[key]], heights, bottom=bottom, **looks
+            )
             bottom += heights
         ax.set(xlabel=title, ylabel="Share of steps")
     _name_bars(figure, axes[0])

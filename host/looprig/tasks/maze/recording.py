@@ -137,6 +137,10 @@ class Recording:
         return np.flatnonzero((np.diff((self.moods == DEAD).astype(int), axis=0) > 0).any(1)) + 1
 
     @property
+    def ghosts_eaten(self) -> int:
+        return int((np.diff((self.moods == DEAD).astype(int), axis=0) > 0).sum())
+
+    @property
     def ends_in_death(self) -> bool:
         if self.was_caught is not None:
             return self.was_caught

@@ -7,12 +7,14 @@ import pandas as pd
 from pydantic import Field
 
 from looprig.analysis.data import Data
+from looprig.analysis.measures import Measure
 from looprig.analysis.science import Claim, Fit, Reproduction, Simulate
 from looprig.analysis.workers import Workers
 from looprig.core.maze import STRATEGIES
 from looprig.tasks.maze import fitting
 from looprig.tasks.maze.analysis import Player, derive
 from looprig.tasks.maze.fitting import weights_table
+from looprig.tasks.maze.measures import MEASURES
 from looprig.tasks.maze.sources import players, read
 
 # All steps, and then those early in a game, late in it, and near a scared ghost.
@@ -25,6 +27,35 @@ _ACCURACIES = {
 _SHARES = {"local": 0.43, "global": 0.19, "approach": 0.08, "energizer": 0.04, "vague": 0.14}
 _FAIR = ("held_out", "held_out_blocks", "forecast", "heading", "null")
 _OTHER_PLAY = "this is not the paper's play"
+
+_KINDS = {"in_sample": "in sample", "held_out": "held out"}
+_CONTEXTS = {
+    "all": "In all steps.",
+    "early": "Early in a game.",
+    "late": "Late in a game.",
+    "scared": "While the ghosts are scared.",
+}
+
+
+def _accuracy_name(kind: str, context: str) -> str:
+    return f"accuracy_{kind}" if context == "all" else f"accuracy_{kind}_{context}"
+
+
+_OF_THE_PAPER = {
+    "in_sample_gain": Measure("Gain in sample", "The dynamic model's score less the static one's."),
+    "planted_recovered": Measure(
+        "Planted strategies found", "The share of steps with the true label."
+    ),
+    **{
+        _accuracy_name(kind, context): Measure(f"Moves predicted, {how}", when)
+        for kind, how in _KINDS.items()
+        for context, when in _CONTEXTS.items()
+    },
+    **{
+        f"weight_{rank}": Measure(f"The {name} weight", "Its mean over the steps.")
+        for rank, name in enumerate(("largest", "second", "third"), 1)
+    },
+}
 
 
 class Options(fitting.Options):
@@ -63,7 +94,7 @@ def reproduce(simulate: Simulate, options: Options, workers: Workers) -> Reprodu
     claims = list(_claims(player, [player.fit, *rivals]))
     if not options.table:
         claims.append(_recovery(sources[0], player))
-    return Reproduction(claims, method, player.draw)
+    return Reproduction(claims, method, player.draw, MEASURES | _OF_THE_PAPER)
 
 
 def _recovery(data: Data, player: Player) -> Claim:
@@ -77,14 +108,14 @@ def _recovery(data: Data, player: Player) -> Claim:
 def _claims(player: Player, fits: list[Fit]) -> Iterator[Claim]:
     scores = player.fit.scores
     gain = scores["accuracy_in_sample"] - scores["accuracy_static"]
-    note = f"should be above 0; redrawn choices gain {scores['null_gain']:.3f}"
+    note = f"redrawn choices gain {scores['null_gain']:.3f}"
     yield Claim("in_sample_gain", "dynamic", 0, gain, 0, note=note, is_floor=True)
     for fit in fits:
         kind = "in_sample" if fit.model == "dynamic" else "held_out"
         for context, paper in zip(
             ("all", "early", "late", "scared"), _ACCURACIES[fit.model], strict=True
         ):
-            measure = f"accuracy_{kind}" + f"_{context}" * (context != "all")
+            measure = _accuracy_name(kind, context)
             yield Claim(
                 measure,
                 fit.model,

@@ -1,15 +1,22 @@
 """What the maze offers beyond play."""
 
 from looprig.analysis.science import Science
-from looprig.tasks.maze.analysis import BOUNDS, TRUE_WEIGHTS, analyze, derive, summarize
+from looprig.tasks.maze.analysis import TRUE_WEIGHTS, analyze, derive, summarize
 from looprig.tasks.maze.fitting import MODELS, fit
+from looprig.tasks.maze.measures import MEASURES
 from looprig.tasks.maze.reproduction import reproduce
 from looprig.tasks.maze.sources import RULES, read
 
 SCIENCE = Science(
     summarize=summarize,
     analyze=analyze,
-    bounds=lambda _: BOUNDS,
+    measures=lambda _: MEASURES,
+    title="the maze",
+    paper="Yang et al. (2022)",
+    method="The weights of six strategies were fitted to each round's moves by maximum likelihood, "
+    "in segments between change points. Unless stated, scores are of steps or rounds that were "
+    "hidden from the fit.",
+    still_reported=("training",),
     flags=("gap", "stand_in"),  # the moves of an unfinished or a skipped round are good
     rules=RULES,
     derive=derive,

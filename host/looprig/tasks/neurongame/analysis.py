@@ -13,6 +13,7 @@ from looprig.analysis.conditions import LEVEL, condition_means
 from looprig.analysis.data import Data
 from looprig.analysis.exclusions import Rule
 from looprig.analysis.intervals import Estimate, as_facts, mean_across, ratio
+from looprig.analysis.measures import counted, draw_measures
 from looprig.analysis.report import Report
 from looprig.analysis.science import Findings
 from looprig.analysis.units import shares_of_unit, unit_means
@@ -36,6 +37,13 @@ from looprig.tasks.neurongame.ticks import BIN_S, Play
 Estimates = Mapping[str, Estimate]
 _MOST_PORTRAITS = 4
 _MOST_COLUMNS = 6
+_LEAST_TRIALS = 10  # a batch of the paper's, for a report's figures
+_KINDS = {"human": "People", "agent": "Models"}
+_TERMS = (
+    "Time is cut into ticks: bins of {bin_ms:.4g} ms. A spike is a tick in which a player pressed. "
+    "A player's preferred angle is the mean direction of the target at their spikes, which the "
+    "paper calls the spike-triggered average (STA). In each batch, the directions are dealt anew."
+)
 _SEAT_COLUMNS = ("success_rate", "correct_response_rate", "press_rate", "learning_duration")
 
 
@@ -124,31 +132,24 @@ def analyze(sessions: Sequence[Data], options: Options, workers: Workers) -> Fin
     plays = [Play.of(data) for data in sessions]
     bin_s = _shortest_gap_s(plays) if options.bin_ms == "shortest" else options.bin_ms / 1000
     results = [Result.of(Run(play, bin_s)) for play in plays]
+    is_short = sum(len(play.trials) for play in plays) < _LEAST_TRIALS
     if len(results) == 1:
         overall, kinds, facts = results[0].profile.estimates, results[0].kinds, results[0].facts()
-        subject, units = f"{plays[0].name}, {len(plays[0].trials)} trials", "batches"
+        caption = "The session, with 99% intervals from its batches"
     else:
-        pairs = list(zip(sessions, results, strict=True))
-        overall = _across([(data, it.profile.estimates) for data, it in pairs])
-        found = {
-            kind: [(data, it.kinds[kind]) for data, it in pairs if kind in it.kinds]
-            for kind in ("human", "agent")
-        }
-        kinds = {kind: _across(groups) for kind, groups in found.items() if groups}
+        overall, kinds = _across_sessions(sessions, results)
         facts = as_facts(overall) | {"kinds": {kind: as_facts(it) for kind, it in kinds.items()}}
         facts["sessions"] = [it.facts() for it in results]
-        groups, units = len({data.unit for data in sessions}), "groups"
-        subject = f"The mean of {len(results)} sessions"
-        if groups < len(results):
-            subject += f" of {groups} group{'s' if groups > 1 else ''}"
+        groups = counted(len({data.unit for data in sessions}), "group")
+        caption = f"The mean of {len(results)} sessions of {groups}, with 99% intervals"
     columns = {"Group": overall}
     if len(kinds) > 1:
-        columns |= {f"{kind.title()} seats": estimates for kind, estimates in kinds.items()}
+        columns |= {_KINDS[kind]: estimates for kind, estimates in kinds.items()}
 
-    tables = {f"{subject}; resampling {units}:": _table(columns)}
+    tables = {caption: columns}
     if 1 < len(results) <= _MOST_COLUMNS:
-        each = _table({it.profile.name: it.profile.estimates for it in results})
-        tables = {"Each session; resampling its batches:": each, **tables}
+        each = {it.profile.name: it.profile.estimates for it in results}
+        tables["Each session, with 99% intervals from its batches"] = each
     profiles = [it.profile for it in results]
     conditions = _by_condition(sessions, profiles) if len(results) > 1 else []
     if conditions:
@@ -157,14 +158,17 @@ def analyze(sessions: Sequence[Data], options: Options, workers: Workers) -> Fin
         }
 
     def draw(report: Report) -> None:
-        for caption, (header, *rows) in tables.items():
-            report.paragraph(caption)
-            report.table(header, rows)
-        if conditions:
-            report.paragraph(
-                f"The figures show each condition's groups, with {1 - LEVEL:.0%} intervals."
-            )
-        draw_comparison(report, conditions or profiles)
+        report.paragraph(_TERMS.format(bin_ms=1000 * bin_s))
+        if is_short:
+            needs = f"at least {_LEAST_TRIALS} trials; the paper's groups played 400"
+            report.too_little("the measures of success, coordination and learning", needs)
+        else:
+            for caption, columns in tables.items():
+                draw_measures(report, caption, columns, MEASURES)
+            if conditions:
+                level = f"{1 - LEVEL:.0%}"
+                report.paragraph(f"The figures show each condition, with {level} intervals.")
+            draw_comparison(report, conditions or profiles)
         if len(results) > _MOST_PORTRAITS:
             report.paragraph(
                 f"The first {_MOST_PORTRAITS} sessions follow. Each has a report of its own."
@@ -172,13 +176,31 @@ def analyze(sessions: Sequence[Data], options: Options, workers: Workers) -> Fin
         for result in results[:_MOST_PORTRAITS]:
             _draw_session(report, result, bin_s)
 
-    lead = (
-        f"{subject}, in bins of {1000 * bin_s:.4g} ms: success rate "
-        f"{overall['success_rate'].value:.3f}. Its tables have 99% intervals."
-    )
     by_session = {it.name: _values(it.estimates) for it in profiles}
-    text = "\n\n".join(f"{caption}\n{aligned(table)}" for caption, table in tables.items())
+    texts = (f"{caption}:\n{aligned(_table(columns))}" for caption, columns in tables.items())
+    text = "\n\n".join([f"In bins of {1000 * bin_s:.4g} ms.", *texts])
+    lead = _lead(sessions, overall["success_rate"].value, is_short)
     return Findings({"bin_s": bin_s, **facts}, lead, text, draw, by_session)
+
+
+def _lead(sessions: Sequence[Data], success_rate: float, is_short: bool) -> str:
+    reached = pd.concat([data.used_trials["reached"] for data in sessions])
+    found = f"The players reached {int(reached.sum())} of {counted(len(reached), 'target')}"
+    if is_short:
+        return f"{found}. That is too short to say how well they played."
+    return f"{found}, and {success_rate:.0%} of the cursor's moves came closer; chance is 50%."
+
+
+def _across_sessions(
+    sessions: Sequence[Data], results: Sequence[Result]
+) -> tuple[Estimates, dict[str, Estimates]]:
+    """The means of the whole groups, and those of each kind of seat."""
+    pairs = list(zip(sessions, results, strict=True))
+    kinds: dict[str, Estimates] = {}
+    for kind in _KINDS:
+        if found := [(data, it.kinds[kind]) for data, it in pairs if kind in it.kinds]:
+            kinds[kind] = _across(found)
+    return _across([(data, it.profile.estimates) for data, it in pairs]), kinds
 
 
 def _by_condition(sessions: Sequence[Data], profiles: Sequence[Profile]) -> list[Profile]:
@@ -225,8 +247,14 @@ def _table(columns: Mapping[str, Estimates]) -> list[list[str]]:
 def _draw_session(report: Report, result: Result, bin_s: float) -> None:
     report.heading(f"Session {result.profile.name}")
     draw_portrait(report, result.run, bin_s)
-    rows = (
-        [str(seat), result.kind_of(seat), *(format(it[n], MEASURES[n].form) for n in _SEAT_COLUMNS)]
-        for seat, it in enumerate(result.seats)
-    )
-    report.table(["Seat", "Kind", *(MEASURES[name].label for name in _SEAT_COLUMNS)], rows)
+    if len(result.run.play.trials) >= _LEAST_TRIALS:
+        header = ["Seat", "Kind", *(MEASURES[name].label for name in _SEAT_COLUMNS)]
+        rows = (
+            [
+                str(seat),
+                result.kind_of(seat),
+                *(format(it[n], MEASURES[n].form) for n in _SEAT_COLUMNS),
+            ]
+            for seat, it in enumerate(result.seats)
+        )
+        report.table("Each seat", header, rows)

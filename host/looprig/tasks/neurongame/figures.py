@@ -14,14 +14,14 @@ from looprig.tasks.neurongame.tuning import SETTLED
 
 _SPIKES = "Spikes of a player in a batch"
 _AXES = {
-    "success_by_threshold": ("Least approach δ (steps)", "Success rate S(δ)"),
+    "success_by_threshold": ("Least approach (steps)", "Share of moves"),
     "success_by_tick": ("Ticks since the batch began", "Success rate so far"),
     "success_by_trial": ("Trial of the batch", "Success rate"),
     "correlation_by_angle": ("Angle between two players (°)", "Correlation"),
     "synchronisation_by_angle": ("Angle between two players (°)", "Event synchronisation"),
     "learnt_by_spikes": (_SPIKES, "Share of players who have learnt"),
-    "stv_by_spikes": (_SPIKES, "Spike-triggered variance (STV)"),
-    "unsettled_by_spikes": (_SPIKES, "Variance of STA about its final value"),
+    "stv_by_spikes": (_SPIKES, "Spread of the preferred angle"),
+    "unsettled_by_spikes": (_SPIKES, "Spread about its final value"),
     "decoding_by_spikes": (_SPIKES, "Decoding error (rad)"),
 }
 _MOST_MATRICES = 8
@@ -72,9 +72,10 @@ def draw_comparison(report: Report, profiles: Sequence[Profile]) -> None:
         report.figure(drawing, caption)
 
     report.heading("Success")
+    report.paragraph("The figures have the numbers of their counterparts in the paper.")
     figure(
         "Figure 2. Left: the share of moving ticks that came closer to the target; chance is 0.5. "
-        "Right: the share that came closer by more than δ.",
+        "Right: the share that came closer by more than so many steps.",
         *("success_rate", "success_by_threshold"),
     )
     figure(
@@ -96,19 +97,19 @@ def draw_comparison(report: Report, profiles: Sequence[Profile]) -> None:
     )
     report.heading("Learning")
     figure(
-        "Figure 6. Left and middle: success within a batch. Right: a player has learnt once the "
-        "spike-triggered average (STA) of the target's angle stays within 90° of their direction.",
+        "Figure 6. Left and middle: success within a batch. Right: a player has learnt once "
+        "their preferred angle stays within 90° of their direction.",
         *("success_by_tick", "success_by_trial", "learnt_by_spikes"),
     )
     figure(
-        "Figure 7b. Left: STV by the paper's formula, which rises, and cannot fall below 0.1 as "
-        "the paper reports. Right: our reading of its plot; settling is where this falls below "
-        f"{SETTLED}.",
+        "Figure 7b. Left: the spread (STV) by the paper's formula, which rises, and cannot fall "
+        "below 0.1 as the paper reports. Right: our reading of its plot; settling is where this "
+        f"falls below {SETTLED}.",
         *("stv_by_spikes", "unsettled_by_spikes"),
     )
     figure(
-        "Figure 8. How far the players' STAs, as a population vector, miss the way to the target: "
-        "with their final STAs, and with those after so many spikes.",
+        "Figure 8. How far the sum of the players' preferred angles misses the way to "
+        "the target: with their final angles, and with those after so many spikes.",
         *("decoding_error", "decoding_by_spikes"),
     )
     figure(
@@ -153,6 +154,7 @@ def _speed(ax: Any, profiles: Sequence[Profile], _: str) -> None:
         point = it.estimates["learning_speed"].value, it.estimates["success_rate"].value
         ax.scatter(*point, color=pen(index)["color"], marker="osD^v<>p"[index % 8])
     ax.set(xlabel=MEASURES["learning_speed"].label, ylabel=MEASURES["success_rate"].label)
+    ax.locator_params("x", nbins=4)
 
 
 def _matrices(report: Report, profiles: Sequence[Profile]) -> None:
@@ -164,7 +166,10 @@ def _matrices(report: Report, profiles: Sequence[Profile]) -> None:
         ax.set(title=literal(profile.name), xlabel="Slot", ylabel="Slot")
         ax.locator_params(integer=True)
     drawing.colorbar(axes[0].images[0], ax=axes, label="Correlation", shrink=0.8)
-    report.figure(drawing, "Figure 5a. Correlation of presses, by the slots of the two directions.")
+    report.figure(
+        drawing,
+        "Figure 5a. Correlation of presses. A slot is a direction's place round the circle.",
+    )
 
 
 _SPECIAL = {"seats": _seats, "pairs": _pairs, "speed": _speed}

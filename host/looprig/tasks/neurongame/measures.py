@@ -4,42 +4,97 @@ Each is a function of sums per batch, so that batches can be resampled by weight
 """
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
 from looprig.analysis.intervals import Estimate, bootstrap, mean_of_known, ratio
+from looprig.analysis.measures import SHARE, SIGNED_SHARE, Measure, bounds_of
 from looprig.tasks.neurongame.pairs import Pairs
 from looprig.tasks.neurongame.ticks import Play, Ticks
 from looprig.tasks.neurongame.tuning import SETTLED, Tuning, decoding_error
 
-
-@dataclass(frozen=True)
-class Measure:
-    label: str
-    form: str
-    bounds: tuple[float, float] = (0, 1)
-
-
-_COUNT, _ANGLE, _SIGNED = (1, math.inf), (0, math.pi), (-1, 1)
+_COUNT, _ANGLE = (1, math.inf), (0, math.pi)
+_PAIRS = "batches in which two players often press in the same tick"
+_CORRELATION = "How much players with {} directions press in the same ticks, from -1 to 1."
+_SYNCHRONY = "The share of spikes that players with {} directions make close together."
 MEASURES = {
-    "success_rate": Measure("Success rate S", ".3f"),
-    "correct_response_rate": Measure("Correct-response rate R", ".3f"),
-    "cooperation": Measure("Cooperation ζ", ".5f", _SIGNED),
-    "correlation_nearest": Measure("Correlation, neighbours", ".3f", _SIGNED),
-    "correlation_opposite": Measure("Correlation, opposites", ".3f", _SIGNED),
-    "synchronisation_nearest": Measure("Synchronisation, neighbours", ".3f"),
-    "synchronisation_opposite": Measure("Synchronisation, opposites", ".3f"),
-    "learning_duration": Measure("Learning duration T70 (spikes)", ".0f", _COUNT),
-    "learning_speed": Measure("Learning speed (per spike)", ".4f"),
-    "settling": Measure("Settling (spikes)", ".0f", _COUNT),
-    "sta_error": Measure("Final STA from own direction (rad)", ".3f", _ANGLE),
-    "final_stv": Measure("Final STV", ".3f"),
-    "decoding_error": Measure("Decoding error (rad)", ".3f", _ANGLE),
-    "press_rate": Measure("Spikes per tick", ".3f"),
-    "ticks_per_batch": Measure("Ticks per batch", ".0f", _COUNT),
+    "success_rate": Measure(
+        "Success rate",
+        "Of the ticks in which the cursor moved, the share that came closer to the target. "
+        "Chance is 0.5.",
+        SHARE,
+        ".3f",
+    ),
+    "correct_response_rate": Measure(
+        "Correct-response rate",
+        "The share of presses whose own step led closer to the target. Chance is 0.5.",
+        SHARE,
+        ".3f",
+    ),
+    "cooperation": Measure(
+        "Cooperation",
+        "The paper's ζ. It is above 0 if pairs who press together also succeed together.",
+        SIGNED_SHARE,
+        ".5f",
+        _PAIRS,
+    ),
+    "correlation_nearest": Measure(
+        "Correlation of neighbours",
+        _CORRELATION.format("neighbouring"),
+        SIGNED_SHARE,
+        ".3f",
+        _PAIRS,
+    ),
+    "correlation_opposite": Measure(
+        "Correlation of opposites", _CORRELATION.format("opposite"), SIGNED_SHARE, ".3f", _PAIRS
+    ),
+    "synchronisation_nearest": Measure(
+        "Synchronisation of neighbours", _SYNCHRONY.format("neighbouring"), SHARE, ".3f", _PAIRS
+    ),
+    "synchronisation_opposite": Measure(
+        "Synchronisation of opposites", _SYNCHRONY.format("opposite"), SHARE, ".3f", _PAIRS
+    ),
+    "learning_duration": Measure(
+        "Learning duration (spikes)",
+        "The spikes after which 70% of the players have learnt: their preferred angle stays "
+        "within 90° of their own direction. ∞ means that fewer ever did.",
+        _COUNT,
+        ".0f",
+    ),
+    "learning_speed": Measure(
+        "Learning speed (per spike)", "A player's chance of learning at each spike.", SHARE, ".4f"
+    ),
+    "settling": Measure(
+        "Settling (spikes)",
+        "The spikes until the preferred angles are close to their final values.",
+        _COUNT,
+        ".0f",
+    ),
+    "sta_error": Measure(
+        "Error of the preferred angle (rad)",
+        "How far it lies from the player's own direction, at the end of a batch.",
+        _ANGLE,
+        ".3f",
+    ),
+    "final_stv": Measure(
+        "Spread of the preferred angle",
+        "The circular variance of the target's angle at a player's spikes: the paper's STV.",
+        SHARE,
+        ".3f",
+    ),
+    "decoding_error": Measure(
+        "Decoding error (rad)",
+        "How far the sum of the players' preferred angles misses the way to the target.",
+        _ANGLE,
+        ".3f",
+    ),
+    "press_rate": Measure(
+        "Spikes per tick", "The share of ticks in which a player presses.", SHARE, ".3f"
+    ),
+    "ticks_per_batch": Measure("Ticks per batch", "The mean length of a batch.", _COUNT, ".0f"),
 }
-BOUNDS = {name: measure.bounds for name, measure in MEASURES.items()} | {"reached": (0, 1)}
+REACHED = Measure("Targets reached", "The share of trials that ended at the target.", SHARE)
+BOUNDS = bounds_of(MEASURES)
 _LEARNT_SHARE = 0.7
 
 

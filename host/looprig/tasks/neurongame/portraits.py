@@ -27,9 +27,9 @@ def draw_portrait(report: Report, run: Run, bin_s: float) -> None:
     _averages(axes[1], run, batch)
     report.figure(
         drawing,
-        "Top: its spikes, in the order of the directions, with a line where a trial begins; "
-        "people are red, and agents blue. Figure 7a, bottom: each seat's STA, relative to its own "
-        "direction. Between the lines, it has learnt.",
+        "Top: that batch's spikes, in the order of the directions, with a line where a trial "
+        "begins; people are red, and agents blue. Figure 7a, bottom: each seat's preferred angle, "
+        "less its own direction. Between the lines, it has learnt.",
     )
 
 
@@ -85,5 +85,5 @@ def _averages(ax: Any, run: Run, batch: int) -> None:
         ax.plot(tuning.rank[own] + 1, degrees, **pen(seat), linewidth=1, label=f"seat {seat}")
     for limit in (-90, 90):
         ax.axhline(limit, color=GREY, linewidth=0.6)
-    ax.set(xlabel="Spikes", ylabel="STA less own direction (°)", yticks=range(-180, 181, 90))
+    ax.set(xlabel="Spikes", ylabel="Error of preferred angle (°)", yticks=range(-180, 181, 90))
     ax.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, fontsize=8)

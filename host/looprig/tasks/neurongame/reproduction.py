@@ -8,12 +8,13 @@ import numpy as np
 from pydantic import Field
 
 from looprig.analysis.intervals import Estimate, mean_across
+from looprig.analysis.measures import Measure
 from looprig.analysis.science import Claim, Reproduction, Simulate
 from looprig.analysis.workers import Workers
 from looprig.engine.task import Settings
 from looprig.tasks.neurongame.analysis import profile_of
 from looprig.tasks.neurongame.figures import Profile, draw_comparison, mean_profile
-from looprig.tasks.neurongame.measures import BOUNDS, Run
+from looprig.tasks.neurongame.measures import BOUNDS, MEASURES, Run
 from looprig.tasks.neurongame.ticks import BIN_S, Play
 
 _MODELS = ("bayes", "thompson", "sarsa", "perceptron")
@@ -37,6 +38,14 @@ _NOTES = {
 }
 _STV = "by the paper's formula even a perfect player has 0.36"
 _START_TICKS = 5
+
+_OF_THE_PAPER = {
+    "learning_curve_start": Measure("Success early in a batch", "Where figure 6's curve starts."),
+    "learning_curve_end": Measure("Success over a whole batch", "Where that curve ends."),
+    "synchronisation_depth": Measure(
+        "Depth of synchronisation", "That of neighbours, less that of opposites."
+    ),
+}
 
 
 class Options(Settings):
@@ -65,7 +74,10 @@ def reproduce(simulate: Simulate, options: Options, workers: Workers) -> Reprodu
         "a faster SARSA comes about as close to the paper's people as Bayes does."
     )
     return Reproduction(
-        list(_claims(profiles)), method, partial(draw_comparison, profiles=profiles)
+        list(_claims(profiles)),
+        method,
+        partial(draw_comparison, profiles=profiles),
+        MEASURES | _OF_THE_PAPER,
     )
 
 

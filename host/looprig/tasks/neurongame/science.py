@@ -3,14 +3,18 @@
 from looprig.analysis.science import Science
 from looprig.tasks.neurongame.analysis import RULES, analyze, summarize
 from looprig.tasks.neurongame.fitting import FREE, fit
-from looprig.tasks.neurongame.measures import BOUNDS
+from looprig.tasks.neurongame.measures import MEASURES, REACHED
 from looprig.tasks.neurongame.reference import races
 from looprig.tasks.neurongame.reproduction import paper_experiment, reproduce
 
 SCIENCE = Science(
     summarize=summarize,
     analyze=analyze,
-    bounds=lambda _: BOUNDS,
+    measures=lambda _: MEASURES | {"reached": REACHED},
+    title="the NeuronGame",
+    paper="Schmid and Braun (2020)",
+    method="Trials were cut into ticks of equal length, without the pauses. Intervals come from "
+    "1,000 resamples of whole batches within a session, and of whole groups across sessions.",
     flags=("gap",),  # its measures are of ticks, which an unfinished or a skipped trial has too
     rules=RULES,
     models=tuple(FREE),

@@ -29,12 +29,15 @@ def draw_course(report: Report, people: Sequence[Reaches]) -> None:
     alike = [it.responses for it in people if np.array_equal(it.solutions, solutions, True)]
     figure, (ax,) = panels(1, 1, height=3, width=10.5)
     trials = np.arange(len(solutions)) + 1
-    ax.plot(trials, solutions, color=GREY, linewidth=1, drawstyle="steps-mid", label="hits")
+    ax.plot(
+        trials, solutions, color=GREY, linewidth=1, drawstyle="steps-mid", label="angle that hits"
+    )
     ax.plot(trials, mean_of_known(alike, 0), ".", color=BLUE, markersize=3, label="response")
     ax.set(xlabel="Trial", ylabel="Hand angle (°)")
     ax.legend(frameon=False, ncols=2, loc="lower right", bbox_to_anchor=(1, 1))
     whose = people[0].name if len(alike) == 1 else f"the mean of {len(alike)} sessions"
-    report.figure(figure, f"The responses of {whose}. The line breaks off in error clamps.")
+    clamps = " The line breaks off in error clamps." if np.isnan(solutions).any() else ""
+    report.figure(figure, f"The responses of {whose}.{clamps}")
 
 
 def draw_trajectories(report: Report, trajectories: pd.DataFrame) -> None:
@@ -47,7 +50,7 @@ def draw_trajectories(report: Report, trajectories: pd.DataFrame) -> None:
         points = [np.r_[path[[f"{part}_x_cm", f"{part}_y_cm"]], ends] for _, path in paths]
         ax.plot(*np.concatenate(points).T, color=BLUE, linewidth=0.5, alpha=0.5)
         ax.plot(0, TARGET_CM, "o", color=VERMILION)
-        ax.set(title=part.title(), xlabel="x (cm)", ylabel="y (cm)", aspect=1, xlim=(-10, 10))
+        ax.set(title=part.title(), xlabel="x (cm)", ylabel="y (cm)", adjustable="datalim", aspect=1)
     report.figure(figure, f"{len(chosen)} trajectories, from all over the session.")
 
 
@@ -55,7 +58,7 @@ def draw_hysteresis(report: Report, subject: Subject) -> None:
     figure, (loop, gap) = panels(2, 2, height=3.2, width=5.25)
     forward, backward = subject.runs[0].mean(0), subject.runs[1].mean(0)[::-1]
     steps = np.arange(len(FORWARD))
-    loop.plot(steps, FORWARD, color=GREY, linewidth=1, label="hits")
+    loop.plot(steps, FORWARD, color=GREY, linewidth=1, label="angle that hits")
     loop.plot(steps, forward, ">-", color=BLUE, markersize=4, label="forward")
     loop.plot(steps, backward, "<--", color=VERMILION, markersize=4, label="backward")
     loop.set(xlabel="Step of the forward run", ylabel="Mean hand angle (°)")
@@ -112,12 +115,12 @@ def draw_robustness(report: Report, robustness: Robustness) -> None:
     flags = ["" if work > 0 else "* " for work in robustness.mean_works]
     grid.set_yticks(range(len(BIASES)), [f"{it}{b}" for it, b in zip(flags, BIASES, strict=True)])
     grid.set_xticks(range(len(BETAS)), BETAS)
-    grid.set(xlabel="β", ylabel="b (°)")
+    grid.set(xlabel="Precision β", ylabel="Bias b (°)")
     mixture.plot(MIXTURES, robustness.mixture_distances, "o-", color=BLUE)
     mixture.set(xlabel="Share λ of the true loss, against the wrong one", ylabel="Distance d")
     report.figure(
         figure,
         "Robustness: the distance d between the mean curve and βW; less is better. Left: for other "
-        "b and β; * marks a mean work that is not positive. Right: for mixed losses, at "
-        "b = 0 and β = 4.",
+        "biases b and precisions β; * marks a mean work that is not positive. Right: for mixed "
+        "losses, at b = 0 and β = 4.",
     )

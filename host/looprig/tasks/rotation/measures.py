@@ -104,7 +104,7 @@ def person(reaches: Reaches) -> Subject:
         c = half_width(solutions, responses, b)
         beta = likeliest_beta(baseline, b, c)
     else:
-        limits.append("There is no baseline without rotation, so b, c and β are unknown.")
+        limits.append("There is no baseline without rotation, so bias and precision are unknown.")
 
     if not (len(runs[0]) and len(runs[1])):
         limits.append(

@@ -5,12 +5,14 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from pydantic import Field
 
+from looprig.analysis.measures import Measure
 from looprig.analysis.report import Report, panels
 from looprig.analysis.science import Claim, Reproduction, Simulate
 from looprig.analysis.workers import Workers
 from looprig.engine.task import Settings
 from looprig.tasks.rotation import figures
 from looprig.tasks.rotation.agents import Default, Metropolis, StateSpace
+from looprig.tasks.rotation.analysis import MEASURES
 from looprig.tasks.rotation.measures import (
     BETAS,
     BIASES,
@@ -31,6 +33,29 @@ _TABLE_3 = (11.68, 10.78, 8.75, 6.04, 5.02)
 _GROUP_TOLERANCE = 0.8  # about three times the SD of d between groups of ten
 _NARROW = "the paper's start is far narrower than equilibrium, so the theorems do not hold for it"
 _SMOOTHED = "smoothing the densities flattens the curve; the logistic slope is free of that"
+
+_PASSING, _DISTANCE = "Of ten people, with {}.", "Of the mean curve from Crooks's line."
+_OF_THE_PAPER = {
+    "crooks_slope": Measure("Crooks's slope", "Of the log ratio of forward and backward work."),
+    "crooks_intercept": Measure("Crooks's intercept", "That log ratio at a work of 0."),
+    "jarzynski_low": Measure("Jarzynski interval, low end", "With 20 cycles."),
+    "jarzynski_high": Measure("Jarzynski interval, high end", "With 20 cycles."),
+    "people_adapted": Measure("People who adapt", _PASSING.format("an adaptation above 50%")),
+    "not_rejected_main": Measure("Not rejected", _PASSING.format("the fitted loss")),
+    "not_rejected_mexican_hat": Measure("Not rejected, A", _PASSING.format("a wrong loss")),
+    "not_rejected_redrawn": Measure("Not rejected, B", _PASSING.format("redrawn responses")),
+    **{
+        f"distance_b_{bias}_beta_{beta}": Measure(f"Distance at b = {bias}, β = {beta}", _DISTANCE)
+        for bias in BIASES
+        for beta in BETAS
+    },
+    **{
+        f"distance_lambda_{share}": Measure(
+            f"Distance with {share:.0%} of the true loss", _DISTANCE
+        )
+        for share in MIXTURES
+    },
+}
 
 
 class Options(Settings):
@@ -75,7 +100,7 @@ def reproduce(simulate: Simulate, options: Options, workers: Workers) -> Reprodu
         "its ten people. The tolerances are ours. Those agents violate both theorems, yet 20 "
         "cycles seldom reject them."
     )
-    return Reproduction(claims, method, draw)
+    return Reproduction(claims, method, draw, MEASURES | _OF_THE_PAPER)
 
 
 def _sampler_claims(seeds: range) -> Iterator[Claim]:

@@ -1,7 +1,7 @@
 """What the rotation task offers beyond play."""
 
 from looprig.analysis.science import Science
-from looprig.tasks.rotation.analysis import BOUNDS, RULES, analyze, summarize
+from looprig.tasks.rotation.analysis import MEASURES, RULES, analyze, summarize
 from looprig.tasks.rotation.fitting import STARTS, fit
 from looprig.tasks.rotation.reaches import read
 from looprig.tasks.rotation.reproduction import reproduce
@@ -9,7 +9,11 @@ from looprig.tasks.rotation.reproduction import reproduce
 SCIENCE = Science(
     summarize=summarize,
     analyze=analyze,
-    bounds=lambda _: BOUNDS,
+    measures=lambda _: MEASURES,
+    title="the rotation task",
+    paper="Hack, Lindig-Leon, Gottwald and Braun (2023)",
+    method="A response was the hand's angle at 12 cm. Runs with a missing response were left out "
+    "of the theorems, whose intervals come from resampling whole runs.",
     flags=("unfinished", "gap", "stand_in", "skipped", "paused", "late_samples"),
     rules=RULES,
     models=tuple(STARTS),

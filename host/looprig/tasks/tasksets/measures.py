@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.special import rel_entr
 
 from looprig.analysis.intervals import mean_of_known, ratio
+from looprig.analysis.measures import POSITIVE, RESPONSE_TIME, SHARE, SIGNED_SHARE, Measure
 from looprig.core.tasksets import NONE
 from looprig.tasks.tasksets.history import History
 
@@ -20,6 +21,52 @@ CONTRASTS = {
     "control_less_open": ("control", "open"),
     "transfer_less_open": ("transfer", "open"),
     "control_less_transfer": ("control", "transfer"),
+}
+
+_CONDITIONS = ("recurrent", "open", "four-recurrent", "cued", "control", "transfer", "rehearsal")
+_EPISODES = "at least two whole episodes, which is about 100 trials"
+
+
+def _share(label: str, definition: str, needs: str = _EPISODES) -> Measure:
+    return Measure(label, definition, SHARE, needs=needs)
+
+
+def _advantage(one: str, other: str) -> Measure:
+    definition = f"Correct early in {one} episodes, less that in {other} ones."
+    return Measure(f"Advantage of {one} over {other}", definition, SIGNED_SHARE, needs=_EPISODES)
+
+
+MEASURES = {
+    "correct": _share("Correct", "The share of presses on the right button. Chance is 0.25."),
+    "correct_first": _share("Correct at a change", "In the first trial of a new episode."),
+    "correct_late": _share("Correct late", "In trials 30 to 36 of an episode."),
+    "exploratory_first": _share(
+        "Exploratory at a change", "Presses that are right neither now nor in the episode before."
+    ),
+    "exploratory_late": _share("Exploratory late", "Such presses in trials 30 to 36."),
+    "missed": _share("Missed", "The share of trials without a press in time."),
+    "points": Measure("Points", "The number of rising tones.", POSITIVE, ".0f"),
+    "early": _share("Correct early", "In the first 15 trials of an episode."),
+    **{
+        f"early_{name}": _share(f"Correct early, {name}", f"The same, in {name} episodes alone.")
+        for name in _CONDITIONS
+    },
+    **{name: _advantage(*pair) for name, pair in CONTRASTS.items()},
+    "mutual_dependence_gap": Measure(
+        "Advantage in mutual dependence (bits)",
+        "Early in recurrent episodes, less that in open ones. Above 0, mappings are recalled.",
+        SIGNED_SHARE,
+        needs=_EPISODES,
+    ),
+    "response_time_s": RESPONSE_TIME,
+    "exploits_mappings": _share(
+        "Remembers the mappings",
+        "The share of people who rated every recurrent mapping above every other.",
+        "the closing test",
+    ),
+    "exploits_colours": _share(
+        "Remembers the colours", "The share of people who placed every colour.", "the closing test"
+    ),
 }
 
 Curves = Mapping[str, Mapping[str, np.ndarray]]

@@ -8,6 +8,7 @@ import pandas as pd
 from pydantic import Field
 
 from looprig.analysis.intervals import mean_of_known
+from looprig.analysis.measures import Measure
 from looprig.analysis.report import Report
 from looprig.analysis.science import Claim, Reproduction, Simulate
 from looprig.analysis.workers import Workers
@@ -17,7 +18,7 @@ from looprig.tasks.tasksets.agents import Forget, Learning, Max, Probe, Reinforc
 from looprig.tasks.tasksets.design import Design
 from looprig.tasks.tasksets.figures import draw_curves, mean_curves
 from looprig.tasks.tasksets.history import History
-from looprig.tasks.tasksets.measures import Curves, Episodes, curves, summary
+from looprig.tasks.tasksets.measures import MEASURES, Curves, Episodes, curves, summary
 from looprig.tasks.tasksets.schedule import SWAP_STEP, Trial, draw_trials
 
 
@@ -45,6 +46,12 @@ PLAYERS: Mapping[str, Mapping[str, tuple[str, Learning]]] = {
     "four-recurrent": {"probe (four-recurrent)": ("probe", _probe(0.34, 35, 0.04, 0.75, 0.34))},
 }
 Results = dict[str, tuple[dict[str, float], Curves]]
+
+_OF_THE_PAPER = {
+    "exploratory_peak": Measure("Peak of exploration", "The highest share of exploratory presses."),
+    "dip_at_colour_swap": Measure("Dip when the colour changes", "The fall in correct presses."),
+    "early_less_open": Measure("Advantage over open", "Correct early, less that of open episodes."),
+}
 
 
 class Options(Settings):
@@ -98,7 +105,7 @@ def reproduce(simulate: Simulate, options: Options, workers: Workers) -> Reprodu
         "model and the rivals. Its equations were not available to us, so the models follow its "
         "prose and later programs from the same laboratory. The tolerances are ours."
     )
-    return Reproduction(list(_claims(results)), method, draw)
+    return Reproduction(list(_claims(results)), method, draw, MEASURES | _OF_THE_PAPER)
 
 
 def _play_all(job: tuple[int, int]) -> Results:
@@ -122,7 +129,7 @@ def _claims(results: Results) -> Iterator[Claim]:
 
     def positive(measure: str, model: str, ours: float | None = None) -> Claim:
         ours = results[model][0][measure] if ours is None else ours
-        return Claim(measure, model, 0, ours, 0.005, note="should be above 0", is_floor=True)
+        return Claim(measure, model, 0, ours, 0.005, is_floor=True)
 
     optimal, cued, four = "probe (optimal)", "probe (experiment 2)", "probe (four-recurrent)"
     yield near("correct", optimal, 0.80, 0.01, "no reading of the paper that we know gives it")

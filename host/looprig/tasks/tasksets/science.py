@@ -2,16 +2,21 @@
 
 from looprig.analysis.science import Science
 from looprig.tasks.tasksets.agents import PARAMETERS
-from looprig.tasks.tasksets.analysis import BOUNDS, REGRESSORS, RULES, analyze, derive, summarize
+from looprig.tasks.tasksets.analysis import REGRESSORS, RULES, analyze, derive, summarize
 from looprig.tasks.tasksets.fitting import fit
 from looprig.tasks.tasksets.history import read
+from looprig.tasks.tasksets.measures import MEASURES
 from looprig.tasks.tasksets.reference import races
 from looprig.tasks.tasksets.reproduction import reproduce
 
 SCIENCE = Science(
     summarize=summarize,
     analyze=analyze,
-    bounds=lambda _: BOUNDS,
+    measures=lambda _: MEASURES,
+    title="the task-set experiment",
+    paper="Collins and Koechlin (2012)",
+    method="Curves cover the first 36 trials of each episode but a day's first. Intervals come "
+    "from 1,000 resamples of whole participants.",
     rules=RULES,
     derive=derive,
     derived={"regressors": REGRESSORS},
