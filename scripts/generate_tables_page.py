@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from looprig.analysis.science import science_of
-from looprig.cohort.account import EXCLUSIONS, SESSIONS
+from looprig.cohort.accounts.account import EXCLUSIONS, SESSIONS
 from looprig.cohort.gather import EXCLUDED
 from looprig.experiment.paradigm import find_paradigm, installed_tasks
 from looprig.record.export.csv_files import LABELS, PARTICIPANT

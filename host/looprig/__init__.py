@@ -8,11 +8,10 @@ if TYPE_CHECKING:
     from looprig.analysis.alignment import Alignment
     from looprig.core.cursor import Cursor, Point
     from looprig.core.random import Random
-    from looprig.engine.controls import Choice, Slider, TextBox
     from looprig.engine.declarations import About
-    from looprig.engine.presentation import Presentation
-    from looprig.engine.rig import Armed, Reflex
-    from looprig.engine.scene import (
+    from looprig.engine.display.controls import Choice, Slider, TextBox
+    from looprig.engine.display.presentation import Presentation
+    from looprig.engine.display.scene import (
         BACKDROP,
         FAINT_INK,
         INK,
@@ -28,7 +27,8 @@ if TYPE_CHECKING:
         Text,
         Tone,
     )
-    from looprig.engine.slides import Slide
+    from looprig.engine.display.slides import Slide
+    from looprig.engine.rig import Armed, Reflex
     from looprig.engine.stage import BREAK, GRACE_NS, REWARD, Stage, to_ns
     from looprig.engine.task import (
         MAX_SEATS,
@@ -45,8 +45,8 @@ if TYPE_CHECKING:
     from looprig.errors import InputError
     from looprig.files import read_text
     from looprig.offline.contract import check_contract
+    from looprig.record.tables.builders.sync import align
     from looprig.record.tables.session import Session, load
-    from looprig.record.tables.sync import align
     from looprig.rl.entry import gym_env, parallel_env
 
 __all__ = [
@@ -68,19 +68,19 @@ _HOMES = {
     "engine.stage": ("Stage", "to_ns", "BREAK", "REWARD", "GRACE_NS"),
     "engine.timers": ("Timer",),
     "engine.rig": ("Reflex", "Armed"),
-    "engine.slides": ("Slide",),
-    "engine.presentation": ("Presentation",),
+    "engine.display.slides": ("Slide",),
+    "engine.display.presentation": ("Presentation",),
     "engine.declarations": ("About",),
-    "engine.scene": (
+    "engine.display.scene": (
         "Scene", "Circle", "Rectangle", "Text", "Line", "Polygon", "Image", "Paragraph", "Tone",
         "Sound", "Shape", "BACKDROP", "INK", "FAINT_INK",
     ),
-    "engine.controls": ("Choice", "Slider", "TextBox"),
+    "engine.display.controls": ("Choice", "Slider", "TextBox"),
     "agents.own_agent": ("Agent",),
     "core.random": ("Random",),
     "core.cursor": ("Cursor", "Point"),
     "record.tables.session": ("load", "Session"),
-    "record.tables.sync": ("align",),
+    "record.tables.builders.sync": ("align",),
     "analysis.alignment": ("Alignment",),
     "offline.contract": ("check_contract",),
     "rl.entry": ("parallel_env", "gym_env"),

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import looprig
-from looprig.experiment.study import Study
+from looprig.experiment.studies.study import Study
 from tests.support.examples import copied
 from tests.support.experiments import game, phones
 from tests.support.manual import ROOT

@@ -5,13 +5,13 @@ from scipy.stats import f_oneway, tukey_hsd
 
 from looprig.analysis.conditions import anova_p
 from looprig.analysis.data import Data
+from looprig.analysis.reporting.study_findings import with_conditions
 from looprig.analysis.science import Findings, Science
-from looprig.analysis.study_findings import with_conditions
 from looprig.analysis.workers import Workers
 from looprig.errors import InputError
-from looprig.experiment.allocation import read_plan
-from looprig.experiment.schema import ExperimentFile
-from looprig.experiment.study import Study
+from looprig.experiment.schema.file import ExperimentFile
+from looprig.experiment.studies.allocation import read_plan
+from looprig.experiment.studies.study import Study
 from looprig.offline.power import power, simulate_pool
 from tests.support.experiments import game
 

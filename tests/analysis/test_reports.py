@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from looprig.analysis.presentation import compared
-from looprig.analysis.report import Report, panels
+from looprig.analysis.reporting.presentation import compared
+from looprig.analysis.reporting.report import Report, panels
 from looprig.analysis.science import Claim, Reproduction
 from tests.support.experiments import KEY_SEAT, experiment, game
 from tests.support.rehearsal import CLOSING, Rehearsal

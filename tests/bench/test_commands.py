@@ -15,7 +15,7 @@ import psutil
 import pytest
 
 from looprig.bench.clock import measure_skew
-from looprig.bench.decoder import PlainDecoder, decoder_speedup
+from looprig.bench.parts.decoder import PlainDecoder, decoder_speedup
 from looprig.bench.rig import Jumper, run_rig
 from tests.support import parts
 from tests.support.experiments import board_seats, game
@@ -85,7 +85,7 @@ def test_stall_of_the_host_cannot_hide_its_own_samples(lab):
         hosts = [
             it
             for it in psutil.Process(bench.pid).children()
-            if "looprig.bench.host" in it.cmdline()
+            if "looprig.bench.parts.host" in it.cmdline()
         ]
         return next((it for it in hosts if any("pts" in f for f in _descriptors(it))), None)
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 import looprig
 from looprig.errors import InputError
-from looprig.experiment.study import Group, Study
+from looprig.experiment.studies.study import Group, Study
 from looprig.record.format.reader import Record
 from looprig.record.format.writer import writing
 from looprig.tables.labels import likeness

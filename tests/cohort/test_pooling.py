@@ -10,7 +10,7 @@ import pytest
 import looprig
 from looprig.engine.inputs import Edge, Gap, Pause, Play, Skip, SlideTurn
 from looprig.errors import InputError
-from looprig.experiment.study import Group, Study
+from looprig.experiment.studies.study import Group, Study
 from looprig.record.format.header import new_header
 from looprig.record.format.reader import Record
 from looprig.record.format.writer import writing

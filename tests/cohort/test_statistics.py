@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from looprig.analysis.report import Report
+from looprig.analysis.reporting.report import Report
 from looprig.engine.inputs import Gap
-from looprig.experiment.study import Group, Study
+from looprig.experiment.studies.study import Group, Study
 from tests.support.experiments import game, task_sets
 from tests.support.reports import words_of
 from tests.support.staged import Staged, played

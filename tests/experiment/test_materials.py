@@ -12,10 +12,10 @@ import soundfile
 import looprig
 from looprig.experiment.archive import Archive
 from looprig.experiment.experiment import Experiment
-from looprig.experiment.schema import PaymentTable
+from looprig.experiment.schema.pages import PaymentTable
 from looprig.media.store import MediaStore
 from looprig.media.survey import survey
-from looprig.record.tables.payments import amount_for
+from looprig.record.tables.builders.payments import amount_for
 from tests.support.commands import column
 from tests.support.examples import NAMES, copied
 from tests.support.records import raw_bytes

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import looprig
-from looprig.bench.peers import LSL_ON_LOOPBACK
+from looprig.bench.parts.peers import LSL_ON_LOOPBACK
 from tests.support.processes import eventually
 
 EXPERIMENT = """task = "rotation"

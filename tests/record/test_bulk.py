@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from looprig.bench import long_sessions
+from looprig.bench.offline import long_sessions
 from looprig.engine.inputs import Edge, Readings, Samples, Stamp
 from looprig.experiment.paradigm import find_paradigm
 from looprig.offline.simulate import simulate

@@ -7,7 +7,7 @@ import pytest
 import looprig
 from looprig.engine.engine import Step
 from looprig.engine.inputs import Pause, Play, Release, Samples
-from looprig.session.held import HeldControls
+from looprig.session.parts.held import HeldControls
 from tests.support.experiments import ByHand, alone
 from tests.support.pages import close, open_console, open_page, photograph, picture, recorded, shows
 from tests.support.policies import write_left_paddle

@@ -3,7 +3,7 @@
 import pytest
 
 from looprig import Choice, InputError, Slider, TextBox
-from looprig.engine.controls import accepted
+from looprig.engine.display.controls import accepted
 from looprig.engine.inputs import Answered
 from looprig.experiment.experiment import Experiment
 from looprig.session import advice

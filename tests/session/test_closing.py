@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 import looprig
 from looprig.experiment.experiment import Experiment
-from looprig.experiment.schema import ExperimentFile
+from looprig.experiment.schema.file import ExperimentFile
 from looprig.offline import quality_process
 from looprig.record.format.reader import Record
 from looprig.session import advice

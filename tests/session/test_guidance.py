@@ -2,7 +2,7 @@
 
 import pytest
 
-from looprig.engine.scene import Circle, Rectangle
+from looprig.engine.display.scene import Circle, Rectangle
 from looprig.session.phases import Phase
 from tests.support.experiments import KEY_SEAT, board_seats, experiment, game
 from tests.support.rehearsal import Rehearsal

@@ -10,8 +10,8 @@ from functools import cache
 
 import pytest
 
+from looprig.engine.display.scene import controls_in
 from looprig.engine.engine import Status, Step
-from looprig.engine.scene import controls_in
 from looprig.engine.stage import TRIAL_END, TRIAL_START
 from looprig.record.format.header import new_header
 from looprig.session import advice

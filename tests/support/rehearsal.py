@@ -10,9 +10,9 @@ from msgspec.structs import replace
 
 from looprig.agents.agent import AgentKind, Plan
 from looprig.agents.scheduler import Scheduler
+from looprig.engine.display.scene import Paragraph, Scene, Text, controls_in
 from looprig.engine.engine import Step
 from looprig.engine.inputs import Answered, Edge
-from looprig.engine.scene import Paragraph, Scene, Text, controls_in
 from looprig.engine.stage import BREAK, to_ns
 from looprig.engine.task import Settings, Task
 from looprig.errors import InputError

@@ -11,7 +11,7 @@ from looprig.agents.scheduler import Scheduler
 from looprig.engine.inputs import Chord, Edge, Play, Samples, Seating, Stop
 from looprig.engine.stage import to_ns
 from looprig.experiment.experiment import Experiment
-from looprig.experiment.seats import AgentSeat
+from looprig.experiment.places.seats import AgentSeat
 from looprig.live.resume import Resumption
 from looprig.record.format.entries import Ending
 from looprig.record.format.header import new_header

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from looprig.agents.agent import AgentKind, Plan, Reach
 from looprig.core.cursor import Cursor
-from looprig.engine.scene import Circle, Scene, Text, Tone
+from looprig.engine.display.scene import Circle, Scene, Text, Tone
 from looprig.engine.stage import to_ns
 from looprig.engine.task import Press, Settings, Task
 from looprig.experiment.paradigm import Paradigm

@@ -2,7 +2,7 @@
 
 from looprig.agents.agent import Hold, Move, Pick, Reach, Supply, Thought
 from looprig.core.cursor import Calibration
-from looprig.engine.controls import Choice, Control, Slider, Value, fitted
+from looprig.engine.display.controls import Choice, Control, Slider, Value, fitted
 from looprig.engine.engine import Engine
 from looprig.engine.inputs import Answered, Decided, Edge, Input, Readings, Samples, Signal
 from looprig.engine.task import Answer, Press

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 from looprig.agents.paced import Rhythm
 from looprig.core.cursor import Point
 from looprig.core.random import Random
-from looprig.engine.controls import Value
+from looprig.engine.display.controls import Value
 from looprig.engine.task import Settings
 from looprig.engine.values import UnstorableError, to_stored
 

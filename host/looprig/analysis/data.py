@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from looprig.engine.task import Settings
-from looprig.experiment.schema import AllocationTable, ExperimentFile
+from looprig.experiment.schema.file import ExperimentFile
+from looprig.experiment.schema.study import AllocationTable
 from looprig.tables.columns import Table
 
 S = TypeVar("S", bound=Settings)

@@ -11,7 +11,7 @@ from pandas.api.types import infer_dtype
 
 from looprig.analysis.data import Data
 from looprig.analysis.intervals import as_facts, mean_across
-from looprig.analysis.measures import (
+from looprig.analysis.reporting.measures import (
     POSITIVE,
     RESPONSE_TIME,
     SHARE,
@@ -20,13 +20,13 @@ from looprig.analysis.measures import (
     counted,
     draw_measures,
 )
-from looprig.analysis.report import Report
+from looprig.analysis.reporting.report import Report
 from looprig.analysis.science import Findings, Science
 from looprig.analysis.units import Values, unit_means
 from looprig.analysis.workers import Workers
 from looprig.engine.task import Settings, Task, defines
 from looprig.errors import InputError
-from looprig.experiment.own_code import blaming
+from looprig.experiment.own.own_code import blaming
 from looprig.tables.columns import Column, free_name
 from looprig.tables.text import aligned
 

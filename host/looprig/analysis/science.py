@@ -11,8 +11,8 @@ import pandas as pd
 
 from looprig.analysis.data import Data
 from looprig.analysis.exclusions import USUAL_FLAGS, Rule
-from looprig.analysis.measures import Measures
-from looprig.analysis.report import Report
+from looprig.analysis.reporting.measures import Measures
+from looprig.analysis.reporting.report import Report
 from looprig.analysis.workers import Workers
 from looprig.engine.task import Settings
 from looprig.experiment.paradigm import Paradigm

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from looprig.bench import peers
-from looprig.bench.host import AGENT
+from looprig.bench.displays.stimuli import BenchBoard, Stimulator, Stimulus, taps
+from looprig.bench.parts import peers
+from looprig.bench.parts.host import AGENT
 from looprig.bench.results import Result, Timing, in_words, this_machine
 from looprig.bench.rig import RigRun
 from looprig.bench.session import endless_experiment, session_under_test
-from looprig.bench.stimuli import BenchBoard, Stimulator, Stimulus, taps
 from looprig.core.random import Random
 from looprig.errors import InputError
 from looprig.record.tables.session import load

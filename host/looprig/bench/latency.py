@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from looprig.bench import peers
-from looprig.bench.against_lsl import Heard, listen_at_each_depth
-from looprig.bench.host import AGENT, MARK, MARKED_SEAT
+from looprig.bench.displays.stimuli import BenchBoard, Cable, Stimulator, taps
+from looprig.bench.parts import peers
+from looprig.bench.parts.against_lsl import Heard, listen_at_each_depth
+from looprig.bench.parts.host import AGENT, MARK, MARKED_SEAT
 from looprig.bench.results import Result, Timing, in_words, this_machine
 from looprig.bench.session import SessionUnderTest, endless_experiment, session_under_test
-from looprig.bench.stimuli import BenchBoard, Cable, Stimulator, taps
 from looprig.core.random import Random
 from looprig.engine.engine import Step
 from looprig.engine.inputs import Frame

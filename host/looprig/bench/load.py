@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from looprig.bench import peers
-from looprig.bench.decoder import decoder_speedup
-from looprig.bench.fleet import BUTTONS, Fleet
 from looprig.bench.latency import PRESSES_PER_S
+from looprig.bench.parts import peers
+from looprig.bench.parts.decoder import decoder_speedup
+from looprig.bench.parts.fleet import BUTTONS, Fleet
 from looprig.bench.results import Result, Timing, in_words, this_machine
 from looprig.bench.session import endless_experiment, session_under_test
 from looprig.engine.task import MAX_SEATS

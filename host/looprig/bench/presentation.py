@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from looprig.analysis.report import BLUE, GREY, ORANGE, Report, panels
+from looprig.analysis.reporting.report import BLUE, GREY, ORANGE, Report, panels
 from looprig.bench.results import Result, Timing
 
 _HEADER = ["", "n", "lost", "p50 µs", "p99 µs", "max µs", "p50 ratio", "p99 ratio"]

@@ -13,14 +13,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from looprig.bench import peers
-from looprig.bench.host import AGENT, MARK, MARKED_SEAT, TRACE_COLUMNS
+from looprig.bench.parts import peers
+from looprig.bench.parts.host import AGENT, MARK, MARKED_SEAT, TRACE_COLUMNS
 from looprig.bench.results import Result, Timing, in_words, this_machine
 from looprig.bench.session import endless_experiment, session_under_test
 from looprig.boards.rig import check_rig
 from looprig.errors import InputError
 from looprig.experiment.experiment import Experiment
-from looprig.experiment.seats import AgentSeat
+from looprig.experiment.places.seats import AgentSeat
 from looprig.record.tables.session import Session, load
 
 _INTERVAL_S = (0.2, 0.4)  # the patch is white for 100 ms, and must go dark again

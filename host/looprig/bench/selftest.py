@@ -15,8 +15,8 @@ from urllib.parse import urlsplit
 
 import pandas as pd
 
-from looprig.bench import peers
-from looprig.bench.host import with_marked_seat
+from looprig.bench.parts import peers
+from looprig.bench.parts.host import with_marked_seat
 from looprig.bench.session import endless_experiment, session_under_test
 from looprig.boards.tools.firmware import firmware_files
 from looprig.boards.tools.profile import Profile, shipped_profiles

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 import psutil
 
-from looprig.bench.host import TRACE_COLUMNS
+from looprig.bench.parts.host import TRACE_COLUMNS
 from looprig.errors import InputError
 from looprig.experiment.paradigm import find_paradigm, main_task
 from looprig.live.mqtt.broker import Address
@@ -64,7 +64,7 @@ class SessionUnderTest:
         self.url = f"http://127.0.0.1:{plan['web_port']}/"
         self._folder, self._wait = folder, wait
         (folder / "plan.json").write_text(json.dumps(plan), encoding="utf-8")
-        self.child = spawn_module("looprig.bench.host", str(folder))
+        self.child = spawn_module("looprig.bench.parts.host", str(folder))
 
     def expect(self, wanted: str) -> None:
         if (line := line_from(self.child, self._wait)) != wanted:

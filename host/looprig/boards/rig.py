@@ -11,9 +11,10 @@ from looprig.boards.settings import pulse_width_us, setting_for
 from looprig.engine.rig import Drive
 from looprig.errors import InputError, choices
 from looprig.experiment.experiment import Experiment
-from looprig.experiment.schema import ExperimentFile, OutputTable
-from looprig.experiment.seats import BoardSeat
-from looprig.experiment.wiring import wired_names
+from looprig.experiment.places.seats import BoardSeat
+from looprig.experiment.places.wiring import wired_names
+from looprig.experiment.schema.file import ExperimentFile
+from looprig.experiment.schema.rig import OutputTable
 from looprig.wire.description import Description
 
 

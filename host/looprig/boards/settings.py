@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from looprig.engine.rig import Drive
 from looprig.errors import InputError, choices
-from looprig.experiment.schema import OutputTable
+from looprig.experiment.schema.rig import OutputTable
 from looprig.wire.description import Description
 
 _MARKER_US = 5000  # a recorder that samples at 250 Hz or more cannot miss it

@@ -116,7 +116,7 @@ def display(
     as_json: Json = False,
 ) -> None:
     """Flash and beep on your screen, and measure durations, dropped frames, lag and jitter."""
-    from looprig.bench import display
+    from looprig.bench.displays import display
 
     experiment = display.plan_of(file, flashes)
     if store and not experiment.file.sensors:
@@ -172,7 +172,7 @@ def simulate(
     as_json: Json = False,
 ) -> None:
     """Time a simulated session, and the C models against their references."""
-    from looprig.bench.simulation import measure_simulation, usual_experiment
+    from looprig.bench.offline.simulation import measure_simulation, usual_experiment
     from looprig.experiment.experiment import Experiment
     from looprig.experiment.paradigm import main_task
 
@@ -188,7 +188,7 @@ def record(
     as_json: Json = False,
 ) -> None:
     """Time loading, exporting, analysing, replaying and resuming long sessions."""
-    from looprig.bench.records import measure_records
+    from looprig.bench.offline.records import measure_records
 
     _present(lambda: measure_records(times, _tell), None, None, as_json)
 
@@ -203,7 +203,7 @@ def environment(
     as_json: Json = False,
 ) -> None:
     """Time an experiment as an environment, beside PettingZoo's rps_v2."""
-    from looprig.bench.simulation import usual_experiment
+    from looprig.bench.offline.simulation import usual_experiment
     from looprig.errors import needing_extra
     from looprig.experiment.experiment import Experiment
     from looprig.experiment.paradigm import main_task

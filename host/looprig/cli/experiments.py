@@ -89,7 +89,7 @@ def check(
 
     from looprig.boards.rig import check_rig
     from looprig.experiment.experiment import Experiment
-    from looprig.experiment.study import Study, is_study
+    from looprig.experiment.studies.study import Study, is_study
     from looprig.offline.contract import check_contract
     from looprig.offline.dry_run import LIMIT_S, dry_run
     from looprig.offline.foresight import foresee
@@ -134,7 +134,7 @@ def texts(file: File) -> None:
     import json
 
     from looprig.experiment.experiment import Experiment
-    from looprig.experiment.study import Study, is_study
+    from looprig.experiment.studies.study import Study, is_study
     from looprig.experiment.texts import texts_of
 
     experiment = Study.read(file).base if is_study(file) else Experiment.read(file)
@@ -199,7 +199,7 @@ def simulate(
     as_json: Json = False,
 ) -> None:
     """Play a session on a virtual clock. Agents take the people's seats."""
-    from looprig.experiment.seats import AgentSeat
+    from looprig.experiment.places.seats import AgentSeat
     from looprig.offline.script import script_player
     from looprig.offline.simulate import simulate
 

@@ -167,8 +167,8 @@ def align(
     """Map another recorder's clock to a session's, by the sync pulses."""
     import numpy as np
 
+    from looprig.record.tables.builders.sync import align
     from looprig.record.tables.session import load
-    from looprig.record.tables.sync import align
     from looprig.tables.reader import read_table
     from looprig.tables.writer import write_table
 
@@ -228,7 +228,7 @@ def export(
     codes: Codes = None,
 ) -> None:
     """Write the tables of a session, or of all the sessions in a folder."""
-    from looprig.cohort.account import Account
+    from looprig.cohort.accounts.account import Account
     from looprig.cohort.choices import UNANSWERED, Choices
     from looprig.cohort.export import export
     from looprig.cohort.files import Files

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from looprig.analysis.data import Data
     from looprig.analysis.science import Findings, Science
     from looprig.analysis.workers import Workers
-    from looprig.cohort.account import Account
+    from looprig.cohort.accounts.account import Account
     from looprig.cohort.choices import Choices
     from looprig.cohort.files import Files
 
@@ -65,12 +65,12 @@ def analyze(
 ) -> None:
     """Measure one session, or compare several."""
     task, science, files, options = _read_words(context, words or [], task, wants_help)
-    from looprig.analysis.answers import with_closing_answers
-    from looprig.analysis.presentation import with_quality
-    from looprig.analysis.study_findings import with_conditions
+    from looprig.analysis.reporting.answers import with_closing_answers
+    from looprig.analysis.reporting.presentation import with_quality
+    from looprig.analysis.reporting.study_findings import with_conditions
+    from looprig.cohort.accounts.methods import with_methods
+    from looprig.cohort.accounts.presentation import with_cohort
     from looprig.cohort.choices import Choices
-    from looprig.cohort.methods import with_methods
-    from looprig.cohort.presentation import with_cohort
 
     sources = (code for header in files.sessions.values() for code in header.sources.values())
     if context.params["task"] is None and any("def measures(" in code for code in sources):
@@ -111,9 +111,9 @@ def fit(
 ) -> None:
     """Fit models to each participant's play, and compare them."""
     task, science, files, options = _read_words(context, words or [], task, wants_help)
-    from looprig.analysis.presentation import fit_facts, fit_table, regressors_csv
+    from looprig.analysis.reporting.presentation import fit_facts, fit_table, regressors_csv
+    from looprig.cohort.accounts.presentation import cohort_facts
     from looprig.cohort.choices import Choices
-    from looprig.cohort.presentation import cohort_facts
 
     names = [name.strip().lower() for text in model or ["all"] for name in text.split(",")]
     for name in set(names) - {"all", *science.models}:
@@ -154,7 +154,7 @@ def reproduce(
     """Set a paper's figures beside ours, from fresh simulations."""
     task, rest = (words[0], words[1:]) if words else (None, [])
     task, science, _, options = _read_words(context, rest, task, wants_help, takes_files=False)
-    from looprig.analysis.presentation import compared
+    from looprig.analysis.reporting.presentation import compared
     from looprig.offline.rehearse import rehearse
 
     assert science.reproduce
@@ -206,7 +206,7 @@ def _read_words(
     from looprig.analysis.science import options_of, science_of
     from looprig.cli import task_options
     from looprig.cohort.files import Files
-    from looprig.experiment.own_code import is_own
+    from looprig.experiment.own.own_code import is_own
     from looprig.experiment.paradigm import find_paradigm
 
     folder = Path() if task else None  # only a task that the user names is loaded from there
@@ -236,7 +236,7 @@ def _gather(
     still_reported: Sequence[str] = (),
 ) -> tuple[list["Data"], "Account"]:
     """Says what is damaged and what is left out, also if nothing remains."""
-    from looprig.cohort.account import Account
+    from looprig.cohort.accounts.account import Account
     from looprig.cohort.gather import gather_data
     from looprig.cohort.selection import Selection
 
@@ -262,7 +262,7 @@ def _workers(cores: int | None, scheduler: str | None) -> "Workers":
 def _presenting(
     task: str, title: str, html: Path | None, as_json: bool
 ) -> Iterator[Callable[["Findings"], None]]:
-    from looprig.analysis.report import Report
+    from looprig.analysis.reporting.report import Report
 
     def present(findings: "Findings") -> None:
         if file:

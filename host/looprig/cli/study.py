@@ -27,8 +27,8 @@ _ENOUGH_POWER = 0.8
 @app.command()
 def plan(file: StudyFile, as_json: Json = False) -> None:
     """Allot the groups to conditions and the agents to seats, or show the plan that there is."""
-    from looprig.experiment import allocation
-    from looprig.experiment.study import Study
+    from looprig.experiment.studies import allocation
+    from looprig.experiment.studies.study import Study
     from looprig.offline.measures import check_measures
     from looprig.record.takes import takes_of
 
@@ -61,8 +61,8 @@ def simulate(
 ) -> None:
     """Play every planned group on a virtual clock, with models in the people's seats."""
     from looprig.analysis.workers import Workers
-    from looprig.experiment.allocation import read_plan
-    from looprig.experiment.study import Study
+    from looprig.experiment.studies.allocation import read_plan
+    from looprig.experiment.studies.study import Study
     from looprig.offline.simulate import simulate_group
 
     study = Study.read(file)
@@ -92,7 +92,7 @@ def power(
 ) -> None:
     """Estimate how many groups it takes to find the conditions' difference."""
     from looprig.analysis.workers import Workers
-    from looprig.experiment.study import Study
+    from looprig.experiment.studies.study import Study
     from looprig.offline.power import power, simulate_pool
 
     study = Study.read(file)
@@ -134,10 +134,10 @@ def choose_session(
     subject: str | None = None,
 ) -> tuple["Experiment", Path]:
     """The experiment of a file or of one of a study's groups, and where its record is to go."""
-    from looprig.experiment.allocation import plan_path, read_plan
     from looprig.experiment.experiment import Experiment
-    from looprig.experiment.placement import Placement
-    from looprig.experiment.study import Study, is_study
+    from looprig.experiment.places.placement import Placement
+    from looprig.experiment.studies.allocation import plan_path, read_plan
+    from looprig.experiment.studies.study import Study, is_study
     from looprig.record.takes import take_number, takes_of
 
     if not is_study(file):

@@ -13,7 +13,7 @@ from looprig.errors import InputError, choices
 from looprig.files import draft
 
 if TYPE_CHECKING:
-    from looprig.experiment.schema import SubjectTable
+    from looprig.experiment.schema.study import SubjectTable
     from looprig.subjects.diary import Diary
     from looprig.subjects.history import History
     from looprig.subjects.subject import Subject
@@ -207,7 +207,7 @@ def _check_amount(what: str, amount: float, most: float) -> None:
 
 
 def _facts(species: str | None, sex: str | None, born: datetime | None) -> "SubjectTable":
-    from looprig.experiment.schema import SubjectTable
+    from looprig.experiment.schema.study import SubjectTable
     from looprig.experiment.validation import validate
 
     if born and born.date() > date.today():

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
-from looprig.cohort.account import Account
+from looprig.cohort.accounts.account import Account
 from looprig.cohort.choices import Choices
 from looprig.cohort.gather import gather_exports
 from looprig.cohort.selection import Selection

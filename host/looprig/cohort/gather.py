@@ -8,9 +8,9 @@ from pathlib import Path
 from looprig.analysis.data import Data
 from looprig.analysis.science import Science, science_of
 from looprig.analysis.workers import Workers
-from looprig.cohort.account import Account
+from looprig.cohort.accounts.account import Account
 from looprig.cohort.choices import Choices
-from looprig.cohort.likeness import differences
+from looprig.cohort.identity.likeness import differences
 from looprig.cohort.loading import Screening, load_member, screen
 from looprig.cohort.members import LeftOut, Member
 from looprig.cohort.own_tables import Found, one_for_each_person

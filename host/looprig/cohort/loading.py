@@ -15,9 +15,9 @@ from looprig.errors import InputError, choices
 from looprig.record.export.censor import Censor, emptied_columns
 from looprig.record.export.redact import codes_of
 from looprig.record.format.reader import Record
+from looprig.record.tables.builders.logbook import stated_facts
 from looprig.record.tables.frames import column_of, frame_of, values_of
 from looprig.record.tables.join import join
-from looprig.record.tables.logbook import stated_facts
 from looprig.record.tables.session import Session, load, session_of
 from looprig.tables.catalogue import CODE
 from looprig.tables.labels import likeness

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from looprig.experiment.schema import ExperimentFile
+from looprig.experiment.schema.file import ExperimentFile
 from looprig.record.format.entries import Header
 from looprig.record.outline import Outline
 

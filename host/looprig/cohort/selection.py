@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from looprig.cohort import consent
-from looprig.cohort.chains import whole_sessions
 from looprig.cohort.choices import SIMULATED, UNANSWERED, Choices
 from looprig.cohort.files import Files
-from looprig.cohort.likeness import check_alike
+from looprig.cohort.identity import consent
+from looprig.cohort.identity.chains import whole_sessions
+from looprig.cohort.identity.likeness import check_alike
+from looprig.cohort.identity.people import check_stated_codes, identify
 from looprig.cohort.members import LeftOut, Member
-from looprig.cohort.people import check_stated_codes, identify
 from looprig.errors import InputError
 from looprig.record.outline import Outline
 

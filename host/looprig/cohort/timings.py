@@ -10,7 +10,7 @@ from looprig.cohort.files import Files
 from looprig.cohort.loading import load_member
 from looprig.cohort.selection import Selection
 from looprig.errors import InputError
-from looprig.experiment.schema import MOST_DELAYS, TimingTable
+from looprig.experiment.schema.seats import MOST_DELAYS, TimingTable
 from looprig.record.tables.session import Session
 
 _SAME_ONSET_S = 0.001

@@ -6,7 +6,9 @@ from typing import Any
 from msgspec import json
 
 from looprig.core.cursor import Calibration, Stick
-from looprig.engine.controls import Control, TextBox, accepted
+from looprig.engine.display.controls import Control, TextBox, accepted
+from looprig.engine.display.scene import Scene, controls_in
+from looprig.engine.display.slides import Presented
 from looprig.engine.four_way import DIRECTIONS, FourWay
 from looprig.engine.inputs import (
     Answered,
@@ -34,8 +36,6 @@ from looprig.engine.inputs import (
 from looprig.engine.memory import MemoryChange
 from looprig.engine.plain import to_json
 from looprig.engine.rig import Drive
-from looprig.engine.scene import Scene, controls_in
-from looprig.engine.slides import Presented
 from looprig.engine.stage import Event, Row, Stage
 from looprig.engine.task import (
     Answer,

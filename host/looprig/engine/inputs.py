@@ -5,7 +5,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from looprig.core.cursor import Calibration
-from looprig.engine.controls import Value
+from looprig.engine.display.controls import Value
 
 Kind = Literal["human", "agent"]
 

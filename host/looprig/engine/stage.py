@@ -12,11 +12,11 @@ from typing import Any, Protocol
 from msgspec import Struct
 
 from looprig.core.random import NO_SEAT, Random
+from looprig.engine.display.presentation import Presentation
+from looprig.engine.display.projector import Projector
+from looprig.engine.display.slides import Presented, Slide
 from looprig.engine.memory import Stored, TaskMemory
-from looprig.engine.presentation import Presentation
-from looprig.engine.projector import Projector
 from looprig.engine.rig import Action, Armed, Drive, Reflex, Rig, checked_level, checked_seconds
-from looprig.engine.slides import Presented, Slide
 from looprig.engine.timers import Timer
 from looprig.engine.values import UnstorableError, all_stored, is_text, to_stored
 from looprig.languages.words import Words

@@ -9,9 +9,9 @@ from msgspec import Struct
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from looprig.core.cursor import Point
-from looprig.engine.controls import Value
+from looprig.engine.display.controls import Value
+from looprig.engine.display.scene import Scene
 from looprig.engine.four_way import DIRECTIONS
-from looprig.engine.scene import Scene
 from looprig.engine.stage import Stage
 
 MAX_SEATS = 256

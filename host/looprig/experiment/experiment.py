@@ -19,21 +19,29 @@ from looprig.engine.stage import Files, Stage, to_ns
 from looprig.engine.task import Settings
 from looprig.errors import InputError
 from looprig.experiment.archive import Archive
-from looprig.experiment.displays import check_displays
-from looprig.experiment.exclusions import check_exclusions
 from looprig.experiment.fitted import with_fits
-from looprig.experiment.own_code import is_own, use_folder
+from looprig.experiment.own.own_code import is_own, use_folder
+from looprig.experiment.own.policy import POLICY, PolicyParameters
 from looprig.experiment.paradigm import Paradigm, find_paradigm
-from looprig.experiment.placement import Placement
-from looprig.experiment.policy import POLICY, PolicyParameters
-from looprig.experiment.schema import ExperimentFile, OutputTable
-from looprig.experiment.seating import agent_seat, resolve_seats
-from looprig.experiment.seats import AgentSeat, BoardSeat, GamepadSeat, HumanSeat, RemoteSeat, Seat
+from looprig.experiment.places.displays import check_displays
+from looprig.experiment.places.placement import Placement
+from looprig.experiment.places.seating import agent_seat, resolve_seats
+from looprig.experiment.places.seats import (
+    AgentSeat,
+    BoardSeat,
+    GamepadSeat,
+    HumanSeat,
+    RemoteSeat,
+    Seat,
+)
+from looprig.experiment.places.wiring import check_wiring, with_usual_wires
+from looprig.experiment.schema.file import ExperimentFile
+from looprig.experiment.schema.rig import OutputTable
+from looprig.experiment.studies.exclusions import check_exclusions
 from looprig.experiment.texts import check_texts, words_of
 from looprig.experiment.timed import with_timings
 from looprig.experiment.toml import read_toml
 from looprig.experiment.validation import PlaceError, validate
-from looprig.experiment.wiring import check_wiring, with_usual_wires
 from looprig.languages.words import Words
 from looprig.system.coroutines import finish
 

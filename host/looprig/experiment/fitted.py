@@ -8,7 +8,8 @@ from msgspec import DecodeError, Struct, json
 
 from looprig.errors import InputError, choices
 from looprig.experiment.paradigm import find_paradigm
-from looprig.experiment.schema import ExperimentFile, SeatTable
+from looprig.experiment.schema.file import ExperimentFile
+from looprig.experiment.schema.seats import SeatTable
 from looprig.experiment.validation import PlaceError, validate
 from looprig.files import read_text
 

@@ -14,8 +14,8 @@ from looprig.agents.agent import AgentKind
 from looprig.engine.declarations import declare_table
 from looprig.engine.task import Settings, Task
 from looprig.errors import InputError, choices
-from looprig.experiment.own_code import is_own, load_own
-from looprig.experiment.task_checks import check_task
+from looprig.experiment.own.own_code import is_own, load_own
+from looprig.experiment.own.task_checks import check_task
 from looprig.tables.columns import Table
 
 _ENTRY_POINTS = "looprig.tasks"
@@ -54,12 +54,14 @@ class Paradigm:
     def in_package(
         cls, name: str, task: type[Task[Any, Any]], agents: Mapping[str, AgentKind], **more: Any
     ) -> Self:
-        """With the template.toml, demo.toml and science.py of the package of that name."""
+        """With the template.toml, demo.toml and science of the package of that name."""
         template, demo = (
             files(name).joinpath(file).read_text(encoding="utf-8")
             for file in ("template.toml", "demo.toml")
         )
-        return cls(task, agents, template, demo, science=f"{name}.science:SCIENCE", **more)
+        return cls(
+            task, agents, template, demo, science=f"{name}.science.declaration:SCIENCE", **more
+        )
 
     def with_settings(self, settings: Settings) -> Self:
         """Raises PlaceError for settings that do not fit the task."""

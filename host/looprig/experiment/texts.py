@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
 
-from looprig.experiment.own_sources import syntax_of
+from looprig.experiment.own.own_sources import syntax_of
 from looprig.experiment.paradigm import Paradigm
-from looprig.experiment.schema import ExperimentFile
+from looprig.experiment.schema.file import ExperimentFile
 from looprig.experiment.validation import PlaceError
 from looprig.languages.catalogues import (
     ENGLISH,

@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from looprig.engine.task import Settings
 from looprig.errors import InputError
-from looprig.experiment.schema import Name
+from looprig.experiment.schema.values import Name
 from looprig.experiment.toml import read_toml
 from looprig.experiment.validation import PlaceError, validate
 

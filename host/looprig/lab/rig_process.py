@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from looprig.errors import InputError
 from looprig.experiment.experiment import Experiment
-from looprig.experiment.placement import Placement
+from looprig.experiment.places.placement import Placement
 from looprig.files import as_text
 from looprig.lab.mailbox import Job, Mailbox, Recording, RigStatus, trouble_of
 from looprig.live.component import Component, Inbox

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import count
 
 from looprig.engine.rig import Drive
-from looprig.experiment.seats import RemoteSeat
+from looprig.experiment.places.seats import RemoteSeat
 from looprig.live.agents.own_agents import AgentProcess, OwnAgents
 from looprig.live.component import Component, Inbox
 from looprig.live.devices.board import Board

@@ -9,7 +9,7 @@ from looprig.agents.scheduler import Scheduler
 from looprig.engine.engine import RUNNING, Step
 from looprig.engine.inputs import Input
 from looprig.errors import InputError
-from looprig.experiment.own_code import blame
+from looprig.experiment.own.own_code import blame
 from looprig.files import as_text
 from looprig.live.component import Component, Job, Marked
 from looprig.live.recorder import Recorder

@@ -1,5 +1,6 @@
 """Takes up an interrupted session, by running it, its task and its agents along the old record."""
 
+import dataclasses
 import logging
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -12,7 +13,7 @@ from looprig.engine.inputs import Gap, Takeover
 from looprig.errors import InputError
 from looprig.experiment.archive import Archive
 from looprig.experiment.experiment import Experiment
-from looprig.experiment.schema import GROUND_RULES
+from looprig.experiment.schema.file import GROUND_RULES
 from looprig.live.devices.valves import NOT_GIVEN
 from looprig.live.recorder import Recorder
 from looprig.offline.replay import Comparison, Replay, check_replayable, recorded_experiment
@@ -26,8 +27,8 @@ from looprig.record.takes import sequels_of
 from looprig.session.conductor import Conductor
 from looprig.session.facts import CommandGiven, Fact
 from looprig.session.memory import Memory
+from looprig.session.parts.rewards import FLUSH
 from looprig.session.phases import Command
-from looprig.session.rewards import FLUSH
 from looprig.system.claims import is_claimed
 from looprig.system.clock import now_ns
 
@@ -56,6 +57,7 @@ class Resumption:
         old = recorded_experiment(record, experiment.paradigm)
         if experiment.file.seed is None:
             experiment = experiment.with_seed(old.seed)
+        experiment = _with_former_settings(experiment, record.header)
         was, now = _ground_rules(old), _ground_rules(experiment)
         if key := next((key for key in was if was[key] != now.get(key)), None):
             raise InputError(
@@ -178,6 +180,13 @@ def _check_people(experiment: Experiment, old: Outline) -> None:
                 f"{experiment.origin}: {code!r} has seat {seat}, but in {old.path} had seat "
                 f"{seats[code]}; change it back"
             )
+
+
+def _with_former_settings(experiment: Experiment, old: Header) -> Experiment:
+    """A session that began before a setting existed goes on as it began."""
+    former = experiment.paradigm.former_settings
+    newer = {key: value for key, value in former.items() if key not in old.experiment.settings}
+    return dataclasses.replace(experiment, settings=experiment.settings.model_copy(update=newer))
 
 
 def _ground_rules(experiment: Experiment) -> dict[str, object]:

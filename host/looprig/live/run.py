@@ -13,7 +13,7 @@ from looprig.boards.rig import check_ports
 from looprig.errors import InputError
 from looprig.experiment.archive import Archive
 from looprig.experiment.experiment import Experiment
-from looprig.experiment.own_code import blaming
+from looprig.experiment.own.own_code import blaming
 from looprig.files import as_text
 from looprig.live.agents.own_agents import AgentProcess
 from looprig.live.components import Onlooker, Resources, build_components

@@ -12,7 +12,8 @@ from looprig.engine.engine import Engine, Step
 from looprig.engine.inputs import Recall
 from looprig.engine.memory import Stored
 from looprig.errors import InputError
-from looprig.experiment.schema import ExperimentFile, SubjectTable
+from looprig.experiment.schema.file import ExperimentFile
+from looprig.experiment.schema.study import SubjectTable
 from looprig.files import as_text
 from looprig.live.component import Component, Health, Inbox
 from looprig.record.format.entries import Described, Header

@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from looprig.engine.scene import Image, Scene, Sound
+from looprig.engine.display.scene import Image, Scene, Sound
 from looprig.errors import InputError
 from looprig.experiment.archive import Archive, FileUsed, existing, portable
 from looprig.files import read_bytes

@@ -6,15 +6,15 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from looprig.engine.display.scene import Image, Sound
 from looprig.engine.engine import TaskError
 from looprig.engine.inputs import Play
-from looprig.engine.scene import Image, Sound
 from looprig.engine.task import defines
 from looprig.errors import InputError
 from looprig.experiment.archive import Archive, portable
 from looprig.experiment.experiment import Experiment
-from looprig.experiment.own_sources import syntax_of
-from looprig.experiment.policy import LARGEST_POLICY_MB
+from looprig.experiment.own.own_sources import syntax_of
+from looprig.experiment.own.policy import LARGEST_POLICY_MB
 from looprig.media.store import PICTURES, SOUNDS, MediaStore
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from looprig.core.random import Random
-from looprig.engine.controls import Choice, Slider, Value
+from looprig.engine.display.controls import Choice, Slider, Value
 from looprig.engine.engine import Engine, Status, Step
 from looprig.engine.inputs import (
     Answered,

@@ -25,8 +25,8 @@ from looprig.engine.task import defines
 from looprig.errors import InputError
 from looprig.experiment.archive import Archive
 from looprig.experiment.experiment import Experiment
-from looprig.experiment.own_code import blaming
-from looprig.experiment.study import Study, is_study
+from looprig.experiment.own.own_code import blaming
+from looprig.experiment.studies.study import Study, is_study
 from looprig.media.survey import survey
 from looprig.offline.blind import any_input, opening
 from looprig.offline.pages import try_the_pages

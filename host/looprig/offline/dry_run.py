@@ -10,7 +10,7 @@ from looprig.engine.stage import TRIAL_END, to_ns
 from looprig.errors import InputError
 from looprig.experiment.archive import Archive
 from looprig.experiment.experiment import Experiment
-from looprig.experiment.own_code import blaming
+from looprig.experiment.own.own_code import blaming
 from looprig.media.decoding import check_decoding
 from looprig.media.survey import survey
 from looprig.offline.pages import try_the_pages, try_the_slides

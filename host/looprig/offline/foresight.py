@@ -7,8 +7,8 @@ from itertools import islice
 
 from msgspec.structs import replace
 
+from looprig.engine.display.slides import Presented
 from looprig.engine.rig import Drive
-from looprig.engine.slides import Presented
 from looprig.experiment.experiment import Experiment
 from looprig.offline.blind import play_blindly
 

@@ -1,18 +1,18 @@
 """Asks a task for all that its pages would, so that a fault shows before people come."""
 
-from looprig.engine.controls import Choice
+from looprig.engine.display.controls import Choice
+from looprig.engine.display.scene import Scene, controls_in
 from looprig.engine.engine import Engine, Status
 from looprig.engine.plain import to_json, to_plain
-from looprig.engine.scene import Scene, controls_in
 from looprig.errors import InputError
-from looprig.experiment.displays import (
+from looprig.experiment.experiment import Experiment
+from looprig.experiment.places.displays import (
     GIVE_A_DISPLAY,
     check_measurements,
     check_slide,
     without_a_view,
 )
-from looprig.experiment.experiment import Experiment
-from looprig.experiment.seats import button_count
+from looprig.experiment.places.seats import button_count
 from looprig.media.store import MediaStore
 
 

@@ -9,8 +9,8 @@ import numpy as np
 from looprig.analysis.conditions import LEVEL, anova_p, primary_measure
 from looprig.analysis.workers import Workers
 from looprig.errors import InputError
-from looprig.experiment.allocation import allot
-from looprig.experiment.study import Study
+from looprig.experiment.studies.allocation import allot
+from looprig.experiment.studies.study import Study
 from looprig.offline.rehearse import measure
 
 _STUDIES = 2000

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from looprig.analysis.data import Data
-from looprig.analysis.quality import quality, readable
+from looprig.analysis.reporting.quality import quality, readable
 from looprig.engine.engine import Step
 from looprig.engine.inputs import Gap
 from looprig.record.format.entries import Ending, Entry, time_of

@@ -16,7 +16,7 @@ from looprig.engine.values import from_stored
 from looprig.errors import InputError
 from looprig.experiment.archive import Archive
 from looprig.experiment.experiment import Experiment
-from looprig.experiment.own_code import blaming
+from looprig.experiment.own.own_code import blaming
 from looprig.experiment.paradigm import Paradigm, find_paradigm, installed_tasks
 from looprig.record.format.entries import Damage, Entry, Past
 from looprig.record.format.reader import Record

@@ -9,16 +9,16 @@ from looprig.engine.inputs import Play
 from looprig.errors import InputError
 from looprig.experiment.archive import Archive
 from looprig.experiment.experiment import Experiment
-from looprig.experiment.own_code import OwnCodeError, blaming, is_own
-from looprig.experiment.seats import AgentSeat
-from looprig.experiment.study import Group, Study
+from looprig.experiment.own.own_code import OwnCodeError, blaming, is_own
+from looprig.experiment.places.seats import AgentSeat
+from looprig.experiment.studies.study import Group, Study
 from looprig.files import as_text
 from looprig.media.survey import survey
 from looprig.offline.pages import try_the_pages, try_the_slides
 from looprig.record.format.entries import Ending, Entry
 from looprig.record.format.header import new_header
 from looprig.record.format.writer import writing
-from looprig.session.scores import Scores
+from looprig.session.parts.scores import Scores
 
 _LONGEST_TRIAL_NS = 2 * 86_400 * 10**9
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from looprig.analysis.workers import Workers
 from looprig.errors import InputError
 from looprig.experiment.experiment import Experiment
-from looprig.experiment.schema import MAX_SEED
+from looprig.experiment.schema.values import MAX_SEED
 from looprig.files import writing_to
 from looprig.offline.rehearse import measure
 from looprig.offline.variations import Variation, cells

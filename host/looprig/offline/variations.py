@@ -13,7 +13,7 @@ from typing import Any, Self
 from looprig.errors import InputError, choices
 from looprig.experiment.experiment import Experiment
 from looprig.experiment.fitted import with_fits
-from looprig.experiment.seats import AgentSeat
+from looprig.experiment.places.seats import AgentSeat
 from looprig.experiment.toml import parse_toml
 
 MOST_CELLS = 100_000

@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium import spaces
 
 from looprig.agents.agent import Hold, Move, Pick, Reach, Supply
-from looprig.engine.controls import Choice, Control, Slider
+from looprig.engine.display.controls import Choice, Control, Slider
 from looprig.engine.task import Press, Task, heeds_releases
 from looprig.errors import InputError
 

@@ -19,9 +19,9 @@ from looprig.engine.task import defines
 from looprig.errors import InputError
 from looprig.experiment.archive import Archive
 from looprig.experiment.experiment import Experiment
-from looprig.experiment.policy import LONGEST_STEP_S, SHORTEST_STEP_S
-from looprig.experiment.schema import MAX_SEED
-from looprig.experiment.seats import AgentSeat
+from looprig.experiment.own.policy import LONGEST_STEP_S, SHORTEST_STEP_S
+from looprig.experiment.places.seats import AgentSeat
+from looprig.experiment.schema.values import MAX_SEED
 from looprig.media.survey import survey
 from looprig.rl.episodes import Episode
 from looprig.rl.interface import interfaces_of

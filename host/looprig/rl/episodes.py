@@ -14,11 +14,11 @@ from looprig.engine.inputs import Play, Seating
 from looprig.engine.stage import to_ns
 from looprig.experiment.archive import Archive
 from looprig.experiment.experiment import Experiment
-from looprig.experiment.seats import AgentSeat
+from looprig.experiment.places.seats import AgentSeat
 from looprig.record.format.entries import Ending
 from looprig.record.format.header import new_header
 from looprig.record.format.writer import RecordWriter, writing
-from looprig.session.scores import Scores
+from looprig.session.parts.scores import Scores
 
 _SOURCE = "agent:learner"
 

@@ -11,8 +11,8 @@ from typing import Any, Protocol, get_args
 from gymnasium.spaces import Space
 
 from looprig.agents.agent import Move
-from looprig.engine.controls import Choice, Control
 from looprig.engine.declarations import resolved_annotation
+from looprig.engine.display.controls import Choice, Control
 from looprig.engine.engine import TaskError
 from looprig.engine.task import Task, defines
 from looprig.experiment.experiment import Experiment

@@ -11,7 +11,7 @@ from gymnasium import spaces
 
 from looprig.core.random import Random
 from looprig.errors import InputError
-from looprig.experiment.policy import LARGEST_POLICY_MB
+from looprig.experiment.own.policy import LARGEST_POLICY_MB
 from looprig.files import read_bytes
 
 _LAST_ACTION, _NEXT, _LOGITS = "last_action", "next_", "logits"

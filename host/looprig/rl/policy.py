@@ -8,7 +8,7 @@ from looprig.agents.paced import Verdict
 from looprig.core.random import Random
 from looprig.experiment.archive import existing
 from looprig.experiment.experiment import Experiment
-from looprig.experiment.policy import PolicyParameters
+from looprig.experiment.own.policy import PolicyParameters
 from looprig.rl.interface import Interface, interfaces_of
 from looprig.rl.network import Network
 

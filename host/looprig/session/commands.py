@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING
 
 from looprig.engine.stage import to_ns
-from looprig.session.closing import Item
 from looprig.session.facts import CommandGiven
+from looprig.session.parts.closing import Item
 from looprig.session.phases import CLOSING, RULES, Command, Hold, Phase
 from looprig.session.sources import SCREEN, Source, SourceKind
 

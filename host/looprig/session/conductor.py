@@ -20,10 +20,10 @@ from looprig.engine.inputs import (
 from looprig.engine.task import defines
 from looprig.session.effects import Effect, Redraw, Tell
 from looprig.session.events import Halted, Responded, SessionEvent, Stepped, Woken
-from looprig.session.forms import OURS
 from looprig.session.machine import Session
+from looprig.session.parts.forms import OURS
+from looprig.session.parts.scores import Scores
 from looprig.session.phases import RUNNING, End
-from looprig.session.scores import Scores
 from looprig.session.views.views import Views
 
 _OFTEN_IDLE = {Edge, *get_args(ScreenReport)}

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from msgspec import Struct
 
 from looprig.engine.inputs import Input
-from looprig.experiment.seats import HumanSeat
+from looprig.experiment.places.seats import HumanSeat
 from looprig.session.facts import Fact, Presence, Scored
 
 

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from looprig.core.cursor import Calibration
-from looprig.engine.controls import Value
+from looprig.engine.display.controls import Value
 from looprig.engine.engine import Step
 from looprig.session.facts import CommandGiven
 from looprig.session.phases import End

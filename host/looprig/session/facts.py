@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from looprig.engine.controls import Value
+from looprig.engine.display.controls import Value
 from looprig.engine.inputs import Tagged
 from looprig.session.phases import Command, Phase
 

@@ -12,10 +12,7 @@ from looprig.engine.stage import BREAK, REWARD, to_ns
 from looprig.engine.task import has_controls
 from looprig.errors import InputError
 from looprig.experiment.experiment import Experiment
-from looprig.session.attendance import Attendance
-from looprig.session.closing import Closing, Item
 from looprig.session.commands import question_for_the_operator, refusal
-from looprig.session.displays import Displays
 from looprig.session.effects import Effect, Rebind, Recode, Redraw, StopOutputs, Tell, TryOutput
 from looprig.session.events import (
     Arrived,
@@ -30,15 +27,18 @@ from looprig.session.events import (
     Woken,
 )
 from looprig.session.facts import CommandGiven, Fact, PhaseChange, Presence
-from looprig.session.forms import READY, Form
-from looprig.session.held import HeldControls, persons_press
-from looprig.session.lobby import Lobby
 from looprig.session.memory import Memory
+from looprig.session.parts.attendance import Attendance
+from looprig.session.parts.closing import Closing, Item
+from looprig.session.parts.displays import Displays
+from looprig.session.parts.forms import READY, Form
+from looprig.session.parts.held import HeldControls, persons_press
+from looprig.session.parts.lobby import Lobby
+from looprig.session.parts.rewards import BY_HAND, FLUSH_PULSES, Rewards
+from looprig.session.parts.seating import Seating
+from looprig.session.parts.trigger import Trigger
 from looprig.session.phases import CLOSING, RULES, RUNNING, UNDER_WAY, Command, End, Hold, Phase
-from looprig.session.rewards import BY_HAND, FLUSH_PULSES, Rewards
-from looprig.session.seating import Seating
 from looprig.session.sources import CONSOLE, FORGETFUL, SCREEN, Source, listed, source_named
-from looprig.session.trigger import Trigger
 
 _REMINDER_NS = to_ns(2)
 

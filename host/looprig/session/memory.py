@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from looprig.experiment.experiment import Experiment
-from looprig.experiment.seats import BoardSeat, HumanSeat
+from looprig.experiment.places.seats import BoardSeat, HumanSeat
 from looprig.session.facts import Answer, CommandGiven, Fact, PageDone, Part, PhaseChange
 from looprig.session.phases import CLOSING, Command, End, Hold, Phase
 from looprig.session.sources import Source, source_named

@@ -11,7 +11,7 @@ from typing import Any
 from msgspec import Struct, json
 
 from looprig.engine.memory import Stored
-from looprig.experiment.schema import SubjectTable
+from looprig.experiment.schema.study import SubjectTable
 from looprig.subjects.ledger import Ledger
 from looprig.subjects.subject import Subject
 

@@ -5,7 +5,7 @@ from typing import Self
 
 from msgspec import Struct
 
-from looprig.session.rewards import ROUNDING_ML
+from looprig.session.parts.rewards import ROUNDING_ML
 from looprig.subjects.ledger import Ledger
 from looprig.subjects.subject import Subject
 

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from datetime import date, datetime
 
-from looprig.session.rewards import ROUNDING_ML
+from looprig.session.parts.rewards import ROUNDING_ML
 from looprig.subjects.database import Database
 from looprig.subjects.subject import Subject
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
-from looprig.analysis.report import BLUE, GREY, VERMILION, Report, literal, panels
+from looprig.analysis.reporting.report import BLUE, GREY, VERMILION, Report, literal, panels
 from looprig.subjects.history import Day, History, Run
 from looprig.tables.text import aligned
 

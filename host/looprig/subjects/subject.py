@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import BaseFileLock, FileLock, Timeout
 
 from looprig.errors import InputError
-from looprig.experiment.schema import ExperimentFile
+from looprig.experiment.schema.file import ExperimentFile
 from looprig.system.folders import data_folder
 from looprig.tables.labels import likeness
 

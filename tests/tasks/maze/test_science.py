@@ -14,19 +14,19 @@ from looprig.analysis.workers import Workers
 from looprig.core.maze import DEAD, NORMAL, SCARED, STRATEGIES
 from looprig.errors import InputError
 from looprig.offline.rehearse import rehearse
-from looprig.tasks.maze import episodes, gaze, habits
-from looprig.tasks.maze.analysis import derive
-from looprig.tasks.maze.change_points import best_cuts
 from looprig.tasks.maze.items import Items
-from looprig.tasks.maze.labels import labelled
 from looprig.tasks.maze.layout import maze_of, maze_text
-from looprig.tasks.maze.recording import Recording
-from looprig.tasks.maze.science import SCIENCE
-from looprig.tasks.maze.scoring import evaluate
+from looprig.tasks.maze.models.change_points import best_cuts
+from looprig.tasks.maze.models.labels import labelled
+from looprig.tasks.maze.models.recording import Recording
+from looprig.tasks.maze.models.scoring import evaluate
+from looprig.tasks.maze.models.weights import dynamic, likeliest
+from looprig.tasks.maze.science import episodes, gaze, habits
+from looprig.tasks.maze.science.analysis import derive
+from looprig.tasks.maze.science.declaration import SCIENCE
+from looprig.tasks.maze.science.sources import TableOptions, players, read, session_rounds
 from looprig.tasks.maze.situation import Situation
-from looprig.tasks.maze.sources import TableOptions, players, read, session_rounds
 from looprig.tasks.maze.view import pixels
-from looprig.tasks.maze.weights import dynamic, likeliest
 from tests.support.experiments import alone
 
 MONKEY = Path(__file__).parents[4] / "shared/data/maze/paper_rounds.csv"

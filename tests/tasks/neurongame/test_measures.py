@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 
 from looprig.analysis.data import Data
 from looprig.errors import InputError
-from looprig.experiment.schema import ExperimentFile
-from looprig.tasks.neurongame.curves import curves
-from looprig.tasks.neurongame.measures import BOUNDS, Run
-from looprig.tasks.neurongame.ticks import Play
+from looprig.experiment.schema.file import ExperimentFile
+from looprig.tasks.neurongame.science.curves import curves
+from looprig.tasks.neurongame.science.measures import BOUNDS, Run
+from looprig.tasks.neurongame.science.ticks import Play
 
 EAST, SOUTH, WEST = 1e7, 1e7j, -1e7
 TRIALS = [(EAST, [[0], [0, 1], [], [0, 2], [2]]), (SOUTH, [[1, 3], [0], [1]])]

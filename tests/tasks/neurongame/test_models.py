@@ -5,7 +5,7 @@ import pytest
 
 from looprig.core.neurongame import Group, Likelihood
 from looprig.tasks.neurongame.agents import AGENTS, TICK_NS
-from looprig.tasks.neurongame.reference import Reference
+from looprig.tasks.neurongame.science.reference import Reference
 
 SEATS = 4
 STEPS = 20 * 1j ** np.arange(SEATS)

@@ -6,9 +6,9 @@ import pytest
 
 from looprig.analysis.workers import Workers
 from looprig.offline.rehearse import rehearse
-from looprig.tasks.neurongame import fitting
-from looprig.tasks.neurongame.analysis import summarize
-from looprig.tasks.neurongame.reproduction import paper_experiment
+from looprig.tasks.neurongame.science import fitting
+from looprig.tasks.neurongame.science.analysis import summarize
+from looprig.tasks.neurongame.science.reproduction import paper_experiment
 from tests.support.experiments import experiment, game
 from tests.support.records import as_if_live
 

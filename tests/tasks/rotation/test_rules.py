@@ -9,8 +9,8 @@ from looprig.engine.stage import to_ns
 from looprig.errors import InputError
 from looprig.offline.rehearse import rehearse
 from looprig.tasks.rotation.agents import AGENTS
-from looprig.tasks.rotation.reproduction import responses_of
 from looprig.tasks.rotation.schedule import Schedule
+from looprig.tasks.rotation.science.reproduction import responses_of
 from tests.support.experiments import ByHand, alone
 from tests.support.processes import eventually
 

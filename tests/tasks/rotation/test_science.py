@@ -10,14 +10,14 @@ from scipy.stats import multivariate_normal
 from looprig.analysis.workers import Workers
 from looprig.core import rotation as core
 from looprig.errors import InputError
-from looprig.tasks.rotation import fitting
 from looprig.tasks.rotation.agents import Default, OneState, TwoState, as_states
-from looprig.tasks.rotation.analysis import analyze
-from looprig.tasks.rotation.measures import BIASES, Robustness, person, pooled
-from looprig.tasks.rotation.reaches import Reaches, read
-from looprig.tasks.rotation.reproduction import responses_of, sampler_works, ten_agents
 from looprig.tasks.rotation.schedule import FORWARD, Schedule
-from looprig.tasks.rotation.thermodynamics import Works, hat, well, work
+from looprig.tasks.rotation.science import fitting
+from looprig.tasks.rotation.science.analysis import analyze
+from looprig.tasks.rotation.science.measures import BIASES, Robustness, person, pooled
+from looprig.tasks.rotation.science.reaches import Reaches, read
+from looprig.tasks.rotation.science.reproduction import responses_of, sampler_works, ten_agents
+from looprig.tasks.rotation.science.thermodynamics import Works, hat, well, work
 
 RUTTLE = Path(__file__).parents[4] / "shared/data/rotation/Reaches.csv"
 PAPER = Schedule().solutions()

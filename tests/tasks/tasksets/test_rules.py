@@ -3,12 +3,12 @@ import pandas as pd
 import pytest
 
 import looprig
+from looprig.engine.display.scene import Text
 from looprig.engine.inputs import Edge
-from looprig.engine.scene import Text
 from looprig.engine.stage import to_ns
 from looprig.errors import InputError
 from looprig.offline.rehearse import rehearse
-from looprig.tasks.tasksets.measures import remembered
+from looprig.tasks.tasksets.science.measures import remembered
 from tests.support.experiments import ByHand, alone
 from tests.support.processes import taps
 

@@ -9,12 +9,17 @@ import pytest
 from looprig.analysis.workers import Workers
 from looprig.core.tasksets import NONE, Mind
 from looprig.errors import InputError
-from looprig.tasks.tasksets import fitting, reproduction
 from looprig.tasks.tasksets.agents import PARAMETERS
-from looprig.tasks.tasksets.history import histories, read
-from looprig.tasks.tasksets.measures import Episodes, curves, least_squares, mutual_dependence
-from looprig.tasks.tasksets.reference import Reference
-from looprig.tasks.tasksets.reproduction import played, unplayed
+from looprig.tasks.tasksets.science import fitting, reproduction
+from looprig.tasks.tasksets.science.history import histories, read
+from looprig.tasks.tasksets.science.measures import (
+    Episodes,
+    curves,
+    least_squares,
+    mutual_dependence,
+)
+from looprig.tasks.tasksets.science.reference import Reference
+from looprig.tasks.tasksets.science.reproduction import played, unplayed
 
 CHECK = "111 221 331 111 221 331 110 220 330 120 131 241 311 131 241 311"
 EVENTS = [(10, "created"), (12, "confirmed"), (13, "created"), (16, "rejected")]

@@ -14,7 +14,7 @@ import psutil
 from looprig.agents.paced import Mind, Thinking, Verdict
 from looprig.errors import InputError
 from looprig.experiment.experiment import Experiment
-from looprig.experiment.own_code import blame
+from looprig.experiment.own.own_code import blame
 from looprig.live.agents.messages import Begin, Decide, Failure, Reply, Request, See, Verdicts
 from looprig.system.coroutines import background_loop
 

@@ -14,7 +14,7 @@ from looprig.engine.inputs import Edge, Gap, Readings, Samples, Signal, Stamp
 from looprig.engine.rig import Drive
 from looprig.errors import InputError
 from looprig.experiment.experiment import Experiment
-from looprig.experiment.seats import BoardSeat, HumanSeat
+from looprig.experiment.places.seats import BoardSeat, HumanSeat
 from looprig.live.component import WARNING_LASTS_NS, Component, Health, Inbox
 from looprig.live.devices.sender import Sender
 from looprig.record.format.entries import Attached, Probe, Pulse

@@ -8,10 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from looprig.errors import InputError
-from looprig.experiment.schema import ExperimentFile
+from looprig.experiment.schema.file import ExperimentFile
 from looprig.live.component import Health
 from looprig.record.format.entries import Header
-from looprig.session.rewards import ROUNDING_ML
+from looprig.session.parts.rewards import ROUNDING_ML
 from looprig.subjects.intake import Intake
 from looprig.subjects.ledger import Ledger
 from looprig.subjects.subject import subjects_of

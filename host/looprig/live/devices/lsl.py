@@ -14,8 +14,8 @@ from looprig.engine.engine import Engine
 from looprig.engine.inputs import Samples
 from looprig.errors import InputError
 from looprig.experiment.experiment import Experiment
-from looprig.experiment.schema import GazeTable
-from looprig.experiment.seats import StreamSeat
+from looprig.experiment.places.seats import StreamSeat
+from looprig.experiment.schema.rig import GazeTable
 from looprig.live.component import Component, Health, Inbox
 from looprig.live.devices.markers import lsl_offset_ns
 from looprig.record.format.entries import Attached, Gaze

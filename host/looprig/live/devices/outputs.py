@@ -11,7 +11,7 @@ from looprig.boards.settings import Setting
 from looprig.core.random import Random
 from looprig.engine.rig import Drive, Rig
 from looprig.engine.stage import Event, to_ns
-from looprig.experiment.schema import OutputTable
+from looprig.experiment.schema.rig import OutputTable
 from looprig.live.component import Component, Foreseen, Inbox, Marked
 from looprig.live.devices.board import Board, BoardOpened, LevelFell
 from looprig.live.devices.sender import Sender
@@ -19,8 +19,8 @@ from looprig.live.devices.valves import Valves
 from looprig.session.effects import TryOutput
 from looprig.session.facts import PhaseChange
 from looprig.session.machine import Session
+from looprig.session.parts.rewards import PATIENCE_NS
 from looprig.session.phases import RUNNING, UNDER_WAY
-from looprig.session.rewards import PATIENCE_NS
 from looprig.system.clock import now_ns
 
 _SYNC, _TASK, _TRIED, _RESTORED, _SILENCE = "sync", "task", "tried", "restored", "silence"

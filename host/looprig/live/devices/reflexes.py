@@ -14,7 +14,7 @@ from looprig.engine.rig import Armed, Drive
 from looprig.engine.stage import to_ns
 from looprig.errors import InputError
 from looprig.experiment.experiment import Experiment
-from looprig.experiment.schema import OutputTable
+from looprig.experiment.schema.rig import OutputTable
 from looprig.live.component import Component, Inbox
 from looprig.live.devices.board import Board, BoardOpened
 from looprig.live.devices.valves import Dose, Shortage, Valves

@@ -6,7 +6,7 @@ from looprig.boards.link.connection import Connection
 from looprig.boards.settings import Setting, setting_for
 from looprig.engine.inputs import Stamp
 from looprig.engine.rig import Drive
-from looprig.experiment.schema import OutputTable
+from looprig.experiment.schema.rig import OutputTable
 from looprig.live.component import Inbox
 from looprig.record.format.entries import Pulse, PulseAsked
 from looprig.system.clock import give_way, now_ns

@@ -8,7 +8,8 @@ from typing import NamedTuple, NoReturn
 from msgspec import Struct
 
 from looprig.engine.rig import Drive
-from looprig.experiment.schema import ExperimentFile, OutputTable
+from looprig.experiment.schema.file import ExperimentFile
+from looprig.experiment.schema.rig import OutputTable
 from looprig.live.component import Component, Health, Inbox
 from looprig.live.devices.board import Board
 from looprig.live.devices.budget import Budget, health_of
@@ -16,8 +17,8 @@ from looprig.record.format.entries import Pulse
 from looprig.session.effects import Pour, Recode, StopOutputs
 from looprig.session.events import Counted, Halted, Poured
 from looprig.session.facts import PhaseChange
+from looprig.session.parts.rewards import PATIENCE_NS
 from looprig.session.phases import UNDER_WAY, End, Phase
-from looprig.session.rewards import PATIENCE_NS
 from looprig.system.clock import now_ns
 
 NOT_GIVEN = ("expired", "refused")

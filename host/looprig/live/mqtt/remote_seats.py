@@ -12,11 +12,11 @@ from msgspec import DecodeError, Meta, Struct, json
 
 from looprig.agents.agent import Reach
 from looprig.agents.moves import as_samples
-from looprig.engine.controls import Value, is_value
+from looprig.engine.display.controls import Value, is_value
 from looprig.engine.inputs import Answered, Edge
 from looprig.engine.stage import to_ns
 from looprig.experiment.experiment import Experiment
-from looprig.experiment.seats import RemoteSeat
+from looprig.experiment.places.seats import RemoteSeat
 from looprig.live.allowance import Allowance
 from looprig.live.component import WARNING_LASTS_NS, Component, Health, Inbox, Published
 from looprig.live.mqtt.broker import Broker, connect

@@ -12,10 +12,10 @@ from typing import NoReturn
 from msgspec import DecodeError
 from msgspec.structs import replace
 
+from looprig.engine.display.scene import Scene
 from looprig.engine.engine import Step
 from looprig.engine.inputs import Answered, Chord, Edge, edges_of, kind_of
 from looprig.engine.plain import to_json
-from looprig.engine.scene import Scene
 from looprig.errors import InputError
 from looprig.live.component import Component, Health, Inbox
 from looprig.live.devices.board import Board

@@ -5,8 +5,8 @@ from typing import Literal
 from msgspec import Struct, json
 
 from looprig.boards.link.traces import Trace
+from looprig.engine.display.scene import Scene
 from looprig.engine.engine import Status
-from looprig.engine.scene import Scene
 from looprig.live.web.messages import Message
 from looprig.session.phases import Command, Phase
 

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable, Iterator
 
-from looprig.experiment.seats import BoardSeat, KeySeat, Seat
+from looprig.experiment.places.seats import BoardSeat, KeySeat, Seat
 from looprig.live.component import Health
 from looprig.live.devices.board import Board
 from looprig.live.web.console_messages import HealthRow, Question, RigRow, SeatRow

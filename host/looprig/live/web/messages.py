@@ -7,9 +7,9 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, json
 
-from looprig.engine.controls import Value
+from looprig.engine.display.controls import Value
+from looprig.engine.display.scene import Scene
 from looprig.engine.engine import Status
-from looprig.engine.scene import Scene
 
 _Microseconds = Annotated[int, Meta(ge=0, lt=2**48)]
 _Counts = Annotated[int, Meta(ge=0, le=65535)]

@@ -7,9 +7,9 @@ from typing import NoReturn
 from aiohttp import WSCloseCode
 from msgspec import DecodeError, structs
 
-from looprig.engine.controls import accepted, is_value
+from looprig.engine.display.controls import accepted, is_value
+from looprig.engine.display.scene import controls_in
 from looprig.engine.inputs import Answered, Edge, Samples
-from looprig.engine.scene import controls_in
 from looprig.engine.stage import to_ns
 from looprig.live.component import Foreseen, Inbox
 from looprig.live.web import messages

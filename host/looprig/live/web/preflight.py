@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from looprig.engine.slides import Slide
+from looprig.engine.display.slides import Slide
 from looprig.live.component import WARNING_LASTS_NS, Health
 from looprig.live.web.messages import Display
 from looprig.live.web.page import Page

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from looprig.experiment.experiment import Experiment
-from looprig.experiment.seats import GamepadSeat, KeySeat, MouseSeat, PhoneSeat
+from looprig.experiment.places.seats import GamepadSeat, KeySeat, MouseSeat, PhoneSeat
 from looprig.session.sources import Source, SourceKind, source_named
 
 Control = tuple[int, str, str]

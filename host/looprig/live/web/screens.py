@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from looprig.engine.engine import Step
 from looprig.engine.task import has_seat_views
-from looprig.experiment.seats import PhoneSeat
+from looprig.experiment.places.seats import PhoneSeat
 from looprig.live.component import Component, Health, Inbox, Marked, Published
 from looprig.live.web.codes import CodesPage
 from looprig.live.web.messages import Patch, Setup, Viewing

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
 
+from looprig.engine.display.presentation import Presentation
+from looprig.engine.display.scene import Scene
 from looprig.engine.engine import Status
 from looprig.engine.inputs import Frame, ScreenReport, SlideTurn, Sounded
 from looprig.engine.plain import to_json
-from looprig.engine.presentation import Presentation
-from looprig.engine.scene import Scene
 from looprig.engine.stage import TRIAL_END, Event
-from looprig.experiment.displays import check_measurements, check_slide
+from looprig.experiment.places.displays import check_measurements, check_slide
 from looprig.live.web.messages import Coming, Draw, PageSequence, PageSlide, Played, Shown, Turned
 from looprig.live.web.page_clock import Placed
 from looprig.live.web.roles import PageKind, Role

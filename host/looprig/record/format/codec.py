@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import ValidationError, convert, json
 
 from looprig.engine.plain import to_plain
-from looprig.experiment.schema import ExperimentFile
+from looprig.experiment.schema.file import ExperimentFile
 from looprig.record.format.entries import Entry
 
 

@@ -8,7 +8,7 @@ from msgspec import field
 from looprig.engine.engine import Step
 from looprig.engine.inputs import Input, Stamp, Tagged
 from looprig.experiment.archive import FileUsed
-from looprig.experiment.schema import ExperimentFile
+from looprig.experiment.schema.file import ExperimentFile
 from looprig.record.format.lags import Lags
 from looprig.session.facts import (
     Answer,

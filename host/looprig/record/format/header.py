@@ -8,7 +8,7 @@ from typing import Literal
 from looprig.engine.declarations import About, declare_column
 from looprig.experiment.experiment import Experiment
 from looprig.experiment.paradigm import find_paradigm, installed_tasks
-from looprig.experiment.schema import ExperimentFile
+from looprig.experiment.schema.file import ExperimentFile
 from looprig.record.format.entries import FORMAT, Header
 from looprig.record.format.lags import Lags
 from looprig.tables.columns import Table

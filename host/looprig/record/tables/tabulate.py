@@ -13,19 +13,19 @@ from looprig.experiment.archive import FileUsed
 from looprig.record.format import entries
 from looprig.record.format.coverage import Coverage
 from looprig.record.format.repeats import Bulk, is_quiet
+from looprig.record.tables.builders.logbook import Logbook
+from looprig.record.tables.builders.outputs import OutputRows, count_missed
+from looprig.record.tables.builders.samples import ChannelRows, StickRows
+from looprig.record.tables.builders.task_rows import TaskRows
+from looprig.record.tables.builders.tenures import Tenures
+from looprig.record.tables.builders.trials import flag_trials
 from looprig.record.tables.layout import layout_of
-from looprig.record.tables.logbook import Logbook
 from looprig.record.tables.numbers import Numbers
-from looprig.record.tables.outputs import OutputRows, count_missed
 from looprig.record.tables.rows import Rows
-from looprig.record.tables.samples import ChannelRows, StickRows
 from looprig.record.tables.spans import Spans
-from looprig.record.tables.task_rows import TaskRows
-from looprig.record.tables.tenures import Tenures
 from looprig.record.tables.timeline import MOMENT, Timeline
 from looprig.record.tables.timing.reports import Reports
 from looprig.record.tables.timing.timed import timed_tables
-from looprig.record.tables.trials import flag_trials
 from looprig.session.facts import Answer, CommandGiven, PageDone, PhaseChange, Presence, Scored
 from looprig.tables.catalogue import DEBRIEFED, MISSED_OUTPUTS, TABLES
 from looprig.tables.columns import Role

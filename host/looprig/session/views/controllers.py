@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from looprig.experiment.seats import (
+from looprig.experiment.places.seats import (
     BoardSeat,
     GamepadSeat,
     HumanSeat,

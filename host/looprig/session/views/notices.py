@@ -4,14 +4,23 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from looprig.engine.controls import Choice
-from looprig.engine.fitting_in import fitted_in
-from looprig.engine.scene import FAINT_INK, INK, Circle, Image, Paragraph, Scene, Shape, Text
+from looprig.engine.display.controls import Choice
+from looprig.engine.display.fitting_in import fitted_in
+from looprig.engine.display.scene import (
+    FAINT_INK,
+    INK,
+    Circle,
+    Image,
+    Paragraph,
+    Scene,
+    Shape,
+    Text,
+)
 from looprig.engine.task import Task, defines, has_controls
 from looprig.languages.words import Words
-from looprig.session.closing import Item
-from looprig.session.forms import READY, Form
 from looprig.session.machine import Session
+from looprig.session.parts.closing import Item
+from looprig.session.parts.forms import READY, Form
 from looprig.session.phases import End, Phase
 from looprig.session.views.controllers import how_to_check_in, what_to_play_with
 

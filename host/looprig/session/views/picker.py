@@ -11,9 +11,9 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from looprig.engine.controls import Choice, Slider, Value, fitted
+from looprig.engine.display.controls import Choice, Slider, Value, fitted
+from looprig.engine.display.scene import Scene, controls_in
 from looprig.engine.inputs import Answered, Edge, Samples
-from looprig.engine.scene import Scene, controls_in
 from looprig.engine.stage import to_ns
 
 _REST_NS = to_ns(2)

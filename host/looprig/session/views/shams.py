@@ -8,7 +8,7 @@ Nothing of a copy is recorded: it follows from the record's inputs.
 
 from msgspec.structs import replace
 
-from looprig.engine.controls import TextBox, fitted
+from looprig.engine.display.controls import TextBox, fitted
 from looprig.engine.engine import Engine, Step, TaskError
 from looprig.engine.inputs import (
     Answered,

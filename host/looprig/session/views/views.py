@@ -1,14 +1,14 @@
 """Decides what the main screen, its copies and each seat's own display show."""
 
+from looprig.engine.display.presentation import Presentation
+from looprig.engine.display.scene import Scene
+from looprig.engine.display.slides import Slide
 from looprig.engine.engine import Engine
 from looprig.engine.inputs import Answered, Edge, Input, Samples
-from looprig.engine.presentation import Presentation
-from looprig.engine.scene import Scene
-from looprig.engine.slides import Slide
 from looprig.engine.task import has_seat_views, takes_only_answers
-from looprig.experiment.seats import MouseSeat, PhoneSeat, button_count
-from looprig.session.held import persons_press
+from looprig.experiment.places.seats import MouseSeat, PhoneSeat, button_count
 from looprig.session.machine import Session
+from looprig.session.parts.held import persons_press
 from looprig.session.phases import RUNNING, UNDER_WAY, Phase
 from looprig.session.views.notices import marked_as_practice, notice_of, page_of
 from looprig.session.views.picker import Picker

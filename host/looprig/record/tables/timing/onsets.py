@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from looprig.engine.slides import NOMINAL_HZ
+from looprig.engine.display.slides import NOMINAL_HZ
 from looprig.engine.stage import TRIAL_START
 from looprig.record.format.entries import Header
 from looprig.record.tables.timing.reports import MAIN, Reported

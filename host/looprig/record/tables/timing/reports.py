@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from looprig.engine.display.slides import NOMINAL_HZ, PlannedSlide, Presented, Slide
 from looprig.engine.engine import Step
 from looprig.engine.inputs import Frame, ScreenReport, SlideTurn, Sounded
-from looprig.engine.slides import NOMINAL_HZ, PlannedSlide, Presented, Slide
 from looprig.engine.stage import TRIAL_START
 from looprig.record.tables.numbers import Numbers
 from looprig.record.tables.rows import Rows

@@ -7,10 +7,10 @@ import pandas as pd
 
 from looprig.engine.inputs import Answered, Edge, Input, Signal, kind_of
 from looprig.engine.stage import TRIAL_START
-from looprig.experiment.schema import ExperimentFile
+from looprig.experiment.schema.file import ExperimentFile
+from looprig.record.tables.builders.trials import is_touched
 from looprig.record.tables.timing.onsets import NOMINAL, UNSEEN, Display
 from looprig.record.tables.timing.reports import MAIN
-from looprig.record.tables.trials import is_touched
 from looprig.tables import catalogue
 from looprig.tables.columns import Table
 

@@ -1,0 +1,108 @@
+"""Puts any task's analyses, fits and reproductions into words, JSON and reports."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from looprig.analysis.data import Data
+from looprig.analysis.reporting.measures import measure_named
+from looprig.analysis.reporting.quality import draw_quality, quality
+from looprig.analysis.reporting.report import Report, number
+from looprig.analysis.science import Claim, Findings, Fit, Reproduction
+from looprig.errors import InputError
+from looprig.tables.text import aligned
+from looprig.tables.writer import csv_bytes, rows_of
+
+_CLAIM_HEADER = ["Measure", "Model", "Paper", "Ours", "Agrees if", "Reproduced", "Note"]
+
+
+def with_quality(findings: Findings, data: Sequence[Data], warnings: Sequence[str]) -> Findings:
+    """Adds the data quality of the sessions. A user's table has none."""
+    sessions = [it for it in data if it.experiment]
+    if not sessions:
+        return findings
+
+    def draw(report: Report) -> None:
+        for warning in warnings:
+            report.paragraph(f"Warning: {warning}.")
+        findings.draw(report)
+        draw_quality(report, sessions)
+
+    facts = {**findings.facts, "quality": [{"session": it.name, **quality(it)} for it in sessions]}
+    return replace(findings, facts=facts | {"warnings": warnings}, draw=draw)
+
+
+def fit_facts(fits: Sequence[Fit]) -> dict[str, Any]:
+    plain = ("participant", "model", "parameters", "best", "warning")
+    return {
+        "fits": [
+            {**{key: getattr(it, key) for key in plain}, **it.scores, **it.details} for it in fits
+        ]
+    }
+
+
+def fit_table(fits: Sequence[Fit]) -> str:
+    scores = list(dict.fromkeys(name for fit in fits for name in fit.scores))
+    is_contest = len({fit.model for fit in fits}) > 1
+    rows = [
+        [
+            fit.participant,
+            fit.model + (" *" if fit.best and is_contest else ""),
+            *(
+                number(fit.scores.get(name), ".6g" if "likelihood" in name else ".4g")
+                for name in scores
+            ),
+            ", ".join(f"{name} {_shown(value)}" for name, value in fit.parameters.items()),
+        ]
+        for fit in fits
+    ]
+    table = aligned([["participant", "model", *scores, "parameters"], *rows])
+    return table + ("\n\n* the best model of this participant" if is_contest else "")
+
+
+def regressors_csv(fits: Sequence[Fit]) -> bytes:
+    tables = {(it.participant, it.model): it.per_trial for it in fits if it.per_trial is not None}
+    if not tables:
+        raise InputError("--regressors: these models have none; choose another --model")
+    table = pd.concat(tables, names=["participant", "model"]).reset_index(level=[0, 1])
+    return csv_bytes(list(table.columns), rows_of(table))
+
+
+def compared(reproduction: Reproduction) -> Findings:
+    claims = reproduction.claims
+    rows = [_claim_row(claim) for claim in claims]
+
+    def draw(report: Report) -> None:
+        named = ([measure_named(name, reproduction.measures).term, *rest] for name, *rest in rows)
+        report.table("The paper's figures beside ours", _CLAIM_HEADER, named)
+        reproduction.draw(report)
+        report.heading("Methods")
+        report.paragraph(reproduction.method)
+
+    facts = [
+        {key: getattr(it, key) for key in ("measure", "model", "paper", "ours", "tolerance")}
+        | {"rule": "above" if it.is_floor else "within", "accepted": it.accepted}
+        | {"reproduced": it.reproduced, "note": row[-1]}
+        for it, row in zip(claims, rows, strict=True)
+    ]
+    lead = f"{sum(it.reproduced for it in claims)} of the paper's {len(claims)} figures reproduce."
+    text = f"{aligned([_CLAIM_HEADER, *rows])}\n\n{reproduction.method}"
+    return Findings({"rows": facts, "method": reproduction.method}, lead, text, draw)
+
+
+def _claim_row(claim: Claim) -> list[str]:
+    low, high = map(number, claim.accepted)
+    paper, accepted = number(claim.paper), low if low == high else f"{low} to {high}"
+    if claim.is_floor:
+        paper, accepted = f"above {paper}", f"above {low}"
+    note = claim.note if claim.reproduced else claim.known_miss or claim.note
+    verdict = "yes" if claim.reproduced else "NO"
+    return [claim.measure, claim.model, paper, number(claim.ours), accepted, verdict, note]
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, dict):
+        return f"({', '.join(f'{key} {_shown(it)}' for key, it in value.items())})"
+    return number(value) if isinstance(value, float) else str(value)

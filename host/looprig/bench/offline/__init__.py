@@ -1,0 +1,1 @@
+"""Measures simulation, and the work on records."""

@@ -1,0 +1,1 @@
+"""What the benchmarks set up around a session: boards, baselines and subscribers."""

@@ -1,0 +1,1 @@
+"""Tells what a cohort holds and leaves out."""

@@ -1,0 +1,1 @@
+"""Decides which files, sessions and people belong together, and who may be used."""

@@ -1,0 +1,1 @@
+"""What a task shows: scenes, their controls, and timed slides."""

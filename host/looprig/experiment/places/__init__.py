@@ -1,0 +1,1 @@
+"""Gives each seat its controller and display, and each wire its pin."""

@@ -1,0 +1,1 @@
+"""A study's conditions, its groups, and its exclusions."""

@@ -1,0 +1,1 @@
+"""Each builds some of a session's tables from its entries."""

@@ -1,0 +1,1 @@
+"""The parts of a session's state, each with its own rules."""

@@ -1,0 +1,1 @@
+"""The models of a player's moves in the maze, and their fits."""

@@ -1,0 +1,1 @@
+"""What the maze offers beyond play: measures, figures and its paper."""

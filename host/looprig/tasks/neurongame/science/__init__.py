@@ -1,0 +1,1 @@
+"""What the NeuronGame offers beyond play: measures, figures, fits and its paper."""

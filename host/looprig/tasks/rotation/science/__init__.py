@@ -1,0 +1,1 @@
+"""What the rotation task offers beyond play: measures, fits and its paper."""
