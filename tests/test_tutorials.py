@@ -76,7 +76,7 @@ def test_study_from_plan_to_report_and_bids(lab):
     ).all()
     assert lab.table("tables/trials.csv").groupby("practice").size().tolist() == [48, 12]
     assert (
-        "Over 12 groups, the conditions differ in success_rate"
+        "Over 12 groups, the conditions differ in “Success rate”"
         in (lab.folder / "pilot.html").read_text()
     )
     assert len(list((lab.folder / "bids").glob("sub-*"))) == 96

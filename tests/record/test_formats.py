@@ -13,6 +13,8 @@ import pandas as pd
 import pytest
 
 import looprig
+from looprig.experiment.experiment import Experiment
+from looprig.live.resume import Resumption
 from looprig.offline.replay import replay
 from looprig.record.format.entries import FORMAT
 from looprig.record.format.reader import Record
@@ -45,6 +47,13 @@ def test_every_table_and_column_comes_out_as_it_did(cli, path, tmp_path):
 )
 def test_it_replays(path):
     assert replay(Record(path)).difference is None
+
+
+def test_session_from_before_a_setting_resumes_with_its_unchanged_file(tmp_path):
+    path = next(it for it in FILES if it.stem == "tasksets")
+    file = Experiment.from_document(Record(path).header.experiment.as_written(), "e.toml")
+    resumed = Resumption.prepare(file, path, tmp_path / "s.mcap").experiment
+    assert (file.settings.announcement_s, resumed.settings.announcement_s) == (8, 0)
 
 
 @pytest.mark.slow

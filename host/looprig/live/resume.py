@@ -1,6 +1,5 @@
 """Takes up an interrupted session, by running it, its task and its agents along the old record."""
 
-import dataclasses
 import logging
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -186,7 +185,7 @@ def _with_former_settings(experiment: Experiment, old: Header) -> Experiment:
     """A session that began before a setting existed goes on as it began."""
     former = experiment.paradigm.former_settings
     newer = {key: value for key, value in former.items() if key not in old.experiment.settings}
-    return dataclasses.replace(experiment, settings=experiment.settings.model_copy(update=newer))
+    return replace(experiment, settings=experiment.settings.model_copy(update=newer))
 
 
 def _ground_rules(experiment: Experiment) -> dict[str, object]:
