@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pytest
 
+import looprig
 from tests.support.bids import errors_in
 from tests.support.manual import follow
 from tests.support.pages import (
@@ -39,6 +40,31 @@ def test_first_group(lab, browser):
 
     follow(lab, "first-group.md", attend)
     assert lab.table("tables/participants.csv").seat.tolist() == [0, 1, 2, 3]
+
+
+def test_first_controller(lab, monkeypatch):
+    """The page's `conform --press` needs a hand. tests/boards/test_conform.py covers it."""
+    write = lab.write
+
+    def write_a_shorter_trial(name, text):
+        return write(name, text.replace("trial_limit_s = 20", "trial_limit_s = 0.3"))
+
+    monkeypatch.setattr(lab, "write", write_a_shorter_trial)
+    flash = lab.unix_pico("pico")
+    follow(lab, "first-controller.md")
+    assert (flash / "main.py").is_file()
+    session = looprig.load(lab.folder / "button.mcap")
+    assert session.is_finished
+    assert (len(session.trials), len(session.gaps)) == (1, 0)
+
+
+def test_first_measurement(lab):
+    lab.board("pico", (), "--jumper", "sync=button0")
+    follow(lab, "first-measurement.md")
+    report = (lab.folder / "latency.html").read_text()
+    assert "Virtual board, display not measured" in report
+    for row in ("bytes at the host", "cursor", "subscriber"):
+        assert f"edge to {row}" in report
 
 
 def test_own_agent_and_task(lab):
