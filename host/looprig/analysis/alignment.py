@@ -61,7 +61,7 @@ class Alignment:
 
 
 def align_pulses(ours_s: ArrayLike, theirs_s: ArrayLike) -> Alignment:
-    """Raises InputError unless they are the same pulses, in exactly one way. NaN is left out."""
+    """Aligns the two clocks, ignoring NaN. Raises InputError unless there is exactly one match."""
     ours, theirs = np.unique(np.asarray(ours_s, float)), np.unique(np.asarray(theirs_s, float))
     theirs = theirs[~np.isnan(theirs)]
     if not np.isfinite(theirs).all():
@@ -132,7 +132,7 @@ def _guesses(ours: np.ndarray, theirs: np.ndarray) -> Iterator[tuple[int, int]]:
 
 
 def _follow(ours: np.ndarray, theirs: np.ndarray, their_first: int, our_first: int) -> Pairs:
-    """In each round it looks twice as far, by the mapping that it has so far."""
+    """Extends a guess: each round predicts pulses twice as far out, from the matches so far."""
     pairs = their_first + np.arange(_RUN + 1), our_first + np.arange(_RUN + 1)
     middle_s, reach_s = theirs[pairs[0]].mean(), np.ptp(theirs[pairs[0]])
     while len(pairs[0]) > _RUN and reach_s < 4 * theirs[-1]:

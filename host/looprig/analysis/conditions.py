@@ -20,13 +20,13 @@ _UNBOUNDED = (-math.inf, math.inf)
 
 
 def anova_p(samples: Sequence[np.ndarray]) -> np.ndarray:
-    """One-way, with each sample's groups along its last axis. NaN if it cannot be told."""
-    sizes = [it.shape[-1] for it in samples]
+    """The p of a one-way ANOVA, with groups along each sample's last axis. NaN if undefined."""
+    sizes = [sample.shape[-1] for sample in samples]
     grand = np.concatenate(samples, axis=-1).mean(-1)
     between = sum(
-        size * (it.mean(-1) - grand) ** 2 for size, it in zip(sizes, samples, strict=True)
+        size * (sample.mean(-1) - grand) ** 2 for size, sample in zip(sizes, samples, strict=True)
     )
-    within = sum(size * it.var(-1) for size, it in zip(sizes, samples, strict=True))
+    within = sum(size * sample.var(-1) for size, sample in zip(sizes, samples, strict=True))
     of_between, of_within = len(sizes) - 1, sum(sizes) - len(sizes)
     return fdtrc(of_between, of_within, ratio(between * of_within, within * of_between))
 
@@ -82,17 +82,19 @@ class Comparison:
 
     @property
     def conditions(self) -> list[str]:
+        """The names of the conditions."""
         return list(self.groups.index.unique(0))
 
     def facts(self) -> dict[str, Any]:
+        """The comparison, for JSON."""
         contrasts = [
             {
-                "pair": it.pair,
-                "difference": it.difference.value,
-                "interval": [it.difference.low, it.difference.high],
-                "p": it.p,
+                "pair": contrast.pair,
+                "difference": contrast.difference.value,
+                "interval": [contrast.difference.low, contrast.difference.high],
+                "p": contrast.p,
             }
-            for it in self.contrasts
+            for contrast in self.contrasts
         ]
         groups = self.groups.rename_axis(["condition", "study", "group"]).reset_index()
         return {
@@ -117,7 +119,7 @@ def _groups(sessions: Sequence[Data], values: Sequence[Values]) -> pd.DataFrame:
 
 def samples_of(values: pd.Series) -> dict[str, np.ndarray]:
     """The groups' values of one measure, for each condition that has any."""
-    return {str(name): it.to_numpy() for name, it in values.dropna().groupby(level=0)}
+    return {str(name): sample.to_numpy() for name, sample in values.dropna().groupby(level=0)}
 
 
 def _means(values: pd.Series, bounds: tuple[float, float]) -> dict[str, Estimate]:
@@ -153,7 +155,11 @@ def _contrasts(samples: Mapping[str, np.ndarray], bounds: tuple[float, float]) -
     from scipy.stats import studentized_range  # it takes half a second to import
 
     freedom = sum(len(sample) - 1 for sample in samples.values())
-    if len(samples) < 2 or not freedom or any(np.isinf(it).any() for it in samples.values()):
+    if (
+        len(samples) < 2
+        or not freedom
+        or any(np.isinf(sample).any() for sample in samples.values())
+    ):
         return []
     variance = sum(len(sample) * sample.var() for sample in samples.values()) / freedom
     if not variance:

@@ -33,30 +33,33 @@ class Data:
 
     @property
     def trials(self) -> pd.DataFrame:
-        """Those that are left out too, since they keep their place in a sequence."""
+        """All trials, including excluded ones, which keep their place in the sequence."""
         return self.tables["trials"]
 
     @property
     def is_used(self) -> np.ndarray:
+        """For each trial, whether the analysis uses it."""
         return np.ones(len(self.trials), bool) if self.excluded is None else self.excluded == ""
 
     @property
     def used_trials(self) -> pd.DataFrame:
+        """The trials that are not excluded."""
         return self.trials[self.is_used]
 
     @property
     def design(self) -> ExperimentFile:
-        """The experiment, for what takes only sessions."""
+        """The experiment file. Only sessions have one; a user's table does not."""
         assert self.experiment, "a user's table has no experiment"
         return self.experiment
 
     @property
     def allocation(self) -> AllocationTable | None:
+        """The session's study, group and condition, if it belongs to a study."""
         return self.experiment.allocation if self.experiment else None
 
     @property
     def person(self) -> str:
-        """Who played a task for one. A player without a code goes by the session's name."""
+        """The player's code in a one-player task, or else the session's name."""
         return self.people.get(0, self.name)
 
     @property
@@ -70,9 +73,11 @@ class Data:
         return frozenset(self.people.values()) if is_known else self.name
 
     def settings(self, kind: type[S]) -> S:
+        """The task's settings, parsed as `kind`."""
         return kind.model_validate(self.design.settings, strict=False)
 
     def without_practice(self) -> Self:
+        """The same data without the rows of practice trials."""
         is_practice = self.trials["practice"].to_numpy(bool)
         if not is_practice.any():
             return self

@@ -20,7 +20,7 @@ Bounds = Mapping[str, tuple[float, float]]
 
 @dataclass(frozen=True)
 class Estimate:
-    """The ends are NaN if there were too few units to tell."""
+    """A value with its interval, whose ends are NaN if there were too few units."""
 
     value: float
     low: float = math.nan
@@ -37,7 +37,7 @@ def bootstrap(statistics: Statistics, units: int, bounds: Bounds) -> dict[str, E
     """Percentile intervals, widened as Student's t widens a normal one: alone they are too
     narrow for few units. `bounds` are the values that a statistic can have.
     """
-    values = {name: float(it[0]) for name, it in statistics(np.ones((1, units))).items()}
+    values = {name: float(row[0]) for name, row in statistics(np.ones((1, units))).items()}
     if units < 2:
         return {name: Estimate(value) for name, value in values.items()}
     weights = np.random.default_rng(0).multinomial(units, np.full(units, 1 / units), _RESAMPLES)
@@ -76,12 +76,13 @@ def mean_across(units: Sequence[Mapping[str, float]], bounds: Bounds) -> dict[st
 
 
 def ratio(numerator: ArrayLike, denominator: ArrayLike) -> np.ndarray:
-    """NaN where there was nothing to count."""
+    """Divides, and gives NaN where the denominator is 0."""
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.where(np.equal(denominator, 0), np.nan, np.divide(numerator, denominator))
 
 
 def mean_of_known(values: ArrayLike, axis: int | None = None) -> np.ndarray:
+    """The mean of the values that are not NaN, or NaN if there are none."""
     return ratio(np.nansum(np.asarray(values, float), axis), np.sum(~np.isnan(values), axis))
 
 
@@ -93,5 +94,8 @@ def weighted_mean(values: ArrayLike, weights: Sequence[float]) -> np.ndarray:
 
 def as_facts(estimates: Mapping[str, Estimate]) -> dict[str, object]:
     """Each value under its name, and the intervals together."""
-    intervals = {name: [it.low, it.high] for name, it in estimates.items()}
-    return {**{name: it.value for name, it in estimates.items()}, "intervals": intervals}
+    intervals = {name: [estimate.low, estimate.high] for name, estimate in estimates.items()}
+    return {
+        **{name: estimate.value for name, estimate in estimates.items()},
+        "intervals": intervals,
+    }

@@ -142,7 +142,7 @@ def _own_measures(task: type[Task[Any, Any]], data: Data) -> dict[str, float]:
 def _numbers(data: Data) -> dict[str, tuple[Column, pd.Series]]:
     """Each of the task's columns of numbers, with its known values, by the name of its measure."""
     numbers: dict[str, tuple[Column, pd.Series]] = {}
-    for column in (it for it in data.layout.columns if it.is_own):
+    for column in (column for column in data.layout.columns if column.is_own):
         values = data.used_trials[column.name].dropna()
         is_declared = not len(values) and column.type in ("integer", "number", "truth")
         if is_declared or infer_dtype(values) in _NUMERIC:

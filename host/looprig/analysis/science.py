@@ -79,12 +79,15 @@ class Claim:
 
     @property
     def reproduced(self) -> bool:
+        """Whether our value agrees with the paper's."""
         low, high = self.accepted
         return bool(self.ours > low if self.is_floor else low <= self.ours <= high)
 
 
 @dataclass(frozen=True)
 class Reproduction:
+    """A paper's claims beside our results, with the method and the figures."""
+
     claims: Sequence[Claim]
     method: str
     draw: Callable[[Report], None]
@@ -148,7 +151,8 @@ class Science:
     races: Callable[[], Sequence[Race]] = tuple
 
     def measures_of(self, sessions: Sequence[Data]) -> Measures:
-        return {name: it for data in sessions for name, it in self.measures(data).items()}
+        """The definitions of all measures that any of the sessions has."""
+        return {name: measure for data in sessions for name, measure in self.measures(data).items()}
 
 
 def science_of(paradigm: Paradigm | None) -> Science:
@@ -159,4 +163,5 @@ def science_of(paradigm: Paradigm | None) -> Science:
 
 
 def options_of(function: Callable[..., object]) -> type[Settings]:
+    """The type of a function's `options` parameter."""
     return get_type_hints(function)["options"]

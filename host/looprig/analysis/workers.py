@@ -30,6 +30,7 @@ class Workers(ExitStack):
         self._scheduler = scheduler
 
     def map(self, function: Callable[[J], R], jobs: Iterable[J], label: str) -> list[R]:
+        """Runs all jobs, and returns their results in the jobs' order."""
         results = dict(self.each(function, jobs, label))
         return [results[index] for index in range(len(results))]
 
@@ -77,7 +78,7 @@ class Workers(ExitStack):
 
 
 def _follow_parent() -> None:
-    """A worker ends without a word at Ctrl-C, and when its parent is killed."""
+    """Makes a worker exit silently at Ctrl-C, and when its parent is killed."""
 
     def wait() -> None:
         if parent := multiprocessing.parent_process():

@@ -30,23 +30,27 @@ MODELS = ("static", "dynamic", "larl", "perceptron")
 
 
 class Options(TableOptions):
+    """The options of `fit` for the maze."""
+
     learning_rate: float = Field(default=0.01, gt=0, le=0.1, description="Of LARL.")
 
 
 def fit(
     sources: Sequence[Data], models: Sequence[str], options: Options, workers: Workers
 ) -> list[Fit]:
+    """Fits each model to each player, and marks the best by held-out accuracy."""
     fits = [
         fit_one(name, rounds, model, options, workers)
         for name, rounds in players(sources, options).items()
         for model in models
     ]
-    return crown(fits, lambda it: float(np.nan_to_num(it.scores["accuracy_held_out"])))
+    return crown(fits, lambda result: float(np.nan_to_num(result.scores["accuracy_held_out"])))
 
 
 def fit_one(
     name: str, rounds: Sequence[Recording], model: str, options: Options, workers: Workers
 ) -> Fit:
+    """Fits one model to one player's rounds."""
     if model == "dynamic":
         return dynamic_fit(name, rounds, evaluate(rounds, workers))
     parameters: dict[str, Any] = {}
@@ -59,7 +63,7 @@ def fit_one(
     else:
         _, in_sample, held_out = rivals.perceptron(rounds, workers)
     credits = {"held_out": held_out, "in_sample": in_sample, "heading": heading_credits(rounds)}
-    scores = {f"accuracy_{kind}": accuracy(it) for kind, it in credits.items()}
+    scores = {f"accuracy_{kind}": accuracy(kind_credits) for kind, kind_credits in credits.items()}
     warning = "one round leaves none to hold out" if len(rounds) == 1 else None
     return Fit(name, model, parameters, scores, warning=warning, details=_details(rounds, credits))
 
@@ -75,16 +79,20 @@ def dynamic_fit(name: str, rounds: Sequence[Recording], evaluation: Evaluation) 
 
 
 def weights_table(recording: Recording, weights: np.ndarray) -> pd.DataFrame:
+    """A row for each step of a round, with the strategies' weights and the label."""
     columns = dict(zip(STRATEGIES, reported(weights).T, strict=True))
     return pd.DataFrame({**recording.keys, **columns, "label": labelled(weights)})
 
 
 def _details(rounds: Sequence[Recording], credits: Mapping[str, Credits]) -> dict[str, Any]:
-    masks = {context: [it.contexts[context] for it in rounds] for context in rounds[0].contexts}
-    masks["junctions"] = [it.is_open.sum(1) > 2 for it in rounds]
+    masks = {
+        context: [recording.contexts[context] for recording in rounds]
+        for context in rounds[0].contexts
+    }
+    masks["junctions"] = [recording.is_open.sum(1) > 2 for recording in rounds]
     by_context = {
         context: {kind: accuracy(credits[kind], own) for kind in ("held_out", "in_sample")}
         for context, own in masks.items()
     }
-    steps = sum(int((it.choices != NONE).sum()) for it in rounds)
+    steps = sum(int((recording.choices != NONE).sum()) for recording in rounds)
     return {"rounds": len(rounds), "steps": steps, "accuracy_by_context": by_context}

@@ -13,11 +13,12 @@ _LEAD = 0.1
 
 
 def reported(weights: np.ndarray) -> np.ndarray:
-    """Each step's weights at a length of 1, or 0."""
+    """Each step's weights, scaled to unit length. All zeros stay zeros."""
     return np.nan_to_num(ratio(weights, np.linalg.norm(weights, axis=1, keepdims=True)))
 
 
 def labelled(weights: np.ndarray) -> np.ndarray:
+    """The leading strategy at each step, or "vague" if none leads clearly."""
     second, first = np.sort(reported(weights))[:, -2:].T
     return np.where(first - second < _LEAD, VAGUE, np.array(STRATEGIES)[weights.argmax(1)])
 

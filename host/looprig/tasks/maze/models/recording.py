@@ -19,7 +19,7 @@ _DEADLY_TILES = 2
 @lru_cache(maxsize=4)
 def distances(maze: Maze) -> np.ndarray:
     """Between tiles by number. The last row and column are for -1, which is far from all."""
-    beside = ((n, maze.beside(it, way)) for it, n in maze.index.items() for way in range(4))
+    beside = ((n, maze.beside(tile, way)) for tile, n in maze.index.items() for way in range(4))
     ends = np.array([(n, maze.index[near]) for n, near in beside if near in maze.index]).T
     table = shortest_path(csr_array((np.ones(len(ends[0])), tuple(ends))), unweighted=True)
     return np.pad(table.astype(np.int16), (0, 1), constant_values=FAR)
@@ -53,47 +53,58 @@ class Recording:
         return {**self.label, "attempt": self.attempt, "step": steps}
 
     def bare(self) -> "Recording":
-        """Without all that has been worked out, to be sent to a worker."""
+        """A copy without gaze or cached arrays, which is cheap to send to a worker."""
         return replace(self, gaze={})
 
     def with_choices(self, choices: np.ndarray) -> "Recording":
+        """A copy with other choices, which shares the computed utilities."""
         other = replace(self, told=choices)
         vars(other)["utilities"] = self.utilities
         return other
 
     @cached_property
     def player(self) -> np.ndarray:
-        return np.array([self.maze.index[it.player] for it in self.situations])
+        """The number of the player's tile at each step."""
+        return np.array([self.maze.index[situation.player] for situation in self.situations])
 
     @cached_property
     def ghosts(self) -> np.ndarray:
+        """Step by ghost: the number of its tile, or NONE."""
         index = self.maze.index
         return np.array(
-            [[index[tile] if tile else NONE for tile in it.ghosts] for it in self.situations]
+            [
+                [index[tile] if tile else NONE for tile in situation.ghosts]
+                for situation in self.situations
+            ]
         )
 
     @cached_property
     def moods(self) -> np.ndarray:
-        return np.array([it.moods for it in self.situations])
+        """Step by ghost: its mood."""
+        return np.array([situation.moods for situation in self.situations])
 
     @cached_property
     def items(self) -> np.ndarray:
         """Step by tile."""
-        joined = b"".join(it.items.by_tile(self.maze) + b"\0" for it in self.situations)
+        joined = b"".join(
+            situation.items.by_tile(self.maze) + b"\0" for situation in self.situations
+        )
         return np.frombuffer(joined, np.uint8).reshape(len(self), -1)
 
     @cached_property
     def neighbours(self) -> np.ndarray:
+        """Step by way: the number of the tile next to the player, or NONE."""
         return np.array(self.maze.neighbours)[self.player]
 
     @cached_property
     def is_open(self) -> np.ndarray:
+        """Step by way: whether the player can go that way."""
         return self.neighbours != NONE
 
     @cached_property
     def utilities(self) -> np.ndarray:
         """Step by strategy by way."""
-        return np.array([it.utilities(self.maze) for it in self.situations]).reshape(
+        return np.array([situation.utilities(self.maze) for situation in self.situations]).reshape(
             len(self), -1, 4
         )
 
@@ -113,17 +124,20 @@ class Recording:
 
     @cached_property
     def ghost_distances(self) -> np.ndarray:
+        """Step by ghost: its distance from the player, in tiles."""
         return distances(self.maze)[self.player[:, None], self.ghosts]
 
     def nearest_ghost(self, mood: int) -> np.ndarray:
+        """At each step, the distance to the nearest ghost in this mood, or FAR."""
         return np.where(self.moods == mood, self.ghost_distances, FAR).min(1)
 
     def nearest_item(self, kind: int, tiles: np.ndarray) -> np.ndarray:
-        """From a tile for each step, or from several."""
+        """The distance to the nearest such item, from one or several tiles for each step."""
         is_there = (self.items == kind).reshape(len(self), *[1] * (tiles.ndim - 1), -1)
         return np.where(is_there, distances(self.maze)[tiles], FAR).min(-1)
 
     def pellets_within(self, reach: int) -> np.ndarray:
+        """At each step, the number of pellets within `reach` tiles of the player."""
         return ((self.items == PELLET) & (distances(self.maze)[self.player] <= reach)).sum(1)
 
     @cached_property
@@ -138,10 +152,12 @@ class Recording:
 
     @property
     def ghosts_eaten(self) -> int:
+        """How many ghosts the player ate in this round."""
         return int((np.diff((self.moods == DEAD).astype(int), axis=0) > 0).sum())
 
     @property
     def ends_in_death(self) -> bool:
+        """Whether the player was caught: as recorded, or else inferred from the last step."""
         if self.was_caught is not None:
             return self.was_caught
         is_won = np.count_nonzero(self.items[-1]) <= 1 and self.nearest_ghost(NORMAL)[-1] > 0
@@ -149,6 +165,7 @@ class Recording:
 
     @cached_property
     def contexts(self) -> dict[str, np.ndarray]:
+        """Masks of steps: all, early in the game, late in it, and near a scared ghost."""
         left = (self.items == PELLET).sum(1) / max(1, self.pellets_at_first)
         everywhere, scared = np.ones(len(self), bool), self.nearest_ghost(SCARED) <= 10
         return {"all": everywhere, "early": left >= 0.9, "late": left <= 0.1, "scared": scared}

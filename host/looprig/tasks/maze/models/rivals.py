@@ -20,36 +20,41 @@ _ABSENT = 100
 
 def larl(rounds: Sequence[Recording], learning_rate: float) -> tuple[np.ndarray, Credits, Credits]:
     """Learns values along the player's own moves, in one pass."""
-    features = {id(it): _features(it) for it in rounds}
-    juice = {id(it): _juice(it) for it in rounds}
+    features = {id(recording): _features(recording) for recording in rounds}
+    juice = {id(recording): _juice(recording) for recording in rounds}
 
     def train(some: Sequence[Recording]) -> np.ndarray:
         theta = np.zeros(len(FEATURES))
-        for it in some:
-            moving = np.flatnonzero(it.moves != NONE)
-            taken = features[id(it)][moving, it.moves[moving]]
+        for recording in some:
+            moving = np.flatnonzero(recording.moves != NONE)
+            taken = features[id(recording)][moving, recording.moves[moving]]
             ahead = _DISCOUNT * np.r_[taken[1:], 0 * taken[:1]] - taken
-            for own, change, drops in zip(taken, ahead, juice[id(it)][moving], strict=True):
+            for own, change, drops in zip(taken, ahead, juice[id(recording)][moving], strict=True):
                 theta += learning_rate * (drops + change @ theta) * own
         return theta
 
-    def predict(it: Recording, theta: np.ndarray) -> np.ndarray:
-        return np.where(it.is_open, features[id(it)] @ theta, -np.inf)
+    def predict(recording: Recording, theta: np.ndarray) -> np.ndarray:
+        return np.where(recording.is_open, features[id(recording)] @ theta, -np.inf)
 
     return scored(rounds, [train(some) for some in training_sets(rounds)], predict)
 
 
 def perceptron(rounds: Sequence[Recording], workers: Workers) -> tuple[Any, Credits, Credits]:
-    inputs = {id(it): _inputs(it) for it in rounds}
+    """Trains the perceptron. Returns it with its in-sample and held-out credits."""
+    inputs = {id(recording): _inputs(recording) for recording in rounds}
     examples = (
         (
-            np.concatenate([inputs[id(it)] for it in some]),
-            np.concatenate([it.choices for it in some]),
+            np.concatenate([inputs[id(recording)] for recording in some]),
+            np.concatenate([recording.choices for recording in some]),
         )
         for some in training_sets(rounds)
     )
     networks = workers.map(_train_network, examples, "Training")
-    return scored(rounds, networks, lambda it, network: np.eye(4)[network.predict(inputs[id(it)])])
+    return scored(
+        rounds,
+        networks,
+        lambda recording, network: np.eye(4)[network.predict(inputs[id(recording)])],
+    )
 
 
 def _train_network(examples: tuple[np.ndarray, np.ndarray]) -> Any:
@@ -57,19 +62,26 @@ def _train_network(examples: tuple[np.ndarray, np.ndarray]) -> Any:
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
 
-    inputs, choices = (it[examples[1] != NONE] for it in examples)
+    inputs, choices = (array[examples[1] != NONE] for array in examples)
     network: Any = MLPClassifier((64,), "identity", alpha=1e-4, random_state=0)
     pipeline = make_pipeline(StandardScaler(), network.set_params(batch_size=128))
     with warnings.catch_warnings(action="ignore"):  # of few rounds, and of its last epochs
         return pipeline.fit(inputs, choices)
 
 
-def _features(it: Recording) -> np.ndarray:
+def _features(recording: Recording) -> np.ndarray:
     """Step by way by feature, each from the neighbouring tile."""
-    away, is_pellet = distances(it.maze)[it.neighbours], (it.items == PELLET)[:, None]
-    ghosts = distances(it.maze)[it.neighbours[:, :, None], it.ghosts[:, None]]
-    normal, scared = (np.where(it.moods[:, None] == mood, ghosts, FAR) for mood in (NORMAL, SCARED))
-    pellet, energizer = (it.nearest_item(kind, it.neighbours) for kind in (PELLET, ENERGIZER))
+    away, is_pellet = (
+        distances(recording.maze)[recording.neighbours],
+        (recording.items == PELLET)[:, None],
+    )
+    ghosts = distances(recording.maze)[recording.neighbours[:, :, None], recording.ghosts[:, None]]
+    normal, scared = (
+        np.where(recording.moods[:, None] == mood, ghosts, FAR) for mood in (NORMAL, SCARED)
+    )
+    pellet, energizer = (
+        recording.nearest_item(kind, recording.neighbours) for kind in (PELLET, ENERGIZER)
+    )
     spans = pellet, energizer, normal[..., 0], normal[..., 1], scared.min(2)
     pellet, *others = (np.where(span == FAR, 0, span / 50) for span in spans)
     near = (is_pellet & (away <= 5)).sum(2)
@@ -77,20 +89,27 @@ def _features(it: Recording) -> np.ndarray:
     return np.stack([near / 10, pellet, far / 10, *others], axis=2)
 
 
-def _juice(it: Recording) -> np.ndarray:
+def _juice(recording: Recording) -> np.ndarray:
     """Between each step and the next."""
-    fruit = [FRUIT_DROPS.get(situation.items.fruit_kind or "", 0) for situation in it.situations]
-    left = np.array([0, PELLET_DROPS, ENERGIZER_DROPS])[it.items].sum(1) + fruit
+    fruit = [
+        FRUIT_DROPS.get(situation.items.fruit_kind or "", 0) for situation in recording.situations
+    ]
+    left = np.array([0, PELLET_DROPS, ENERGIZER_DROPS])[recording.items].sum(1) + fruit
     drops = np.r_[-np.diff(left), 0]
-    drops[it.captures - 1] += GHOST_DROPS
+    drops[recording.captures - 1] += GHOST_DROPS
     return drops
 
 
-def _inputs(it: Recording) -> np.ndarray:
-    fruit = [it.maze.index[s.items.fruit] if s.items.fruit else NONE for s in it.situations]
-    spans = [distances(it.maze)[it.neighbours, np.c_[tiles]] for tiles in (*it.ghosts.T, fruit)]
-    spans.append(it.nearest_item(ENERGIZER, it.neighbours))
-    counts = it.pellets_within(10), (it.items == PELLET).sum(1)
+def _inputs(recording: Recording) -> np.ndarray:
+    fruit = [
+        recording.maze.index[s.items.fruit] if s.items.fruit else NONE for s in recording.situations
+    ]
+    spans = [
+        distances(recording.maze)[recording.neighbours, np.c_[tiles]]
+        for tiles in (*recording.ghosts.T, fruit)
+    ]
+    spans.append(recording.nearest_item(ENERGIZER, recording.neighbours))
+    counts = recording.pellets_within(10), (recording.items == PELLET).sum(1)
     return np.column_stack(
-        [it.moods, *(np.minimum(span, _ABSENT) for span in spans), *counts]
+        [recording.moods, *(np.minimum(span, _ABSENT) for span in spans), *counts]
     ).astype(float)

@@ -24,7 +24,7 @@ Credits = list[np.ndarray]
 
 
 def credit(values: np.ndarray, choices: np.ndarray) -> np.ndarray:
-    """`values` is step by way."""
+    """Scores each choice against `values`, which is step by way. See `Credits`."""
     is_best = values >= values.max(1, keepdims=True) - 1e-9
     return np.where(
         choices == NONE, np.nan, is_best[np.arange(len(choices)), choices] / is_best.sum(1)
@@ -34,23 +34,27 @@ def credit(values: np.ndarray, choices: np.ndarray) -> np.ndarray:
 def values_of(
     recording: Recording, weights: np.ndarray, utilities: np.ndarray | None = None
 ) -> np.ndarray:
-    """With one set of weights, or one for each step."""
+    """Step by way: the weighted utility. Takes one set of weights, or one for each step."""
     utilities = recording.utilities if utilities is None else utilities
     return np.where(recording.is_open, (weights[..., None] * utilities).sum(1), -np.inf)
 
 
 def accuracy(credits: Credits, masks: Sequence[np.ndarray] | None = None) -> float:
-    """Within rounds, and then across them."""
+    """The mean credit, averaged within each round and then across rounds."""
     chosen = (
-        credits if masks is None else [it[mask] for it, mask in zip(credits, masks, strict=True)]
+        credits
+        if masks is None
+        else [of_round[mask] for of_round, mask in zip(credits, masks, strict=True)]
     )
-    return float(mean_of_known([mean_of_known(it) for it in chosen]))
+    return float(mean_of_known([mean_of_known(of_round) for of_round in chosen]))
 
 
 def training_sets(rounds: Sequence[Recording]) -> list[Sequence[Recording]]:
     """All the rounds, and then all but each fifth of them. A lone round has no fifths."""
     folds = range(min(_FOLDS, len(rounds)) if len(rounds) > 1 else 0)
-    rests = ([it for n, it in enumerate(rounds) if n % _FOLDS != fold] for fold in folds)
+    rests = (
+        [recording for n, recording in enumerate(rounds) if n % _FOLDS != fold] for fold in folds
+    )
     return [rounds, *rests]
 
 
@@ -60,12 +64,16 @@ def scored(
     """With a model of each training set: the whole one, its credits, and the held-out credits."""
     whole, *others = models
     held_out = [
-        credit(predict(it, others[n % _FOLDS]), it.choices)
+        credit(predict(recording, others[n % _FOLDS]), recording.choices)
         if others
-        else np.full(len(it), math.nan)
-        for n, it in enumerate(rounds)
+        else np.full(len(recording), math.nan)
+        for n, recording in enumerate(rounds)
     ]
-    return whole, [credit(predict(it, whole), it.choices) for it in rounds], held_out
+    return (
+        whole,
+        [credit(predict(recording, whole), recording.choices) for recording in rounds],
+        held_out,
+    )
 
 
 def static(
@@ -73,21 +81,28 @@ def static(
     utilities: Callable[[Recording], np.ndarray] = attrgetter("utilities"),
 ) -> list[np.ndarray]:
     """The weights of each training set."""
-    sets = ([(utilities(it), it.is_open, it.choices) for it in s] for s in training_sets(rounds))
+    sets = (
+        [(utilities(recording), recording.is_open, recording.choices) for recording in s]
+        for s in training_sets(rounds)
+    )
     return [likeliest(*map(np.concatenate, zip(*parts, strict=True))) for parts in sets]
 
 
 def heading_credits(rounds: Sequence[Recording]) -> Credits:
     """Of the static model with two more utilities: to go on as before, and not to turn round."""
 
-    def utilities(it: Recording) -> np.ndarray:
-        moving = np.flatnonzero(it.moves != NONE)
-        last = np.r_[NONE, it.moves[moving]][np.searchsorted(moving, np.arange(len(it))), None]
+    def utilities(recording: Recording) -> np.ndarray:
+        moving = np.flatnonzero(recording.moves != NONE)
+        last = np.r_[NONE, recording.moves[moving]][
+            np.searchsorted(moving, np.arange(len(recording))), None
+        ]
         more = np.stack([last == np.arange(4), last ^ 1 != np.arange(4)], axis=1)
-        return np.concatenate([it.utilities, more], axis=1)
+        return np.concatenate([recording.utilities, more], axis=1)
 
     weights = static(rounds, utilities)
-    return scored(rounds, weights, lambda it, w: values_of(it, w, utilities(it)))[2]
+    return scored(
+        rounds, weights, lambda recording, w: values_of(recording, w, utilities(recording))
+    )[2]
 
 
 @dataclass(frozen=True)
@@ -98,23 +113,27 @@ class Evaluation:
     credits: dict[str, Credits]
 
     def scores(self) -> dict[str, float]:
-        scores = {f"accuracy_{name}": accuracy(it) for name, it in self.credits.items()}
+        """The accuracy by each way of scoring, and the gain on choices of a static player."""
+        scores = {f"accuracy_{name}": accuracy(credits) for name, credits in self.credits.items()}
         gain = scores["accuracy_null"] - scores.pop("accuracy_null_static")
         return scores | {"null_gain": gain}
 
 
 def evaluate(rounds: Sequence[Recording], workers: Workers) -> Evaluation:
+    """Fits the dynamic model to each round, and scores it and its baselines."""
     whole, *others = models = static(rounds)
     cases = [
-        (it.bare(), others[n % _FOLDS] if others else 0 * whole, whole, n)
-        for n, it in enumerate(rounds)
+        (recording.bare(), others[n % _FOLDS] if others else 0 * whole, whole, n)
+        for n, recording in enumerate(rounds)
     ]
     jobs = [cases[at : at + _ROUNDS_PER_JOB] for at in range(0, len(cases), _ROUNDS_PER_JOB)]
     weights, found, redrawn = zip(
-        *(it for job in workers.map(_evaluate, jobs, "Fitting") for it in job), strict=True
+        *(result for job in workers.map(_evaluate, jobs, "Fitting") for result in job), strict=True
     )
-    credits = {name: [it[name] for it in found] for name in found[0]}
-    null_rounds = [it.with_choices(choices) for it, choices in zip(rounds, redrawn, strict=True)]
+    credits = {name: [result[name] for result in found] for name in found[0]}
+    null_rounds = [
+        recording.with_choices(choices) for recording, choices in zip(rounds, redrawn, strict=True)
+    ]
     credits |= {"static": scored(rounds, models, values_of)[2], "heading": heading_credits(rounds)}
     credits["null_static"] = scored(null_rounds, static(null_rounds), values_of)[2]
     return Evaluation(list(weights), credits)
@@ -125,47 +144,56 @@ def _evaluate(
 ) -> list[tuple[np.ndarray, dict[str, np.ndarray], np.ndarray]]:
     """Each is a round, static weights that have not seen it, those that have, and a seed."""
     results = []
-    for it, fallback, whole, seed in cases:
-        weights, redrawn = dynamic(it, it.choices), _redrawn(it, whole, seed)
+    for recording, fallback, whole, seed in cases:
+        weights, redrawn = dynamic(recording, recording.choices), _redrawn(recording, whole, seed)
         unseen = {
-            "held_out": _held_out(it, 1),
-            "held_out_blocks": _held_out(it, 5),
-            "forecast": _forecast(it),
+            "held_out": _held_out(recording, 1),
+            "held_out_blocks": _held_out(recording, 5),
+            "forecast": _forecast(recording),
         }
         filled = {
             name: np.where(w.any(1, keepdims=True), w, fallback) for name, w in unseen.items()
         }
         credits = {
-            name: credit(values_of(it, w), it.choices)
+            name: credit(values_of(recording, w), recording.choices)
             for name, w in {**filled, "in_sample": weights}.items()
         }
-        credits["null"] = credit(values_of(it, dynamic(it, redrawn)), redrawn)
+        credits["null"] = credit(values_of(recording, dynamic(recording, redrawn)), redrawn)
         results.append((weights, credits, redrawn))
     return results
 
 
-def _held_out(it: Recording, block: int) -> np.ndarray:
-    weights, folds = np.zeros(it.utilities.shape[:2]), np.arange(len(it)) // block % _FOLDS
+def _held_out(recording: Recording, block: int) -> np.ndarray:
+    weights, folds = (
+        np.zeros(recording.utilities.shape[:2]),
+        np.arange(len(recording)) // block % _FOLDS,
+    )
     for is_hidden in (folds == fold for fold in np.unique(folds)):
-        weights[is_hidden] = dynamic(it, np.where(is_hidden, NONE, it.choices).astype(np.int32))[
-            is_hidden
-        ]
+        weights[is_hidden] = dynamic(
+            recording, np.where(is_hidden, NONE, recording.choices).astype(np.int32)
+        )[is_hidden]
     return weights
 
 
-def _forecast(it: Recording) -> np.ndarray:
-    weights = np.zeros(it.utilities.shape[:2])
-    moving = np.flatnonzero((it.moves != NONE) & (it.choices != NONE))
-    made = np.searchsorted(moving, np.arange(len(it)))
+def _forecast(recording: Recording) -> np.ndarray:
+    weights = np.zeros(recording.utilities.shape[:2])
+    moving = np.flatnonzero((recording.moves != NONE) & (recording.choices != NONE))
+    made = np.searchsorted(moving, np.arange(len(recording)))
     for count in np.unique(made[made > 0]):
         last = moving[max(0, count - _FORECAST_MOVES) : count]
-        weights[made == count] = likeliest(it.utilities[last], it.is_open[last], it.choices[last])
+        weights[made == count] = likeliest(
+            recording.utilities[last], recording.is_open[last], recording.choices[last]
+        )
     return weights
 
 
-def _redrawn(it: Recording, weights: np.ndarray, seed: int) -> np.ndarray:
+def _redrawn(recording: Recording, weights: np.ndarray, seed: int) -> np.ndarray:
     """Choices that the static model might have made in the same situations."""
-    steps = zip(it.utilities.reshape(len(it), -1).tolist(), it.is_open.tolist(), strict=True)
+    steps = zip(
+        recording.utilities.reshape(len(recording), -1).tolist(),
+        recording.is_open.tolist(),
+        strict=True,
+    )
     ends = np.cumsum([policy(*step, weights.tolist()) for step in steps], axis=1)
-    draws = np.random.default_rng(seed).random((len(it), 1)) * ends[:, -1:]
-    return np.where(it.choices == NONE, NONE, (ends <= draws).sum(1)).astype(np.int32)
+    draws = np.random.default_rng(seed).random((len(recording), 1)) * ends[:, -1:]
+    return np.where(recording.choices == NONE, NONE, (ends <= draws).sum(1)).astype(np.int32)

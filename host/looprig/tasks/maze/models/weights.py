@@ -64,7 +64,7 @@ def dynamic(recording: Recording, choices: np.ndarray) -> np.ndarray:
         )
     best = min(
         map(spans, _segmentations(series)),
-        key=lambda it: round(sum(refitted(*s)[0] for s in it), 9),
+        key=lambda segments: round(sum(refitted(*s)[0] for s in segments), 9),
     )
     for start, end in best:
         series[start:end] = refitted(start, end)[1]

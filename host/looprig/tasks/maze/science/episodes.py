@@ -13,47 +13,49 @@ from looprig.tasks.maze.models.recording import Recording, distances
 _STEPS, _PLANNED_STEPS = 10, 8
 
 
-def attacks(it: Recording, labels: np.ndarray) -> Iterator[dict[str, Any]]:
+def attacks(recording: Recording, labels: np.ndarray) -> Iterator[dict[str, Any]]:
     """For each energizer: its kind, and the distances where the last straight run to it began."""
-    away = distances(it.maze)
-    for step in it.energized:
-        energizer = int(np.flatnonzero(it.items[step - 1] > it.items[step] + PELLET)[0])
+    away = distances(recording.maze)
+    for step in recording.energized:
+        energizer = int(
+            np.flatnonzero(recording.items[step - 1] > recording.items[step] + PELLET)[0]
+        )
         begun = step
-        left = away[it.player, energizer]
+        left = away[recording.player, energizer]
         while begun > 0 and (left[begun - 1] > left[begun] or begun == step):
             begun -= 1
         is_planned = np.sum(labels[step : step + _STEPS] == "approach") >= _PLANNED_STEPS
         yield {
-            **it.label,
+            **recording.label,
             "step": int(step),
             "kind": "planned" if is_planned else "accidental",
             "player_to_energizer": float(left[begun]),
-            "energizer_to_ghosts": _mean(away[energizer, it.ghosts[begun]]),
-            "player_to_ghosts": _mean(it.ghost_distances[begun]),
+            "energizer_to_ghosts": _mean(away[energizer, recording.ghosts[begun]]),
+            "player_to_ghosts": _mean(recording.ghost_distances[begun]),
         }
 
 
-def deaths(it: Recording, labels: np.ndarray) -> Iterator[dict[str, Any]]:
+def deaths(recording: Recording, labels: np.ndarray) -> Iterator[dict[str, Any]]:
     """Its death, if it ends in one, with the distances when the last label began."""
-    if not it.ends_in_death:
+    if not recording.ends_in_death:
         return
-    kind, onset = "other", len(it) - 1
+    kind, onset = "other", len(recording) - 1
     for name, own in (
         ("suicide", ["approach"]),
         ("failed_evasion", ["evade_blinky", "evade_clyde"]),
     ):
         since = int(np.flatnonzero(np.r_[True, ~np.isin(labels, own)])[-1])
-        if len(it) - since >= _STEPS:
+        if len(recording) - since >= _STEPS:
             kind, onset = name, since
-    start = np.full(len(it), it.maze.index[it.maze.start])
+    start = np.full(len(recording), recording.maze.index[recording.maze.start])
     from_start, from_player = (
-        int(it.nearest_item(PELLET, tiles)[onset]) for tiles in (start, it.player)
+        int(recording.nearest_item(PELLET, tiles)[onset]) for tiles in (start, recording.player)
     )
     yield {
-        **it.label,
+        **recording.label,
         "step": onset,
         "kind": kind,
-        "player_to_ghosts": _mean(it.ghost_distances[onset]),
+        "player_to_ghosts": _mean(recording.ghost_distances[onset]),
         "pellet_from_start_less_from_player": float(from_start - from_player),
     }
 

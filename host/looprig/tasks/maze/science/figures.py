@@ -22,32 +22,39 @@ _GROUPINGS = {
 }
 
 
-def draw_round(report: Report, it: Recording, weights: np.ndarray) -> None:
+def draw_round(report: Report, recording: Recording, weights: np.ndarray) -> None:
+    """Draws one round's path, and the strategies' weights over its steps."""
     figure, _ = panels(1, 1, height=3.8, width=10.5)
     figure.clear()
     board, course = figure.subplots(1, 2, width_ratios=(1, 2.4))
-    tiles, labels = np.array(list(it.maze.index)), labelled(weights)
-    ways = np.zeros((it.maze.height, it.maze.width))
+    tiles, labels = np.array(list(recording.maze.index)), labelled(weights)
+    ways = np.zeros((recording.maze.height, recording.maze.width))
     ways[tiles[:, 1] - 1, tiles[:, 0] - 1] = 1
     board.imshow(
-        ways, "gray", vmin=-4, vmax=1, extent=(0.5, it.maze.width + 0.5, it.maze.height + 0.5, 0.5)
+        ways,
+        "gray",
+        vmin=-4,
+        vmax=1,
+        extent=(0.5, recording.maze.width + 0.5, recording.maze.height + 0.5, 0.5),
     )
     for kind, size in ((PELLET, 1.5), (ENERGIZER, 4)):
-        board.plot(*tiles[it.items[0, :-1] == kind].T, "o", color=GREY, markersize=size)
-    board.scatter(*tiles[it.player].T, c=[_COLOURS[label] for label in labels], s=22, zorder=3)
-    board.plot(*tiles[it.player[0]], "ks", fillstyle="none", markersize=9)
+        board.plot(*tiles[recording.items[0, :-1] == kind].T, "o", color=GREY, markersize=size)
+    board.scatter(
+        *tiles[recording.player].T, c=[_COLOURS[label] for label in labels], s=22, zorder=3
+    )
+    board.plot(*tiles[recording.player[0]], "ks", fillstyle="none", markersize=9)
     board.set(xlabel="x (tiles)", ylabel="y (tiles)")
     for index, series in enumerate(reported(weights).T):
         course.plot(series, drawstyle="steps-post", **pen(index))
     for steps, mark, name in (
-        (it.energized, "^", "energizer eaten"),
-        (it.captures, "*", "ghost eaten"),
+        (recording.energized, "^", "energizer eaten"),
+        (recording.captures, "*", "ghost eaten"),
     ):
         course.plot(steps, np.full(len(steps), 1.07), f"k{mark}", label=name)
     course.set(xlabel="Step", ylabel="Weight", ylim=(-0.03, 1.25), yticks=(0, 0.5, 1))
     course.legend(frameon=False, ncols=2, loc="upper right", fontsize=8)
     legend(figure, [STRATEGY_NAMES[name] for name in STRATEGIES])
-    name = "Round {round} of game {game} in {day}".format(**it.label)
+    name = "Round {round} of game {game} in {day}".format(**recording.label)
     report.figure(
         figure,
         f"{name}. Left: the path from the square, in the colour of the leading strategy; in grey, "
@@ -56,11 +63,12 @@ def draw_round(report: Report, it: Recording, weights: np.ndarray) -> None:
 
 
 def draw_labels(report: Report, shares: Mapping[str, Mapping[str, Mapping[str, float]]]) -> None:
+    """Draws the share of steps that each strategy leads, by situation."""
     figure, axes = panels(3, 3, height=3.2)
     for ax, (key, title) in zip(axes, _GROUPINGS.items(), strict=True):
         bottom = np.zeros(len(shares[key]))
         for label in LABELS:
-            heights = [it[label] for it in shares[key].values()]
+            heights = [by_label[label] for by_label in shares[key].values()]
             looks = {
                 "color": _COLOURS[label],
                 "hatch": _HATCHES[label],
@@ -76,6 +84,7 @@ def draw_labels(report: Report, shares: Mapping[str, Mapping[str, Mapping[str, f
 
 
 def draw_basics(report: Report, richest: pd.DataFrame, towards: pd.DataFrame) -> None:
+    """Draws how moves depend on nearby pellets and on the ghosts' distance."""
     figure, (left, right) = panels(2, 2, height=3, width=5.25)
     for ax, table, keys, x in (
         (left, richest, ["tile"], "lead"),
@@ -95,16 +104,17 @@ def draw_basics(report: Report, richest: pd.DataFrame, towards: pd.DataFrame) ->
 
 
 def draw_fixations(report: Report, fixations: Mapping[str, Any]) -> None:
+    """Draws what the player looked at under each strategy."""
     figure, axes = panels(2, 2, height=3.2, width=5.25)
     for ax, key, title in zip(
         axes, ("ratios", "saccade_targets"), ("Share of time", "Share of saccades"), strict=True
     ):
         rows = fixations[key]
         for index, thing in enumerate(THINGS):
-            heights = [it[thing] for it in rows.values()]
+            heights = [by_thing[thing] for by_thing in rows.values()]
             places = np.arange(len(rows)) + 0.2 * index - 0.3
             ax.bar(places, heights, 0.2, color=COLOURS[index], label=thing)
-        ax.set_xticks(range(len(rows)), [it.replace("_", "\n") for it in rows], fontsize=8)
+        ax.set_xticks(range(len(rows)), [label.replace("_", "\n") for label in rows], fontsize=8)
         ax.set(xlabel="Label", ylabel=title)
     _name_bars(figure, axes[0])
     report.figure(
@@ -113,6 +123,7 @@ def draw_fixations(report: Report, fixations: Mapping[str, Any]) -> None:
 
 
 def draw_pupil(report: Report, pupil: Mapping[str, Any]) -> None:
+    """Draws the pupil's size around changes of strategy, captures and deaths."""
     figure, axes = panels(2, 2, height=3, width=5.25)
     for index, (kind, means) in enumerate(pupil["means"].items()):
         axes[index // 2].plot(

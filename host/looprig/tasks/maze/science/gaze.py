@@ -55,12 +55,19 @@ def from_samples(
     has_landed = np.r_[False, is_flying[:-1] & ~is_flying[1:]]
 
     rows: list[dict[str, Any]] = []
-    for it, start, end in zip(
+    for situation, start, end in zip(
         situations, starts, [*np.minimum(ends[:-1], starts[1:]), ends[-1]], strict=True
     ):
         row, seen = {"pupil": mean_of_known(pupils[start:end])}, points[start:end]
         for thing, tiles in zip(
-            THINGS, ([it.player], it.ghosts, it.items.energizers, it.items.pellets), strict=True
+            THINGS,
+            (
+                [situation.player],
+                situation.ghosts,
+                situation.items.energizers,
+                situation.items.pellets,
+            ),
+            strict=True,
         ):
             places = TILE_PX * (np.array([complex(*tile) for tile in tiles if tile]) - 0.5 - 0.5j)
             is_on = (np.abs(seen[:, None] - places) <= _NEAR_PX).any(1)
@@ -73,9 +80,9 @@ def from_samples(
 def fixations(rounds: Sequence[Recording], labels: Sequence[np.ndarray]) -> dict[str, Any] | None:
     """By label: the mean share of time on each thing in long runs, and the share of saccades."""
     looked = [
-        (it.gaze, own)
-        for it, own in zip(rounds, labels, strict=True)
-        if all(f"look_{t}" in it.gaze for t in THINGS)
+        (recording.gaze, own)
+        for recording, own in zip(rounds, labels, strict=True)
+        if all(f"look_{t}" in recording.gaze for t in THINGS)
     ]
     shares: dict[str, list[list[Any]]] = {label: [] for label in LABELS}
     landings = {label: np.zeros(len(THINGS)) for label in LABELS}
@@ -119,7 +126,7 @@ def pupil_responses(
 ) -> dict[str, Any] | None:
     """Mean z-scores about each kind of moment, and direct changes against vague ones."""
     windows: dict[str, list[np.ndarray]] = {
-        it: [] for it in ("direct", "vague", "capture", "death")
+        kind: [] for kind in ("direct", "vague", "capture", "death")
     }
     for recording, own in zip(rounds, labels, strict=True):
         if "pupil" not in recording.gaze:
@@ -132,18 +139,18 @@ def pupil_responses(
             "direct": [b[1] for a, b in pairs if VAGUE not in (a[0], b[0])],
             "vague": [(b[1] + b[2]) // 2 for a, b, c in triples if b[0] == VAGUE and a[0] != c[0]],
             "capture": recording.captures,
-            "death": [len(own) - 1] * recording.ends_in_death,
+            "death": [len(own) - 1] if recording.ends_in_death else [],
         }
         for kind, steps in moments.items():
             windows[kind] += (padded[step : step + len(LAGS)] for step in steps)
-    if not any(np.isfinite(it).any() for it in windows.values() if it):
+    if not any(np.isfinite(traces).any() for traces in windows.values() if traces):
         return None
-    stacked = {kind: np.reshape(it, (-1, len(LAGS))) for kind, it in windows.items()}
+    stacked = {kind: np.reshape(traces, (-1, len(LAGS))) for kind, traces in windows.items()}
     p = _t_test(stacked["direct"], stacked["vague"])
     return {
         "lags": LAGS,
-        "means": {kind: mean_of_known(it, 0) for kind, it in stacked.items()},
-        "counts": {kind: len(it) for kind, it in stacked.items()},
+        "means": {kind: mean_of_known(traces, 0) for kind, traces in stacked.items()},
+        "counts": {kind: len(traces) for kind, traces in stacked.items()},
         "p": p,
         "found": bool(np.any(p < _LEVEL / len(LAGS))),  # by Bonferroni, for looking at every lag
     }

@@ -19,35 +19,46 @@ _SHORTEST_GLOBAL_RUN = 4
 def richest_choices(rounds: Sequence[Recording]) -> pd.DataFrame:
     """How often the richest way within 5 is taken, by its lead and the kind of tile."""
     parts: list[pd.DataFrame] = []
-    for it in rounds:
-        away = distances(it.maze)[it.player][:, None]
-        lies_that_way = (distances(it.maze)[it.neighbours] < away) & (away <= 5)
-        riches = np.where(it.is_open, (lies_that_way * it.items[:, None]).sum(2, dtype=int), -1)
+    for recording in rounds:
+        away = distances(recording.maze)[recording.player][:, None]
+        lies_that_way = (distances(recording.maze)[recording.neighbours] < away) & (away <= 5)
+        riches = np.where(
+            recording.is_open, (lies_that_way * recording.items[:, None]).sum(2, dtype=int), -1
+        )
         second, first = np.sort(riches)[:, -2:].T
-        ways, is_straight = it.is_open.sum(1), it.is_open[:, 0] == it.is_open[:, 1]
+        ways, is_straight = (
+            recording.is_open.sum(1),
+            recording.is_open[:, 0] == recording.is_open[:, 1],
+        )
         kinds = np.select(
             [ways == 4, ways == 3, is_straight], ["crossing", "fork", "straight"], "corner"
         )
         table = {"tile": kinds, "lead": np.minimum(first - second, _LONGEST_LEAD)}
-        is_counted = (it.moves != NONE) & (first > second) & (ways > 1)
-        parts.append(pd.DataFrame(table).assign(share=it.moves == riches.argmax(1))[is_counted])
+        is_counted = (recording.moves != NONE) & (first > second) & (ways > 1)
+        parts.append(
+            pd.DataFrame(table).assign(share=recording.moves == riches.argmax(1))[is_counted]
+        )
     return _shares(parts, ["tile", "lead"])
 
 
 def moves_towards_ghosts(rounds: Sequence[Recording]) -> pd.DataFrame:
+    """The share of moves towards each ghost, by its mode and distance."""
     parts: list[pd.DataFrame] = []
-    for it in rounds:
+    for recording in rounds:
         for number, ghost in enumerate(("blinky", "clyde")):
-            now, mood = it.ghost_distances[:, number], it.moods[:, number]
-            then = distances(it.maze)[np.roll(it.player, -1), it.ghosts[:, number]]
+            now, mood = recording.ghost_distances[:, number], recording.moods[:, number]
+            then = distances(recording.maze)[
+                np.roll(recording.player, -1), recording.ghosts[:, number]
+            ]
             table = {"ghost": ghost, "mode": np.where(mood == SCARED, "scared", "normal")}
             rows = pd.DataFrame(table | {"distance": (now + 1) // 2 * 2, "share": then < now})
             is_near = (now <= _FURTHEST_GHOST) & np.isin(mood, (NORMAL, SCARED))
-            parts.append(rows[is_near & (it.moves != NONE)])
+            parts.append(rows[is_near & (recording.moves != NONE)])
     return _shares(parts, ["ghost", "mode", "distance"])
 
 
 def label_shares(rounds: Sequence[Recording], labels: Sequence[np.ndarray]) -> dict[str, Any]:
+    """The share of each label, by context, pellets nearby and a scared ghost's distance."""
     every = np.concatenate(labels)
 
     def by(masks: dict[str, np.ndarray]) -> dict[str, dict[str, float]]:
@@ -66,9 +77,11 @@ def label_shares(rounds: Sequence[Recording], labels: Sequence[np.ndarray]) -> d
             name: (a <= joined) & (joined < b) for name, (a, b) in zip(names, bands, strict=True)
         }
 
-    contexts = {name: [it.contexts[name] for it in rounds] for name in rounds[0].contexts}
-    pellets = [it.pellets_within(10) for it in rounds]
-    scared = [it.nearest_ghost(SCARED) for it in rounds]
+    contexts = {
+        name: [recording.contexts[name] for recording in rounds] for name in rounds[0].contexts
+    }
+    pellets = [recording.pellets_within(10) for recording in rounds]
+    scared = [recording.nearest_ghost(SCARED) for recording in rounds]
     return {
         "by_context": by({name: np.concatenate(masks) for name, masks in contexts.items()}),
         "by_pellets_near": by(in_bands(pellets, (0, 1), (1, 4), (4, 8), (8, FAR))),
@@ -83,12 +96,15 @@ def global_runs(recording: Recording, labels: np.ndarray) -> Iterator[dict[str, 
     @cache
     def fewest_turns(tile: int, goal: int, heading: int) -> int:
         ways = [
-            (way, it)
-            for way, it in enumerate(neighbours[tile])
-            if away[it, goal] < away[tile, goal]
+            (way, neighbour)
+            for way, neighbour in enumerate(neighbours[tile])
+            if away[neighbour, goal] < away[tile, goal]
         ]
         return min(
-            ((heading not in (way, NONE)) + fewest_turns(it, goal, way) for way, it in ways),
+            (
+                (heading not in (way, NONE)) + fewest_turns(neighbour, goal, way)
+                for way, neighbour in ways
+            ),
             default=0,
         )
 

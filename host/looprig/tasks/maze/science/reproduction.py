@@ -59,6 +59,8 @@ _OF_THE_PAPER = {
 
 
 class Options(fitting.Options):
+    """The options of `reproduce` for the maze."""
+
     table: Path | None = Field(
         default=None, description="Recorded rounds, instead of simulated ones."
     )
@@ -67,6 +69,7 @@ class Options(fitting.Options):
 
 
 def reproduce(simulate: Simulate, options: Options, workers: Workers) -> Reproduction:
+    """Compares simulated or recorded rounds with the paper's figures."""
     if options.table:
         sources, whose = read(options.table, options).people, f"the rounds in {options.table.name}"
     else:
@@ -78,12 +81,12 @@ def reproduce(simulate: Simulate, options: Options, workers: Workers) -> Reprodu
             "seats": [{"agent": "rule"}],
         }
         sources, whose = [simulate(document)], f"{options.rounds} rounds of the rule agent"
-    rounds = [it for own in players(sources, options).values() for it in own]
+    rounds = [recording for own in players(sources, options).values() for recording in own]
     player = Player("All", rounds, workers)
     rivals = [
-        fitting.fit_one("All", rounds, it, options, workers)
-        for it in _ACCURACIES
-        if it != "dynamic"
+        fitting.fit_one("All", rounds, model, options, workers)
+        for model in _ACCURACIES
+        if model != "dynamic"
     ]
     fair = ", ".join(f"{name} {player.fit.scores[f'accuracy_{name}']:.3f}" for name in _FAIR)
     method = (

@@ -40,6 +40,8 @@ _OFF_SCREEN = 2
 
 
 class TableOptions(Settings):
+    """The options for reading a user's table of steps."""
+
     maze: str = Field(default="paper", description="Of a table: the maze's text file.")
 
 
@@ -51,7 +53,9 @@ def players(sources: Sequence[Data], options: TableOptions) -> dict[str, list[Re
             rounds = list(session_rounds(data))
         else:
             rounds = list(_table_rounds(data, maze_of(maze_text(options.maze, Path()))))
-        found[data.person] += (it for it in rounds if (it.choices != NONE).any())
+        found[data.person] += (
+            recording for recording in rounds if (recording.choices != NONE).any()
+        )
     for name in (name for name, rounds in found.items() if not rounds):
         raise InputError(f"{name}: made no move of their own in the full game; leave it out")
     return found
@@ -69,7 +73,7 @@ RULES = (
 
 
 def session_rounds(data: Data) -> Iterator[Recording]:
-    """Those that count."""
+    """The rounds of a session that are not excluded."""
     maze, steps = maze_of(data.settings(MazeSettings).maze), data.tables["steps"]
     totals = steps["pellets"].astype(str).str.count(":").groupby(steps["game"]).max()
     by_attempt = steps.groupby("attempt")
@@ -103,7 +107,7 @@ def _situations(rows: pd.DataFrame, maze: Maze) -> list[Situation]:
 
     ghosts = zip(*map(tiles, _GHOSTS), strict=True)
     moods = zip(
-        *([MOODS.get(it, DEAD) for it in rows[f"{who}_mode"]] for who in _GHOSTS), strict=True
+        *([MOODS.get(mode, DEAD) for mode in rows[f"{who}_mode"]] for who in _GHOSTS), strict=True
     )
     eaten = (
         rows[["pellets", "energizers", "fruit", "fruit_kind"]].fillna("").itertuples(index=False)
@@ -129,6 +133,7 @@ def _items(pellets: str, energizers: str, fruit: str, kind: str) -> Items:
 
 
 def read(path: Path, options: TableOptions) -> Reading:
+    """Reads and checks a user's table of steps. Raises InputError."""
     table, left_out = _in_earnest(read_table(path, _NEEDED, _OPTIONAL))
     maze = maze_of(maze_text(options.maze, Path()))
     columns: dict[str, object] = {name: table.numbers(name) for name in ("game", "round")}
@@ -145,7 +150,9 @@ def read(path: Path, options: TableOptions) -> Reading:
         if _tiles(fruit) and not kinds[row]:
             raise table.error(row, "fruit", "it needs a fruit_kind")
     if "choice" in table.columns:
-        columns["choice"] = [WAYS.index(it) if it else NONE for it in _words(table, "choice", WAYS)]
+        columns["choice"] = [
+            WAYS.index(way) if way else NONE for way in _words(table, "choice", WAYS)
+        ]
     columns |= _eyes(table)
     names = table.labels("monkey") or table.labels("participant")
     within = ["day", "game", "round", "attempt"]
@@ -153,10 +160,12 @@ def read(path: Path, options: TableOptions) -> Reading:
 
 
 def _in_earnest(table: Table) -> tuple[Table, dict[str, int]]:
-    """An export has the practice and the training too. Also tells how many rows each has."""
+    """Drops the rows of practice and training, and counts how many of each it dropped."""
     left_out: dict[str, int] = {}
     for column, reason in (("practice", "practice"), ("lesson", "training")):
-        is_kept = [it.lower() in (*MISSING, "0", "false") for it in table.columns.get(column, [])]
+        is_kept = [
+            cell.lower() in (*MISSING, "0", "false") for cell in table.columns.get(column, [])
+        ]
         if is_kept and not any(is_kept):
             raise InputError(f"{table.path}: has only practice and training")
         if not all(is_kept):
@@ -203,15 +212,15 @@ def _places(table: Table, who: str, maze: Maze) -> tuple[list[float], list[float
 
 
 def _words(table: Table, column: str, known: Sequence[str]) -> list[str]:
-    cells = [it.lower() for it in table.columns.get(column, [""] * len(table.lines))]
-    for row in (row for row, it in enumerate(cells) if it not in MISSING and it not in known):
+    cells = [cell.lower() for cell in table.columns.get(column, [""] * len(table.lines))]
+    for row in (row for row, cell in enumerate(cells) if cell not in MISSING and cell not in known):
         raise table.error(row, column, f"use one of: {', '.join(known)}")
-    return ["" if it in MISSING else it for it in cells]
+    return ["" if cell in MISSING else cell for cell in cells]
 
 
 def _checked_tiles(table: Table, column: str, maze: Maze) -> list[str]:
     cells, floor = table.columns.get(column, [""] * len(table.lines)), frozenset(maze.floor)
-    for text in dict.fromkeys(it for it in cells if it.lower() not in MISSING):
+    for text in dict.fromkeys(cell for cell in cells if cell.lower() not in MISSING):
         if not all(map(_TILE.fullmatch, text.split())) or not floor.issuperset(_tiles(text)):
             raise table.error(
                 cells.index(text), column, "write tiles of the maze's floor, like 2:6 7:9"

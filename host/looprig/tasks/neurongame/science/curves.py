@@ -15,11 +15,14 @@ _MARKS = np.unique(np.geomspace(1, 1e6, 121).round()).astype(int)  # of ticks or
 
 @dataclass(frozen=True)
 class Curve:
+    """The points of one line in a figure."""
+
     x: np.ndarray
     y: np.ndarray
 
 
 def curves(run: Run) -> dict[str, Curve]:
+    """All of one session's curves, by name."""
     ticks, tuning, group, seats = run.ticks, run.tuning, run.group(), run.play.slots.shape[1]
     thresholds = np.linspace(0, _BEST_MOVE, 41)
     approach = np.sort(ticks.approach[ticks.is_moving]) / run.play.step_px
@@ -29,7 +32,7 @@ def curves(run: Run) -> dict[str, Curve]:
     times = _marks(lengths.max())
     starts = ticks.batch_starts[:, None]
     ends = starts + np.minimum(times, lengths[:, None])  # a batch that is over keeps its rate
-    successes, moves = (np.r_[0, it.cumsum()] for it in (ticks.approach > 0, ticks.is_moving))
+    successes, moves = (np.r_[0, flags.cumsum()] for flags in (ticks.approach > 0, ticks.is_moving))
     learning = ratio(successes[ends] - successes[starts], moves[ends] - moves[starts])
 
     trial = run.play.trials["trial"].to_numpy(int)[ticks.row]

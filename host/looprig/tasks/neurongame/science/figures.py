@@ -59,6 +59,7 @@ class Profile:
 def mean_profile(
     label: str, runs: Sequence[Profile], weights: Sequence[float], estimates: Mapping[str, Estimate]
 ) -> Profile:
+    """The weighted mean of several profiles, with the given estimates."""
     return Profile(
         label,
         estimates,
@@ -70,14 +71,20 @@ def mean_profile(
 
 
 def draw_comparison(report: Report, profiles: Sequence[Profile]) -> None:
+    """Draws the paper's figures 2 to 9, with the profiles side by side."""
+
     def figure(caption: str, *parts: str) -> None:
         drawing, axes = panels(len(parts), len(parts), height=3, width=10.5 / max(2, len(parts)))
         for ax, part in zip(axes, parts, strict=True):
             if part in MEASURES:
-                dots(ax, {it.name: it.estimates[part] for it in profiles}, MEASURES[part].label)
+                dots(
+                    ax,
+                    {profile.name: profile.estimates[part] for profile in profiles},
+                    MEASURES[part].label,
+                )
             else:
                 _SPECIAL.get(part, _lines)(ax, profiles, part)
-        legend(drawing, [it.name for it in profiles])
+        legend(drawing, [profile.name for profile in profiles])
         report.figure(drawing, caption)
 
     report.heading("Success")
@@ -139,9 +146,9 @@ def _lines(ax: Any, profiles: Sequence[Profile], name: str) -> None:
 
 
 def _seats(ax: Any, profiles: Sequence[Profile], _: str) -> None:
-    for index, it in enumerate(profiles):
+    for index, profile in enumerate(profiles):
         colour = COLOURS[index % len(COLOURS)]
-        for who, rates in it.seat_rates.items():
+        for who, rates in profile.seat_rates.items():
             seats = np.arange(len(rates)) + 0.6 * ((index + 0.5) / len(profiles) - 0.5)
             face = "none" if who == MODELS else colour
             ax.scatter(seats, rates, marker=_MARKERS[who], edgecolors=colour, facecolors=face)
@@ -151,16 +158,16 @@ def _seats(ax: Any, profiles: Sequence[Profile], _: str) -> None:
 
 
 def _pairs(ax: Any, profiles: Sequence[Profile], _: str) -> None:
-    for index, it in enumerate(profiles):
-        pairs = np.triu_indices(len(it.correlations), 1)
+    for index, profile in enumerate(profiles):
+        pairs = np.triu_indices(len(profile.correlations), 1)
         marks = {"color": pen(index)["color"], "marker": "osD^v<>p"[index % 8], "s": 12}
-        ax.scatter(it.correlations[pairs], it.pair_successes[pairs], **marks)
+        ax.scatter(profile.correlations[pairs], profile.pair_successes[pairs], **marks)
     ax.set(xlabel="Correlation of a pair", ylabel="Success when both press")
 
 
 def _speed(ax: Any, profiles: Sequence[Profile], _: str) -> None:
-    for index, it in enumerate(profiles):
-        point = it.estimates["learning_speed"].value, it.estimates["success_rate"].value
+    for index, profile in enumerate(profiles):
+        point = profile.estimates["learning_speed"].value, profile.estimates["success_rate"].value
         ax.scatter(*point, color=pen(index)["color"], marker="osD^v<>p"[index % 8])
     ax.set(xlabel=MEASURES["learning_speed"].label, ylabel=MEASURES["success_rate"].label)
     ax.locator_params("x", nbins=4)

@@ -36,6 +36,8 @@ _MOMENT_S = 1e-6  # a press does not see its own step
 
 
 class Options(Settings):
+    """The options of `fit` for the neuron game."""
+
     seat: int | None = Field(
         default=None, ge=0, description="By default the people's seats, or all if there are none."
     )
@@ -57,6 +59,7 @@ class Experience:
     is_own: np.ndarray  # not played by a stand-in
 
     def likelihood(self, model: str) -> Likelihood:
+        """Hands these ticks to the C core, which gives the model's press probabilities."""
         parts = self.pressed, np.real(self.move), np.imag(self.move), self.approach, self.ends_trial
         outcomes = zip(*(part.tolist() for part in parts), strict=True)
         begins = np.diff(self.batch, prepend=-1).astype(bool)
@@ -102,6 +105,7 @@ def experience(play: Play, seat: int, delay_s: float) -> Experience:
 def fit(
     sessions: Sequence[Data], models: Sequence[str], options: Options, workers: Workers
 ) -> list[Fit]:
+    """Fits each model to each chosen seat, and marks each seat's best."""
     jobs = [
         (participant, model, lived, options.noise_variance)
         for data in sessions
@@ -167,7 +171,10 @@ def _fit_one(job: tuple[str, str, Experience, float]) -> Fit:
     hidden = [lived.is_own & (fold == n) for n in range(min(_FOLDS, len(batches)))]
     held_out, warning = math.nan, "one batch leaves none to hold out, so BIC decides"
     if len(hidden) > 1:
-        held_out = sum(log_likelihood(best(point, lived.is_own & ~it), it) for it in hidden)
+        held_out = sum(
+            log_likelihood(best(point, lived.is_own & ~is_hidden), is_hidden)
+            for is_hidden in hidden
+        )
         warning = None if lived.pressed.any() else "the seat never pressed"
     total, ticks = log_likelihood(point, lived.is_own), int(lived.is_own.sum())
     scores: Mapping[str, float] = {

@@ -112,6 +112,7 @@ class Run:
         self.is_correct = np.abs(to_target - own_step) < np.abs(to_target)
 
     def group(self) -> "Tally":
+        """The tally of all seats."""
         return Tally(self, np.ones(self.play.slots.shape, bool), is_group=True)
 
     def seat(self, seat: int) -> "Tally":
@@ -122,8 +123,13 @@ class Run:
         return Tally(self, units & is_seat, presses & (self.ticks.press_seat == seat))
 
     def kinds(self) -> dict[str, "Tally"]:
+        """A tally for the people and one for the agents, if there are any."""
         masks = {"human": self._of_kind(is_human=True), "agent": self._of_kind(is_human=False)}
-        return {kind: Tally(self, *it) for kind, it in masks.items() if it[0].any() or it[1].any()}
+        return {
+            kind: Tally(self, *mask)
+            for kind, mask in masks.items()
+            if mask[0].any() or mask[1].any()
+        }
 
     def _of_kind(self, is_human: bool) -> tuple[np.ndarray, np.ndarray]:
         """The units and the presses. A batch that a person shared with a stand-in is neither's."""
@@ -185,9 +191,11 @@ class Tally:
         self._once = np.ones((1, batches))
 
     def values(self) -> dict[str, float]:
+        """Each measure, without an interval."""
         return {name: float(values[0]) for name, values in self._weighted(self._once).items()}
 
     def estimates(self) -> dict[str, Estimate]:
+        """Each measure, with an interval from resampling the batches."""
         return bootstrap(self._weighted, self._once.size, BOUNDS)
 
     def by_angle(self) -> tuple[np.ndarray, np.ndarray]:

@@ -69,15 +69,18 @@ class Pairs:
 
     @property
     def correlation(self) -> np.ndarray:
+        """Pearson's correlation of the two players' spikes over ticks."""
         spreads = self.first * (self.ticks - self.first) * self.second * (self.ticks - self.second)
         return ratio(self.ticks * self.both - self.first * self.second, np.sqrt(spreads))
 
     @property
     def success(self) -> np.ndarray:
+        """Of the ticks in which both pressed, the share that came closer to the target."""
         return ratio(self.both_succeeded, self.both)
 
     @property
     def mean_synchronisation(self) -> np.ndarray:
+        """The mean event synchronisation, over the cases in which both had spikes."""
         return ratio(self.synchronisation, self.synchronisable)
 
     @property

@@ -13,6 +13,7 @@ _MOST_PATHS = 10
 
 
 def draw_portrait(report: Report, run: Run, bin_s: float) -> None:
+    """Draws the paper's figures 1 and 7a for the session's last batch."""
     batch = int(run.press_batch.max())
     drawing, axes = panels(2, 2, height=3.4, width=5.25)
     _directions(axes[0], run, batch)

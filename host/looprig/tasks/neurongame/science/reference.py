@@ -35,6 +35,7 @@ class Reference:
         self._before: tuple[np.ndarray, np.ndarray, float] | None = None
 
     def activations(self, bins: np.ndarray) -> np.ndarray:
+        """Each seat's inclination to press, given the bin in which it sees the target."""
         if self._model == "bayes":
             offsets = np.radians(bins + 0.5) - np.angle(self._sums)
             return (self._moments * _SERIES * np.cos(_ODD * offsets[:, None])).sum(1)
@@ -48,17 +49,20 @@ class Reference:
         return ((self._weights[:, 1] - self._weights[:, 0]) * _FEATURES[bins]).sum(1) + self._bias
 
     def press_probabilities(self, activations: np.ndarray) -> np.ndarray:
+        """Turns activations into chances of pressing, with exploration and the gate."""
         exploration = np.maximum(self._p["least_exploration"], 0.85**self._presses)
         wish = 0.5 + np.arctan(self._p["gain"] * activations) / np.pi
         return self._p["gate"] * (exploration / 2 + (1 - exploration) * wish)
 
     def decide(self, angle_rad: float) -> np.ndarray:
+        """Draws which seats press, given the target's true angle."""
         seen = self._random.normal(angle_rad, self._p["noise_variance"] ** 0.5, len(self._seats))
         self._bins = np.floor(np.degrees(seen)).astype(int) % 360
         chances = self.press_probabilities(self.activations(self._bins))
         return self._random.random(len(chances)) < chances
 
     def learn(self, pressed: np.ndarray, move: complex, approach: float, ends_trial: bool) -> None:
+        """Updates every seat from the outcome of a tick."""
         self._presses += pressed
         reward = float(np.sign(approach)) if abs(move) > 1e-6 else 0
         features = _FEATURES[self._bins]

@@ -49,17 +49,21 @@ _OF_THE_PAPER = {
 
 
 class Options(Settings):
+    """The options of `reproduce` for the neuron game."""
+
     runs: int = Field(default=5, ge=1, le=1000, description="Of 40 batches, for each model.")
     seed: int = Field(default=1, ge=0, le=2**62, description="Of the first run.")
 
 
 def paper_experiment(model: str, seed: int) -> dict[str, Any]:
+    """The experiment file for the paper's simulation: eight agents in lockstep."""
     settings = {"step_px": 21.2, "timing": "lockstep"}
     seats = [{"agent": model, "count": 8}]
     return {"task": "neurongame", "seed": seed, "settings": settings, "seats": seats}
 
 
 def reproduce(simulate: Simulate, options: Options, workers: Workers) -> Reproduction:
+    """Simulates each model, and compares the results with the paper's."""
     seeds = range(options.seed, options.seed + options.runs)
     slowest_first = [paper_experiment(model, seed) for model in _MODELS[::-1] for seed in seeds]
     runs = workers.map(partial(_profile, simulate), slowest_first, "Simulating")[::-1]
@@ -82,7 +86,7 @@ def reproduce(simulate: Simulate, options: Options, workers: Workers) -> Reprodu
 
 
 def _mean(model: str, runs: Sequence[Profile]) -> Profile:
-    values = [{name: it.value for name, it in run.estimates.items()} for run in runs]
+    values = [{name: estimate.value for name, estimate in run.estimates.items()} for run in runs]
     return mean_profile(model, runs, [1] * len(runs), mean_across(values, BOUNDS))
 
 

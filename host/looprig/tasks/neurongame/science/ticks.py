@@ -40,6 +40,7 @@ class Play:
 
     @classmethod
     def of(cls, data: Data) -> Self:
+        """Extracts the play from a session. Raises InputError if no press counts."""
         pauses, kept = data.tables["pauses"], data.used_trials.reset_index(drop=True)
         moves = data.tables["presses"].merge(kept[["attempt"]].reset_index(names="row"))
         if moves.empty:
@@ -74,7 +75,7 @@ class Play:
             for kind in ("human", "agent")
         )
         is_human, is_agent = (
-            pd.DataFrame(it).groupby(batch).any().to_numpy() for it in (by_person, by_model)
+            pd.DataFrame(held).groupby(batch).any().to_numpy() for held in (by_person, by_model)
         )
         holders = is_human, is_agent | ~is_human, by_person & ~by_model
         people = sorted(data.design.human_players)
@@ -87,6 +88,7 @@ class Play:
         return float(gaps_s[gaps_s > 0].min())
 
     def tick_counts(self, bin_s: float) -> np.ndarray:
+        """The number of ticks in each trial. Raises InputError if there are too many."""
         counts = np.maximum(1, np.ceil(self.trials["length_s"].to_numpy() / bin_s - 1e-6))
         if not counts.sum() <= _MOST_TICKS:
             raise InputError(
@@ -130,6 +132,7 @@ class Ticks:
         return [np.asarray(by_seat.get(seat, []), dtype=int) for seat in seats]
 
     def per_batch(self, values: np.ndarray) -> np.ndarray:
+        """Sums a value for each tick within each batch."""
         return np.add.reduceat(values.astype(float), self.batch_starts)
 
 

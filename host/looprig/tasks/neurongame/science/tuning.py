@@ -29,6 +29,7 @@ class Tuning:
 
     @classmethod
     def of(cls, ticks: Ticks) -> Self:
+        """Computes every unit's running spike-triggered average."""
         angles_rad = ticks.play.angles_rad
         tick = np.concatenate(ticks.spikes)
         seat = np.repeat(np.arange(len(ticks.spikes)), [len(train) for train in ticks.spikes])

@@ -33,7 +33,9 @@ _MOST_PATHS = 200
 def draw_course(report: Report, people: Sequence[Reaches]) -> None:
     """People with the first one's schedule are averaged."""
     solutions = people[0].solutions
-    alike = [it.responses for it in people if np.array_equal(it.solutions, solutions, True)]
+    alike = [
+        person.responses for person in people if np.array_equal(person.solutions, solutions, True)
+    ]
     figure, (ax,) = panels(1, 1, height=3, width=10.5)
     trials = np.arange(len(solutions)) + 1
     ax.plot(
@@ -48,6 +50,7 @@ def draw_course(report: Report, people: Sequence[Reaches]) -> None:
 
 
 def draw_trajectories(report: Report, trajectories: pd.DataFrame) -> None:
+    """Draws a sample of the hand's and the cursor's paths."""
     attempts = trajectories["attempt"].unique()
     chosen = attempts[:: -(-len(attempts) // _MOST_PATHS)]
     paths = trajectories[trajectories["attempt"].isin(chosen)].groupby("attempt")
@@ -62,6 +65,7 @@ def draw_trajectories(report: Report, trajectories: pd.DataFrame) -> None:
 
 
 def draw_hysteresis(report: Report, subject: Subject) -> None:
+    """Draws the mean forward and backward runs, and their difference."""
     figure, (loop, gap) = panels(2, 2, height=3.2, width=5.25)
     forward, backward = subject.runs[0].mean(0), subject.runs[1].mean(0)[::-1]
     steps = np.arange(len(FORWARD))
@@ -79,6 +83,7 @@ def draw_hysteresis(report: Report, subject: Subject) -> None:
 
 
 def draw_tests(report: Report, subject: Subject) -> None:
+    """Draws the works and the Crooks curve of the main test and both controls."""
     figure, axes = panels(6, 3, height=2.8)
     for column, (name, test) in enumerate(subject.tests.items()):
         top, works = axes[column], test.works
@@ -96,6 +101,7 @@ def draw_tests(report: Report, subject: Subject) -> None:
 
 
 def draw_people(report: Report, people: Sequence[Subject]) -> None:
+    """Draws each person's Crooks curve."""
     figure, axes = panels(len(people), 4, height=2.2, width=2.6)
     for ax, subject in zip(axes, people, strict=True):
         crooks(ax, subject.tests["main"])
@@ -104,6 +110,7 @@ def draw_people(report: Report, people: Sequence[Subject]) -> None:
 
 
 def crooks(ax: Any, test: Test) -> None:
+    """Plots one test's log ratio, its band and the predicted line."""
     mean, low, high = test.works.curve
     ax.fill_between(GRID, low, high, color=BLUE, alpha=0.2, linewidth=0)
     ax.plot(GRID, mean, color=BLUE)
@@ -112,6 +119,7 @@ def crooks(ax: Any, test: Test) -> None:
 
 
 def draw_robustness(report: Report, robustness: Robustness) -> None:
+    """Draws how the distance from Crooks's line depends on bias, precision and loss."""
     figure, (grid, mixture) = panels(2, 2, height=3.4, width=5.25)
     shades = np.digitize(robustness.distances, _BREAKS)
     grid.imshow(shades, cmap="Blues", vmin=1, vmax=len(_BREAKS), aspect="auto")
@@ -120,7 +128,9 @@ def draw_robustness(report: Report, robustness: Robustness) -> None:
         colour = "white" if shades[row, column] > 4 else "black"
         grid.text(column, row, text, ha="center", va="center", color=colour, fontsize=8)
     flags = ["" if work > 0 else "* " for work in robustness.mean_works]
-    grid.set_yticks(range(len(BIASES)), [f"{it}{b}" for it, b in zip(flags, BIASES, strict=True)])
+    grid.set_yticks(
+        range(len(BIASES)), [f"{flag}{b}" for flag, b in zip(flags, BIASES, strict=True)]
+    )
     grid.set_xticks(range(len(BETAS)), BETAS)
     grid.set(xlabel="Precision β", ylabel="Bias b (°)")
     mixture.plot(MIXTURES, robustness.mixture_distances, "o-", color=BLUE)

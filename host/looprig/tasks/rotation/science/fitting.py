@@ -32,6 +32,8 @@ _FEWEST_RESPONSES = 30
 
 
 class Options(TableOptions):
+    """The options of `fit` for the rotation task."""
+
     free_correction: bool = Field(
         default=False, description="Also fit how much of the error is mended within the reach."
     )
@@ -40,8 +42,11 @@ class Options(TableOptions):
 def fit(
     sources: Sequence[Data], models: Sequence[str], options: Options, workers: Workers
 ) -> list[Fit]:
-    jobs = [(Reaches.of(it), model, options.free_correction) for it in sources for model in models]
-    return crown(workers.map(_fit_one, jobs, "Fitting"), lambda it: -it.scores["bic"])
+    """Fits each model to each person, and marks the best by BIC."""
+    jobs = [
+        (Reaches.of(data), model, options.free_correction) for data in sources for model in models
+    ]
+    return crown(workers.map(_fit_one, jobs, "Fitting"), lambda result: -result.scores["bic"])
 
 
 def _fit_one(job: tuple[Reaches, str, bool]) -> Fit:
@@ -52,7 +57,8 @@ def _fit_one(job: tuple[Reaches, str, bool]) -> Fit:
     fixed, step = {"correction": 0, "bias": bias}, float(np.diff(responses, prepend=0).std())
     noises = {"execution_noise": step / 2, "planning_noise": step / 5}
     starts = [
-        it | noises | ({"correction": 0.1} if frees_correction else {}) for it in STARTS[model]
+        start | noises | ({"correction": 0.1} if frees_correction else {})
+        for start in STARTS[model]
     ]
     names = list(starts[0])
 
@@ -61,7 +67,7 @@ def _fit_one(job: tuple[Reaches, str, bool]) -> Fit:
         return -likelihood.log_likelihood(as_states(parameters)) / len(responses)
 
     bounds = [_BOUNDS.get(name, (0, 1)) for name in names]
-    searches = (minimize(cost, list(it.values()), bounds=bounds, tol=1e-11) for it in starts)
+    searches = (minimize(cost, list(start.values()), bounds=bounds, tol=1e-11) for start in starts)
     best = min(searches, key=lambda search: np.nan_to_num(search.fun, nan=np.inf))
     found = dict(zip(names, best.x.tolist(), strict=True))
     if model == "two-state" and found["fast_retention"] > found["slow_retention"]:
@@ -71,7 +77,7 @@ def _fit_one(job: tuple[Reaches, str, bool]) -> Fit:
     warning = WRONG_SIGN if person(reaches).goes_against else None
     if len(responses) < _FEWEST_RESPONSES or not np.nan_to_num(reaches.solutions).any():
         warning = "there are too few responses or rotations to tell the parameters"
-    parameters = found | {name: it for name, it in fixed.items() if name not in found}
+    parameters = found | {name: value for name, value in fixed.items() if name not in found}
     return Fit(
         reaches.name, model, parameters, scores, warning=warning, details={"trials": len(responses)}
     )

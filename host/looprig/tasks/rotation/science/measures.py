@@ -37,13 +37,16 @@ class Test:
 
     @cached_property
     def is_not_rejected(self) -> bool:
+        """Whether the interval of the Jarzynski mean contains 1."""
         return holds_one(self.works.jarzynski(self.beta))
 
     @property
     def verdict(self) -> str:
+        """The test's result in words."""
         return "not rejected" if self.is_not_rejected else "rejected"
 
     def facts(self) -> dict[str, Any]:
+        """The test's results, for JSON."""
         jarzynski, (slope, intercept) = self.works.jarzynski(self.beta), self.works.logistic()
         return {
             "jarzynski": jarzynski.value,
@@ -74,6 +77,7 @@ class Subject:
 
     @property
     def goes_against(self) -> bool:
+        """Whether the responses adapt the wrong way, which suggests a flipped sign."""
         return self.adaptation < -0.1
 
     @property
@@ -82,6 +86,7 @@ class Subject:
         return mean_of_known(self.runs[1], 0)[::-1] - mean_of_known(self.runs[0], 0)
 
     def facts(self) -> dict[str, Any]:
+        """The subject's results, for JSON."""
         main, *controls = [test.facts() for test in self.tests.values()] or [{}]
         return {
             **{name: getattr(self, name) for name in ("adaptation", "b", "c", "beta")},
@@ -96,6 +101,7 @@ class Subject:
 
 
 def person(reaches: Reaches) -> Subject:
+    """Analyses one person's reaches, as far as their schedule allows."""
     solutions, responses, baseline = reaches.solutions, reaches.responses, reaches.baseline
     runs, tests, limits = reaches.runs(), dict[str, Test](), list[str]()
     b = c = beta = math.nan
@@ -153,6 +159,8 @@ class Robustness:
 
     @classmethod
     def of(cls, runs: tuple[np.ndarray, np.ndarray]) -> "Robustness":
+        """Computes the distances from the forward and backward runs."""
+
         def mixed(share: float) -> Loss:
             return lambda miss: share * well(0)(miss) + (1 - share) * hat(miss)
 
@@ -164,4 +172,5 @@ class Robustness:
         )
 
     def facts(self) -> dict[str, Any]:
+        """The distances and their axes, for JSON."""
         return {"b": BIASES, "beta": BETAS, "lambda": MIXTURES, **vars(self)}

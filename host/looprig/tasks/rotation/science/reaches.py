@@ -20,6 +20,8 @@ from looprig.tasks.rotation.schedule import BACKWARD, CYCLE, FORWARD, run_starts
 
 
 class TableOptions(Settings):
+    """The options for reading a user's table of reaches."""
+
     participant_column: str | None = Field(
         default=None, description="By default participant; without that, the table is one person's."
     )
@@ -69,6 +71,7 @@ class Reaches:
 
     @property
     def cycle_trials(self) -> slice:
+        """The trials from the first run to the end of the last half cycle."""
         starts = self.starts[0] + self.starts[1]
         return slice(min(starts), max(starts) + len(CYCLE) // 2)
 
@@ -90,6 +93,7 @@ class Reaches:
 
 
 def read(path: Path, options: TableOptions) -> Reading:
+    """Reads a user's table of reaches, long or wide. Raises InputError."""
     person, trial = options.participant_column or "participant", options.trial_column or "trial"
     if options.wide:
         named = [options.rotation_column, *filter(None, [options.trial_column])]
@@ -119,7 +123,7 @@ def read(path: Path, options: TableOptions) -> Reading:
 
 
 def _counts(table: Table, column: str) -> bool:
-    """As the number of a trial or a block does."""
+    """Whether a column holds no responses: it has no digits, or counts trials or blocks."""
     cells = table.columns[column]
     if not any(re.search(r"\d", cell) for cell in cells):
         return True

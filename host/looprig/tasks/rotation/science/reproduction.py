@@ -59,26 +59,34 @@ _OF_THE_PAPER = {
 
 
 class Options(Settings):
+    """The options of `reproduce` for the rotation task."""
+
     runs: int = Field(default=10, ge=1, le=1000, description="Of each simulation, to average.")
     seed: int = Field(default=1, ge=0, le=2**50)
 
 
 def responses_of(parameters: Metropolis | StateSpace, solutions: list[float], seed: int) -> Reaches:
+    """Simulates one model's responses to a schedule."""
     responses = parameters.model(seed).respond(solutions, restarts(solutions))
     return Reaches(f"seed {seed}", np.array(solutions), np.array(responses))
 
 
 def sampler_works(start: str, cycles: int, seed: int) -> Works:
+    """The works of a Metropolis sampler over so many cycles."""
     sampler = Metropolis.model_validate({"start": start})
     return Works.of(responses_of(sampler, [*map(float, CYCLE)] * cycles, seed).runs(), well(0))
 
 
 def ten_agents(seed: int) -> list[Subject]:
+    """Simulates and analyses ten default agents, in place of the paper's ten people."""
     seeds = range(_PEOPLE * seed, _PEOPLE * (seed + 1))
-    return [person(responses_of(Default(), Schedule().solutions(), it)) for it in seeds]
+    return [
+        person(responses_of(Default(), Schedule().solutions(), agent_seed)) for agent_seed in seeds
+    ]
 
 
 def reproduce(simulate: Simulate, options: Options, workers: Workers) -> Reproduction:
+    """Simulates the sampler and groups of agents, and compares them with the paper."""
     seeds = range(options.seed, options.seed + options.runs)
     groups = [ten_agents(seed) for seed in seeds]
     grids = [Robustness.of(pooled(group).runs) for group in groups]

@@ -23,6 +23,7 @@ _RESAMPLES, _AT_ONCE = 1000, 50
 
 
 def well(bias: float) -> Loss:
+    """The paper's loss: an inverted Gaussian, which is least at a miss of `bias`."""
     return lambda miss: 1 - np.exp(-((miss - bias) ** 2))
 
 
@@ -45,6 +46,7 @@ def half_width(solutions: np.ndarray, responses: np.ndarray, bias: float) -> flo
 
 
 def likeliest_beta(baseline: np.ndarray, bias: float, c: float) -> float:
+    """The precision, from a grid, under which the baseline responses are likeliest."""
     misses = np.linspace(-c, c, 20_001)
     partitions = np.exp(-_BETAS[:, None] * well(0)(misses)).mean(1)  # over 2c, which cancels
     return float(_BETAS[np.argmax(-_BETAS * well(bias)(baseline).mean() - np.log(partitions))])
@@ -52,11 +54,14 @@ def likeliest_beta(baseline: np.ndarray, bias: float, c: float) -> float:
 
 @dataclass(frozen=True)
 class Works:
+    """The work of each forward run and of each backward run."""
+
     forward: np.ndarray
     backward: np.ndarray
 
     @classmethod
     def of(cls, runs: tuple[np.ndarray, np.ndarray], loss: Loss) -> "Works":
+        """Computes the runs' works under a loss."""
         return cls(work(runs[0], FORWARD, loss), work(runs[1], BACKWARD, loss))
 
     def log_ratio(self, at: np.ndarray, bandwidth: float = BANDWIDTH) -> np.ndarray:
@@ -80,6 +85,7 @@ class Works:
         return (forward - backward).mean(0), low, high
 
     def coverage(self, beta: float) -> float:
+        """The share of the grid on which the band contains Crooks's line."""
         _, low, high = self.curve
         return float(np.mean((low <= beta * GRID + 1e-9) & (beta * GRID - 1e-9 <= high)))
 
@@ -88,6 +94,7 @@ class Works:
         return float(np.abs(self.curve[0] - beta * GRID)[:-1].mean())
 
     def jarzynski(self, beta: float) -> Estimate:
+        """The mean of exp(-βW) over the forward runs, which the theorem says is 1."""
         terms = np.exp(-beta * self.forward)
         means = _resampled(self.forward, 1, lambda counts: counts @ terms / len(terms))
         return Estimate(float(terms.mean()), *percentile_interval(means))
@@ -113,6 +120,7 @@ class Works:
 
 
 def holds_one(jarzynski: Estimate) -> bool:
+    """Whether the estimate's interval contains 1."""
     return jarzynski.low - 1e-9 <= 1 <= jarzynski.high + 1e-9
 
 

@@ -13,6 +13,7 @@ _LABELS["mutual_dependence"] = "Mutual dependence (bits)"
 
 
 def mean_curves(players: Sequence[Curves]) -> Curves:
+    """Averages each curve over the players who have its condition."""
     conditions = dict.fromkeys(condition for player in players for condition in player)
     return {
         condition: {
@@ -27,7 +28,7 @@ def draw_curves(
     report: Report, curves: Curves, caption: str, model: Curves | None = None, bin_trials: int = 1
 ) -> None:
     """With a model, its curves are the lines and the players' are dots."""
-    conditions = [it for it in curves if it != "all"] or ["all"]
+    conditions = [name for name in curves if name != "all"] or ["all"]
     kinds = list((model or curves)["all"])
     figure, axes = panels(len(kinds), 2, height=3, width=5.25)
     for ax, kind in zip(axes, kinds, strict=True):

@@ -33,6 +33,8 @@ _DISAGREEMENT = 2  # in log likelihood
 
 
 class Options(Settings):
+    """The options of `fit` for the task-set experiment."""
+
     seeds: int = Field(default=3, ge=1, le=100, description="Independent searches for each fit.")
     generations: int | None = Field(
         default=None, ge=2, le=100_000, description="By default 150, and twice that with colours."
@@ -45,6 +47,8 @@ class Options(Settings):
 
 @dataclass(frozen=True)
 class Search:
+    """One run of differential evolution, for one model, participant and seed."""
+
     model: str
     choices: np.ndarray
     free: tuple[str, ...]
@@ -55,6 +59,7 @@ class Search:
 
     @classmethod
     def of(cls, history: History, model: str, options: Options, seed: int) -> "Search":
+        """Chooses the free parameters and the size of the search."""
         usual = "free" if history.is_person else Probe().volatility
         volatility = usual if options.volatility is None else options.volatility
         names = list(PARAMETERS[model].model_fields)
@@ -63,7 +68,9 @@ class Search:
         if not history.has_colours:
             free = [name for name in free if not name.startswith("colour")]
             free = [name for name in free if (model, name) != ("rl", "second_inverse_temperature")]
-        members, generations = (20, 50) if len(free) <= 3 else (40, 150 * (1 + history.has_colours))
+        members, generations = (
+            (20, 50) if len(free) <= 3 else (40, 300 if history.has_colours else 150)
+        )
         return cls(
             model,
             history.choices,
@@ -97,7 +104,7 @@ class Search:
             return -mind.run(choices)
 
         def costs(points: np.ndarray) -> Any:
-            return np.array([cost(it) for it in self.parameters(points)])
+            return np.array([cost(parameter_set) for parameter_set in self.parameters(points)])
 
         random = np.random.default_rng(self.seed)
         best = differential_evolution(
@@ -120,20 +127,22 @@ class Search:
 def fit(
     sources: Sequence[Data], models: Sequence[str], options: Options, workers: Workers
 ) -> list[Fit]:
+    """Joins each participant's days, and fits each model to them."""
     return fit_histories(histories(sources), models, options, workers)
 
 
 def fit_histories(
     people: Sequence[History], models: Sequence[str], options: Options, workers: Workers
 ) -> list[Fit]:
-    cases, seeds = [(it, model) for it in people for model in models], options.seeds
+    """Fits each model to each history, and marks the best by BIC."""
+    cases, seeds = [(history, model) for history in people for model in models], options.seeds
     searches = [Search.of(*case, options, seed) for case in cases for seed in range(seeds)]
     found = workers.map(Search.run, searches, "Fitting")
     fits = [
         _scored(history, searches[n * seeds], found[n * seeds : (n + 1) * seeds])
         for n, (history, _) in enumerate(cases)
     ]
-    return crown(fits, lambda it: -it.scores["bic"])
+    return crown(fits, lambda result: -result.scores["bic"])
 
 
 def regressors(history: History, model: str, parameters: Mapping[str, float]) -> pd.DataFrame:
@@ -147,7 +156,10 @@ def regressors(history: History, model: str, parameters: Mapping[str, float]) ->
 def _scored(
     history: History, search: Search, found: Sequence[tuple[float, dict[str, float]]]
 ) -> Fit:
-    (total, parameters), totals = max(found, key=lambda it: it[0]), [it[0] for it in found]
+    (total, parameters), totals = (
+        max(found, key=lambda result: result[0]),
+        [result[0] for result in found],
+    )
     answered = int((history.column("button") != NONE).sum())
     per_trial, squares = regressors(history, search.model, parameters), math.nan
     if history.has_episodes:

@@ -60,14 +60,17 @@ class History:
         return cls(name, trials, choices, is_person, answers)
 
     def column(self, name: str) -> np.ndarray:
+        """One field of `choices`, for every trial."""
         return self.choices[:, CHOICE_FIELDS.index(name)]
 
     @property
     def has_colours(self) -> bool:
+        """Whether any trial has a colour."""
         return bool((self.column("colour") != NONE).any())
 
     @property
     def has_episodes(self) -> bool:
+        """Whether every trial has its episode and correct button."""
         return bool(self.trials[["episode", "correct_button"]].notna().all(axis=None))
 
     def explained(self, model: str, parameters: Mapping[str, float]) -> pd.DataFrame:
@@ -101,6 +104,7 @@ def histories(sources: Sequence[Data]) -> list[History]:
 
 
 def has_no_press(data: Data) -> bool:
+    """Whether no trial in use has a response."""
     return bool(data.used_trials["button"].isna().all())
 
 
@@ -140,6 +144,7 @@ def _joined(name: str, group: Sequence[Data]) -> History:
 
 
 def read(path: Path, options: Settings) -> Reading:
+    """Reads and checks a user's table of trials. Raises InputError."""
     table = read_table(path, ["trial", "digit", "button", "outcome"], _OPTIONAL)
     buttons = _among(table, "button", (1, 2, 3, 4), "use 1 to 4, and nothing for a missed trial")
     outcomes = _among(table, "outcome", (0, 1), "use 1 for positive feedback, and 0 for negative")

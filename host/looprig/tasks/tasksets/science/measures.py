@@ -92,6 +92,7 @@ class Episodes:
 
     @classmethod
     def of(cls, history: History) -> "Episodes":
+        """Finds the episodes in a participant's trials."""
         keys = history.trials[["sitting", "episode"]].to_numpy(float)
         changes = np.diff(keys, axis=0, prepend=np.nan) != 0
         starts = np.flatnonzero(changes.any(1))
@@ -137,12 +138,16 @@ def mutual_dependence(correct: np.ndarray) -> np.ndarray:
 
 
 def least_squares(observed: Curves, predicted: Curves) -> float:
-    conditions = [it for it in observed if it != "all"] or ["all"]
-    misses = [observed[it]["correct"] - predicted[it]["correct"] for it in conditions]
+    """The sum of squared differences between the curves of correct responses."""
+    conditions = [condition for condition in observed if condition != "all"] or ["all"]
+    misses = [
+        observed[condition]["correct"] - predicted[condition]["correct"] for condition in conditions
+    ]
     return math.nan if np.isnan(misses).all() else float(np.nansum(np.square(misses)))
 
 
 def summary(history: History, found: Curves) -> dict[str, float]:
+    """One participant's measures, from their trials and their curves."""
     buttons, every = history.column("button"), found["all"]
     is_used = np.broadcast_to(history.trials.get("is_used", True), len(buttons))
     values = {
@@ -171,7 +176,9 @@ def summary(history: History, found: Curves) -> dict[str, float]:
 
 def remembered(answers: pd.DataFrame) -> dict[str, float]:
     """Exploiting is rating every recurrent mapping above every other, or placing every colour."""
-    ratings, colours = (answers[answers["question"] == it] for it in ("mapping", "colour"))
+    ratings, colours = (
+        answers[answers["question"] == question] for question in ("mapping", "colour")
+    )
     values: dict[str, float] = {}
     given = ratings["answer"].to_numpy(float, na_value=np.nan)
     is_recurrent = ratings["expected"] == 4

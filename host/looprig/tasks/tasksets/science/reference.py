@@ -48,6 +48,7 @@ class Reference:
         self._reset()
 
     def log_likelihood(self, choices: Iterable[Sequence[int]]) -> float:
+        """The log likelihood of the choices, from which the model learns as it goes."""
         total = 0.0
         for trial, (resets, digit, colour, button, reward, *_) in enumerate(choices, start=1):
             if resets:
@@ -75,7 +76,7 @@ class Reference:
     def _see(self, trial: int, digit: int, colour: int) -> list[tuple[float, list[float]]]:
         p, beta = self._p, self._p["inverse_temperature"]
         if self._model == "rl":
-            share = p["colour_weight"] * (colour >= 0)
+            share = p["colour_weight"] if colour >= 0 else 0.0
             table = self._tables.setdefault(colour, _Set())
             by_colour = table.policy(digit, p["second_inverse_temperature"])
             return [(1 - share, self._actor.policy(digit, beta)), (share, by_colour)]
@@ -85,13 +86,16 @@ class Reference:
         self._colour = colour
         before = self._belief.items()
         self._believe(
-            {it: it.fit(colour) * ((1 - tau) * mu + tau * (1 - mu) / others) for it, mu in before}
+            {
+                task_set: task_set.fit(colour) * ((1 - tau) * mu + tau * (1 - mu) / others)
+                for task_set, mu in before
+            }
         )
         if self._model == "forget":
             shares = _softmax(self._belief.values(), p["second_inverse_temperature"])
             return [
-                (share, it.policy(digit, beta))
-                for share, it in zip(shares, self._belief, strict=True)
+                (share, task_set.policy(digit, beta))
+                for share, task_set in zip(shares, self._belief, strict=True)
             ]
         self._select(trial, colour)
         return [(1, self._actor.policy(digit, beta))]
@@ -113,23 +117,33 @@ class Reference:
         self._actor, self._probe = actor, None
         if actor not in self._recent:
             self._memory.append(actor)
-        self._recent = [*(it for it in self._recent if it is not actor), actor][
+        self._recent = [*(task_set for task_set in self._recent if task_set is not actor), actor][
             -int(self._p["capacity"]) :
         ]
-        self._believe({it: self._belief[it] for it in (self._null, *self._recent)})
+        self._believe(
+            {task_set: self._belief[task_set] for task_set in (self._null, *self._recent)}
+        )
 
     def _create(self, trial: int, colour: int, prior: float) -> _Set:
         self.events.append((trial, "created"))
         new, eta, theta = _Set(), self._p["recollection_entropy"], self._p["confirmation_bias"]
-        old = list(zip(_shares(it.fit(colour) for it in self._memory), self._memory, strict=True))
+        old = list(
+            zip(
+                _shares(task_set.fit(colour) for task_set in self._memory),
+                self._memory,
+                strict=True,
+            )
+        )
         for s in range(3):
             for a in range(4):
-                new.q[s][a] = eta / 4 + (1 - eta) * sum(w * it.q[s][a] for w, it in old)
-                new.n[s][a] = eta / 4 + (1 - eta) * sum(w * _shares(it.n[s])[a] for w, it in old)
+                new.q[s][a] = eta / 4 + (1 - eta) * sum(w * task_set.q[s][a] for w, task_set in old)
+                new.n[s][a] = eta / 4 + (1 - eta) * sum(
+                    w * _shares(task_set.n[s])[a] for w, task_set in old
+                )
         prior = theta / 2 + (1 - theta) * prior
-        self._belief = {it: (1 - prior) * share for it, share in self._belief.items()} | {
-            new: prior
-        }
+        self._belief = {
+            task_set: (1 - prior) * share for task_set, share in self._belief.items()
+        } | {new: prior}
         return new
 
     def _learn(self, digit: int, colour: int, button: int, reward: int) -> None:
@@ -137,24 +151,28 @@ class Reference:
         if self._model == "rl":
             self._tables[colour].learn(*seen, p["colour_learning_rate"])
         else:
-            hopes = {it: _shares(it.n[digit])[button] for it in self._belief}
+            hopes = {task_set: _shares(task_set.n[digit])[button] for task_set in self._belief}
             self._believe(
-                {it: self._belief[it] * (g if reward else 1 - g) for it, g in hopes.items()}
+                {
+                    task_set: self._belief[task_set] * (g if reward else 1 - g)
+                    for task_set, g in hopes.items()
+                }
             )
-            for it, mu in self._belief.items():
-                if colour >= 0 and it is not self._null:
-                    it.f[colour] = it.fit(colour) + p["colour_learning_rate"] * (
-                        mu - it.fit(colour)
+            for task_set, mu in self._belief.items():
+                if colour >= 0 and task_set is not self._null:
+                    task_set.f[colour] = task_set.fit(colour) + p["colour_learning_rate"] * (
+                        mu - task_set.fit(colour)
                     )
                 if self._model == "forget":
-                    it.learn(*seen, p["learning_rate"], mu)
-                    for row in (*it.q, *it.n):
+                    task_set.learn(*seen, p["learning_rate"], mu)
+                    for row in (*task_set.q, *task_set.n):
                         row[:] = [x + p["decay"] * (1 - mu) * (0.25 - x) for x in row]
         if self._model != "forget":
             self._actor.learn(*seen, p["learning_rate"])
 
 
 def races() -> list[Race]:
+    """For each model, the same likelihood in C and in Python, to be timed."""
     choices = played(unplayed("experiment-1", 0, 1), "probe", PARAMETERS["probe"](), 1).choices
     rows = choices.tolist()
 

@@ -55,11 +55,14 @@ _OF_THE_PAPER = {
 
 
 class Options(Settings):
+    """The options of `reproduce` for the task-set experiment."""
+
     players: int = Field(default=200, ge=2, le=100_000, description="Of each model.")
     seed: int = Field(default=1, ge=0, le=2**62)
 
 
 def unplayed(schedule: str, participant: int, seed: int) -> History:
+    """A participant's trials, with the responses left for a model to choose."""
     day = "both" if schedule.startswith("experiment") else 1
     design = Design.model_validate({"schedule": schedule, "day": day, "participant": participant})
     names = [field.name for field in fields(Trial)]
@@ -75,24 +78,30 @@ def unplayed(schedule: str, participant: int, seed: int) -> History:
 
 
 def played(history: History, model: str, parameters: Learning, seed: int) -> History:
+    """The history with a model's responses filled in."""
     choices = history.choices.copy()
     Mind(model, parameters.model_dump(), len(choices), seed).run(choices)
     return replace(history, choices=choices)
 
 
 def mean_results(options: Options, workers: Workers) -> Results:
+    """For each model, the mean measures and curves of its simulated players."""
     jobs = [(number, options.seed + number) for number in range(options.players)]
     results = workers.map(_play_all, jobs, "Simulating")
     return {
         label: (
-            {name: float(mean_of_known([it[label][0][name] for it in results])) for name in values},
-            mean_curves([it[label][1] for it in results]),
+            {
+                name: float(mean_of_known([result[label][0][name] for result in results]))
+                for name in values
+            },
+            mean_curves([result[label][1] for result in results]),
         )
         for label, (values, _) in results[0].items()
     }
 
 
 def reproduce(simulate: Simulate, options: Options, workers: Workers) -> Reproduction:
+    """Simulates each model, and compares the results with the paper's."""
     results = mean_results(options, workers)
 
     def draw(report: Report) -> None:
