@@ -31,7 +31,7 @@ _HALF_PERIOD = const(0x20000000)
 
 
 class Board:
-    """`fault` is the exception that ended the board before this one."""
+    """The whole controller. `fault` is the exception that caused a restart, if any."""
 
     def __init__(
         self, profile: "dict[str, Any]", buffers: Buffers, fault: "str | None" = None
@@ -65,7 +65,7 @@ class Board:
         gc.threshold(-1)
 
     def open_session(self, stick_hz: int) -> bool:
-        """Forgets the session that was. Tells whether there are samples now."""
+        """Starts a new session. Returns whether it streams samples."""
         self._reset(True)
         self.debouncer.repeat_mutes()
         if self._scan_period_us:
@@ -78,6 +78,7 @@ class Board:
         return self._block > 0
 
     def close_session(self) -> None:
+        """Stops sampling, outputs and recording."""
         self._reset(False)
 
     @micropython.viper

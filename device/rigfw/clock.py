@@ -19,6 +19,8 @@ _SIXTEENTH = const(0x4000000)
 
 
 class Clock:
+    """Counts the wraps of the ticks."""
+
     def __init__(self) -> None:
         self._last = array("i", (ticks_us(), 0))
 

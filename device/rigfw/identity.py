@@ -23,6 +23,8 @@ _REFLEXES = 8
 
 
 class Identity:
+    """The description that IDENTITY carries."""
+
     def __init__(
         self,
         profile: "dict[str, Any]",
@@ -73,7 +75,7 @@ class Identity:
         self.description = self._describe(self._calibration)
 
     def store(self, text: bytes) -> None:
-        """Allocates, and writing flash stops interrupts. So it is never called in a session."""
+        """Saves calibrations. Never call it in a session: writing flash stops interrupts."""
         calibration = dict(self._calibration)
         try:
             calibration.update(json.loads(text.decode()).items())

@@ -99,6 +99,7 @@ def make_wheel(profile: "dict[str, Any]", events: Stream) -> "Any":
 
 
 def make_outputs(profile: "dict[str, Any]", board: "Board") -> "Any":
+    """The outputs, or a stub if there are none."""
     if not _has_outputs(profile):
         return _NoOutputs()
     outputs, drivers, alarm = _output_types()

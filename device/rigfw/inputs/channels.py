@@ -34,6 +34,7 @@ class TimerChannels:
 
     @micropython.native
     def start(self, period_us: int) -> None:
+        """Starts scanning."""
         self._head = self._tail = self._word = 0
         self._timer.init(  # pyright: ignore[reportCallIssue]
             mode=Timer.PERIODIC, period=period_us, tick_hz=1_000_000, callback=self._on_time
@@ -48,9 +49,11 @@ class TimerChannels:
         return self._tail != self._head
 
     def newest(self, channel: int) -> int:
+        """A channel's value now, in counts."""
         return self._readers[channel]()
 
     def stop(self) -> None:
+        """Stops scanning."""
         self._timer.deinit()
 
     close = stop

@@ -179,6 +179,7 @@ class Debouncer:
         target[_UNREAD], target[_PINS] = self._state[_UNREAD], self._state[_PINS]
 
     def is_in_a_burst(self, index: int) -> bool:
+        """Whether the input has yet to come to rest."""
         return self._state[self._rows[index] + _PHASE] != _RESTING
 
     def repeat_mutes(self) -> None:

@@ -17,6 +17,8 @@ _PLACES = b"\x00\x01\x03\x02"  # in a cycle of four steps, by the two levels
 
 
 class Wheel:
+    """Turns the encoder's count into events."""
+
     def __init__(self, row: "dict[str, Any]", counter: "Any", events: Stream) -> None:
         self._counter, self._append, self._period_us = counter, events.append, row["period_us"]
         self.reset()
@@ -40,6 +42,7 @@ class Wheel:
         return True
 
     def close(self) -> None:
+        """Stops counting."""
         self._counter.close()
 
 
@@ -53,9 +56,11 @@ class InterruptEncoder:
             pin.irq(self._step, Pin.IRQ_RISING | Pin.IRQ_FALLING, hard=True)
 
     def read(self) -> int:
+        """The count now, in 24 bits."""
         return self._count
 
     def close(self) -> None:
+        """Removes the interrupts."""
         for pin in self._pins:
             pin.irq(None)
 

@@ -31,6 +31,8 @@ _UNSEEN = const(2)  # one for each input
 
 
 class InterruptCapture:
+    """Timestamps pin changes into a ring."""
+
     NAME = "interrupt"
     origin = _TICKS_MASK
     ring_words = _RING_WORDS
@@ -71,6 +73,7 @@ class InterruptCapture:
                 state[_UNSEEN + index] = 0
 
     def close(self) -> None:
+        """Removes the interrupts."""
         for pin in self._pins:
             pin.irq(None)
 

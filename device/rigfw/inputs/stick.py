@@ -28,6 +28,7 @@ class TimerStick:
 
     @micropython.native
     def start(self, period_us: int) -> None:
+        """Starts sampling."""
         self._head = self._tail = 0
         self._timer.init(  # pyright: ignore[reportCallIssue]
             mode=Timer.PERIODIC, period=period_us, tick_hz=1_000_000, callback=self._on_time
@@ -45,6 +46,7 @@ class TimerStick:
         return self._tail != self._head
 
     def stop(self) -> None:
+        """Stops sampling."""
         self._timer.deinit()
 
     close = stop

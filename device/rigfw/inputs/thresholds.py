@@ -60,6 +60,7 @@ class Thresholds:
         return self.state[_LEVELS] << self.state[_FIRST_INDEX]
 
     def reset(self) -> None:
+        """Forgets the levels."""
         self.state[_IS_KNOWN] = self.state[_LEVELS] = 0
         self.state[_ROWS + _LAST] = ticks_us()
 

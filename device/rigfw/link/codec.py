@@ -25,6 +25,7 @@ _FLIPS = bytearray(wire.ESCAPE_FLIP if byte in _ESCAPED else 0 for byte in range
 
 @micropython.viper
 def put(buffer: ptr8, at: int, size: int, value: int) -> object:
+    """Writes a little-endian field."""
     for i in range(size):
         buffer[at + i] = (value >> (8 * i)) & 0xFF
 
@@ -40,6 +41,7 @@ def get(buffer: ptr8, at: int, size: int) -> int:
 
 @micropython.viper
 def copy(target: ptr8, at: int, source: ptr8, start: int, size: int) -> object:
+    """Copies bytes without allocating."""
     for i in range(size):
         target[at + i] = source[start + i]
 

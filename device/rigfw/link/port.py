@@ -17,6 +17,8 @@ _ASLEEP_US = const(20_000)
 
 
 class Port:
+    """Non-blocking reads and writes."""
+
     def __init__(self) -> None:
         self.chunk = bytearray(CHUNK_SIZE)
         self.peeked = bytearray(_PACKET_SIZE)
@@ -34,6 +36,7 @@ class Port:
 
     @micropython.native
     def has_bytes(self) -> bool:
+        """Whether a byte is waiting."""
         for _ in self._poll_in(0):
             return True
         return False
@@ -75,6 +78,7 @@ class Port:
         return 0
 
     def close(self) -> None:
+        """This port has nothing to release."""
         pass
 
     def _may_be_suspended(self) -> bool:

@@ -54,6 +54,7 @@ class Link:
 
     @micropython.native
     def send_samples(self) -> None:
+        """Sends samples, leaving room for events."""
         if self._send_records(self._samples, _ROOM_KEPT_FOR_EVENTS) and self.sender.is_trickling:
             self.has_work = True
 
@@ -66,7 +67,7 @@ class Link:
             self._answer(ticks_us())
 
     def watch(self, now: int) -> None:
-        """Sees to what follows from the time. Not compiled, since only bytecode notices Ctrl-C."""
+        """Schedules heartbeats and timeouts. Not compiled, since only bytecode notices Ctrl-C."""
         if not self._is_streaming:  # samples draw ACKs anyway
             self._nudge(now)
         if ticks_diff(now, self._heartbeat_due) >= 0:
@@ -78,6 +79,7 @@ class Link:
                 self._probe = -1
 
     def is_host_silent(self, now: int) -> bool:
+        """Whether the host has been silent for a second."""
         return ticks_diff(now, self._heard) > _HOST_GONE_US
 
     def slack_us(self, now: int) -> int:
@@ -119,7 +121,7 @@ class Link:
 
     @micropython.viper
     def take_header(self, frame: object) -> bool:
-        """If an intact frame is for this boot, uses the room that it makes. Tells whether."""
+        """Takes an intact frame's confirmation. Returns False if it is for another boot."""
         body, ours = ptr8(frame), ptr8(self._header)
         at = int(wire.HEADER_FRAME)
         for byte in range(int(wire.HEADER_BOOT), at):

@@ -48,6 +48,7 @@ class Receiver:
 
     @micropython.viper
     def is_in_frame(self) -> bool:
+        """Whether a frame is partly read."""
         return ptr32(self._state)[_SIZE] > 0
 
     @micropython.viper

@@ -32,6 +32,8 @@ _SIZES = const(4)  # of the remembered frames
 
 
 class Sender:
+    """Numbers, seals and writes frames."""
+
     def __init__(self, port: Port, boot: int) -> None:
         self.body = bytearray(wire.MAX_FRAME_SIZE)
         self.body[wire.HEADER_VERSION] = wire.VERSION
@@ -46,9 +48,11 @@ class Sender:
 
     @micropython.viper
     def room(self) -> int:
+        """Bytes that surely fit in the USB buffer."""
         return ptr32(self._state)[_ROOM]
 
     def next_frame(self) -> int:
+        """The next frame's number."""
         return self._state[_FRAME]
 
     @micropython.viper
@@ -88,6 +92,7 @@ class Sender:
 
     @micropython.viper
     def confirm(self, heard_frame: int) -> object:
+        """Frees the room of frames up to `heard_frame`."""
         state = ptr32(self._state)
         later = (state[_FRAME] - 1 - heard_frame) & 0xFFFF
         if later < state[_UNCONFIRMED_FRAMES]:

@@ -47,15 +47,18 @@ class Stream:
         self._state[_IS_OPEN] = int(is_open)
 
     def next_number(self) -> int:
+        """The next record's number."""
         return (self._state[_OLDEST] + self._state[_HELD]) & wire.SEQUENCE_MASK
 
     @micropython.viper
     def unsent(self) -> int:
+        """How many records wait to be sent."""
         state = ptr32(self._state)
         return state[_HELD] - state[_SENT]
 
     @micropython.viper
     def append(self, ticks: int, first_word: int, second_word: int) -> object:
+        """Adds a record. A full ring drops its oldest."""
         state = ptr32(self._state)
         if not state[_IS_OPEN]:
             return
@@ -127,6 +130,7 @@ class Stream:
 
     @micropython.viper
     def acknowledge(self, wanted: int, heard_frame: int, next_frame: int) -> object:
+        """Frees records before `wanted`, and rewinds after a loss."""
         state = ptr32(self._state)
         count = (wanted - state[_OLDEST]) & int(wire.SEQUENCE_MASK)
         if count and count <= state[_EVER_SENT]:

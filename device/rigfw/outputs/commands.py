@@ -67,6 +67,7 @@ class Outputs:
 
     @property
     def threshold_levels(self) -> int:
+        """As bits, each at its input's index."""
         return self.reflexes.thresholds.levels if self.reflexes.thresholds else 0
 
     @micropython.viper
@@ -170,6 +171,7 @@ class Outputs:
         self._reports.flush()
 
     def close(self) -> None:
+        """Stops the alarm and the outputs."""
         self._alarm.close()
         self._drivers.close()
 

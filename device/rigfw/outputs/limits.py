@@ -179,6 +179,7 @@ class Limits:
 
     @micropython.viper
     def is_primed(self, index: int) -> bool:
+        """Whether the output waits for its trigger."""
         return ptr32(self._state)[index * _FIELDS + _PHASE] == _PRIMED
 
     @micropython.viper
@@ -189,6 +190,7 @@ class Limits:
 
     @micropython.native
     def drop_levels(self, now: int) -> None:
+        """Ends and reports every held level."""
         for index in range(self.count):
             if self._state[index * _FIELDS + _HELD]:
                 self._state[index * _FIELDS + _HELD] = 0

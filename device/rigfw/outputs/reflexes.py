@@ -133,6 +133,7 @@ class Reflexes:
             self.look(now)
 
     def reset(self, is_open: bool) -> None:
+        """Disarms all, and resets the thresholds."""
         self._state[_ARMED_BITS] = self._state[_WATCHED_PINS] = 0
         self.is_watching = self._is_open = bool(is_open and self.thresholds)
         if self.thresholds:

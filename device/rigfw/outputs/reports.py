@@ -17,12 +17,15 @@ _RING = const(4)  # three words for each
 
 
 class Reports:
+    """A queue of events."""
+
     def __init__(self, events: Stream) -> None:
         self._append = events.append
         self._state = array("i", [0] * (_RING + 3 * _SLOTS))
 
     @micropython.viper
     def add(self, ticks: int, kind_and_index: int, value: int) -> object:
+        """Queues an event, or notes its loss."""
         state = ptr32(self._state)
         head = state[_HEAD]
         if state[_LOST_UNTIL] or (head + 1) & (_SLOTS - 1) == state[_TAIL]:

@@ -85,6 +85,8 @@ class TimerDrivers:
 
 
 class TimerAlarm:
+    """Calls a handler from timers."""
+
     def __init__(self, handler: "Callable[[Any], Any]", _reflexes: "Any") -> None:
         self._handler, self._once, self._steady = handler, Timer(-1), Timer(-1)
         self._is_looking = False
@@ -101,6 +103,7 @@ class TimerAlarm:
         self._is_looking = is_looking
 
     def close(self) -> None:
+        """Stops both timers."""
         self._once.deinit()
         self._steady.deinit()
 

@@ -73,12 +73,14 @@ class Adc:
 
     @micropython.viper
     def stop(self) -> object:
+        """Stops converting."""
         adc = ptr32(self._adc)
         adc[_CS] = _ENABLE
         while not adc[_CS] & _READY:
             pass
 
     def close(self) -> None:
+        """Stops, and frees the DMA."""
         self.stop()
         self._leave_fifo()
         self._dma.close()

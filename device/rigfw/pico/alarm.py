@@ -66,6 +66,8 @@ _HALF_PERIOD = const(0x20000000)
 
 
 class PioAlarm:
+    """Calls a handler from a PIO interrupt."""
+
     def __init__(self, handler: "Callable[[Any], Any]", reflexes: Reflexes) -> None:
         self._handler = handler
         self._program, self._machine = alarm_program(), rp2.StateMachine(1)
@@ -95,6 +97,7 @@ class PioAlarm:
             pio[_TXF] = wait_us if wait_us > 0 else 0
 
     def close(self) -> None:
+        """Frees the state machine."""
         self._machine.active(0)
         self._machine.irq(None)
         rp2.PIO(0).remove_program(self._program)

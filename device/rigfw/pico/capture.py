@@ -68,6 +68,7 @@ class PioCapture:
         """PIO takes no time from the loop, so it never has to give up."""
 
     def close(self) -> None:
+        """Frees the state machine, DMA and pins."""
         self._machine.active(0)
         self._dma.close()
         rp2.PIO(0).remove_program(self._program)

@@ -35,6 +35,8 @@ _PERIOD_US = const(5)
 
 
 class AdcChannels:
+    """Averages conversions into scans."""
+
     def __init__(self, channels: "dict[str, Any]", samples: Stream, buffers: Buffers) -> None:
         pins, period_us, bits = [row["pin"] for row in channels["rows"]], channels["period_us"], 0
         while period_us > _LONGEST_INTERVAL_US << bits:
@@ -47,6 +49,7 @@ class AdcChannels:
         self.stop, self.close = self._adc.stop, self._adc.close
 
     def start(self, period_us: int) -> None:
+        """Starts scanning."""
         conversions = self._state[_CHANNELS] << self._state[_AVERAGED_BITS]
         first = self._adc.start(period_us, conversions, self._state)
         self._state[_TICKS] = ticks_add(first, (conversions - 1) * period_us // (2 * conversions))

@@ -44,6 +44,7 @@ class DmaRing:
         filler.config(read=source, write=start, count=_TRANSFERS, ctrl=control, trigger=True)
 
     def close(self) -> None:
+        """Frees both channels."""
         for channel in self._channels:
             channel.ctrl = 0  # so that aborting one does not start the other
         for channel in self._channels:

@@ -36,5 +36,6 @@ class PioEncoder:
         return count & 0xFFFFFF
 
     def close(self) -> None:
+        """Frees the state machine."""
         self._machine.active(0)
         rp2.PIO(1).remove_program(self._program)

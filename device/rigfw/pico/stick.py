@@ -36,6 +36,8 @@ _FLIP_Y = const(5)
 
 
 class AdcStick:
+    """Averages conversions into samples."""
+
     def __init__(self, axes: "dict[str, int]", samples: Stream, buffers: Buffers) -> None:
         self._adc, self._append = Adc([axes["x"], axes["y"]], buffers), samples.append
         flips = 0xFFFF * axes["invert_x"], 0xFFFF * axes["invert_y"]
@@ -44,6 +46,7 @@ class AdcStick:
         self.stop, self.close = self._adc.stop, self._adc.close
 
     def start(self, period_us: int) -> None:
+        """Starts sampling."""
         conversions = _AVERAGED
         while period_us > conversions * _LONGEST_INTERVAL_US:
             conversions *= 2  # a power of two keeps the divider whole

@@ -35,6 +35,8 @@ _UNKNOWN = const(1)
 
 
 class UsbPort(Port):
+    """A `Port` with faster reads."""
+
     def __init__(self) -> None:
         self._padding = io.BytesIO(bytes([PADDING]) * CHUNK_SIZE)
         self._rewind = self._padding.seek  # pyright: ignore[reportAttributeAccessIssue]

@@ -12,11 +12,14 @@ _IS_RUNNING = const(0x100B216)
 
 
 class Watchdog:
+    """`has_bitten` says that the last run never stopped it."""
+
     def __init__(self) -> None:
         self.has_bitten = machine.mem32[chip.WATCHDOG + _SCRATCH0] == _IS_RUNNING
         self.feed = lambda: None
 
     def start(self) -> None:
+        """Starts the countdown that `feed` renews."""
         machine.mem32[chip.WATCHDOG + _SCRATCH0] = _IS_RUNNING
         self.feed = machine.WDT(timeout=_TIMEOUT_MS).feed
 
