@@ -34,7 +34,7 @@ size_t lr_clock_extend(lr_fix *run, size_t count, lr_fix measured);
 /* Narrows measurements, which are in order, by all the others. `spare` is as long as they are. */
 void lr_clock_refit(lr_fix *fixes, lr_fix *spare, size_t count);
 
-/* There must be at least one fix. */
+/* The offset at a device time, with its error bound. There must be at least one fix. */
 lr_estimate lr_clock_estimate(const lr_fix *fixes, size_t count, int64_t device_ns);
 
 /* The host time of a stamp, and the most that it can be wrong by. */

@@ -19,6 +19,7 @@ typedef struct {
     double dead_zone;
 } lr_calibration;
 
+/* Puts the cursor at a point, clamped to the field. */
 void lr_cursor_place(lr_cursor *cursor, double x, double y);
 
 /* A step that is `simultaneous` with the one before adds to it as a vector, even beyond a wall. */

@@ -39,7 +39,8 @@ static int follow(walk *w, int tile, int way, int moves)
     for (int turn = 0; moves + 1 < PATH_MOVES && turn < LR_WAYS; turn++)
         if (turn != (way ^ 1) && w->tiles[tile].next[turn] >= 0)
             paths += follow(w, w->tiles[tile].next[turn], turn, moves + 1);
-    paths += paths == 0; /* it ends here, or in a blind alley */
+    if (paths == 0) /* the path ends here, or in a blind alley */
+        paths = 1;
     bool is_new = tile != w->situation->player;
     for (int before = 0; before < moves; before++)
         is_new &= w->path[before] != tile;

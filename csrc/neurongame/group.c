@@ -17,7 +17,7 @@ static lr_glimpse screen_at(lr_group *group, int64_t time_ns)
 {
     size_t kept = group->seen < LR_GLIMPSES ? group->seen : LR_GLIMPSES;
     size_t low = 0, high = 0;
-    while (high < kept && glimpse_before(group, high)->time_ns > time_ns) { /* it is seldom old */
+    while (high < kept && glimpse_before(group, high)->time_ns > time_ns) { /* usually recent */
         low = high + 1;
         high = 2 * low < kept ? 2 * low : kept;
     }

@@ -19,5 +19,6 @@ typedef struct {
 /* Learns along the ticks. The gain, the gate and exploration have no part in this half. */
 void lr_incline(lr_unit *unit, const lr_tick *ticks, int count, lr_inclination *inclinations);
 
+/* Turns each tick's inclination into the probability of a press. */
 void lr_press_probabilities(const lr_unit_parameters *parameters,
                             const lr_inclination *inclinations, int count, double *probabilities);

@@ -24,9 +24,13 @@ typedef struct {
     double reward, rate;
 } lr_sarsa;
 
+/* Adds a bin's features, weighted by the probability of that bin. */
 void lr_features_add(lr_features *features, int bin, double probability);
 
+/* How good a press looks when the target is seen in this bin. */
 double lr_perceptron_activation(const lr_perceptron *perceptron, int bin);
+
+/* Lowers the bias and the active weights, after a press that did not help. */
 void lr_perceptron_punish(lr_perceptron *perceptron, const lr_features *features, double rate);
 
 /* The value of pressing less that of not pressing. */
@@ -35,4 +39,6 @@ double lr_sarsa_activation(const lr_sarsa *sarsa, int bin);
 /* Updates for the tick before, whose successor this is. `rate` is that of this tick's update. */
 void lr_sarsa_learn(lr_sarsa *sarsa, const lr_features *features, bool pressed, double reward,
                     double rate, double discount, double trace_decay);
+
+/* Makes the update for the trial's last tick, which has no successor. */
 void lr_sarsa_end_trial(lr_sarsa *sarsa);

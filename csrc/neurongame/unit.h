@@ -39,9 +39,13 @@ typedef struct {
     bool ends_trial;
 } lr_outcome;
 
+/* Clears what the unit has learnt, and its count of presses. */
 void lr_unit_forget(lr_unit *unit);
 
+/* The one-degree bin of an angle, from 0 to 359. */
 int lr_bin_of(double angle_rad);
+
+/* The bin in which the unit sees the target, with its perceptual noise. */
 int lr_unit_perceive(lr_unit *unit, double target_angle_rad);
 
 /* How good a press looks when the target is seen in this bin. For Thompson it is a draw. */
@@ -51,8 +55,11 @@ double lr_unit_activation(lr_unit *unit, int bin);
 double lr_wish(const lr_unit_parameters *parameters, double activation);
 double lr_press_probability(const lr_unit_parameters *parameters, int presses, double wish);
 
+/* Draws whether the unit presses when it sees the target in this bin. */
 bool lr_unit_decide(lr_unit *unit, int bin);
 
 /* Only the linear models use the features. */
 bool lr_unit_is_linear(const lr_unit *unit);
+
+/* Updates the unit's model from the outcome of one tick. */
 void lr_unit_learn(lr_unit *unit, const lr_features *features, const lr_outcome *outcome);

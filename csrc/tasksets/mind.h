@@ -55,11 +55,16 @@ typedef struct {
     int32_t correct, trap; /* needed only with LR_CHOOSE */
 } lr_choice;
 
+/* Returns the model to its state before the first trial. */
 void lr_mind_reset(lr_mind *mind);
 
 /* A trial is `see`, and then `learn` unless it was missed. */
 void lr_mind_see(lr_mind *mind, int digit, int colour, lr_insight *insight);
+
+/* Draws a button from the insight's chances. */
 int lr_mind_choose(lr_mind *mind, const lr_insight *insight);
+
+/* Updates the model from the press and its feedback. */
 void lr_mind_learn(lr_mind *mind, int button, bool positive);
 
 /* Goes through trials, and fills in those that it is to choose. Returns the log likelihood of the

@@ -12,6 +12,7 @@ typedef struct {
     double colours[LR_COLOURS];
 } lr_set;
 
+/* Makes a set that has learnt nothing. */
 void lr_set_blank(lr_set *set);
 
 /* The chance of a positive outcome. */
@@ -20,6 +21,7 @@ double lr_set_prediction(const lr_set *set, int digit, int button);
 /* Adds `share` times the set's policy to the chances of the buttons. */
 void lr_set_add_policy(const lr_set *set, int digit, double beta, double share, double *chances);
 
+/* Updates the values and counts from one press, scaled by `weight`. */
 void lr_set_learn(lr_set *set, int digit, int button, bool positive, double rate, double weight);
 
 /* Moves the values and counts this share of the way to blank. */
@@ -29,4 +31,5 @@ void lr_set_fade(lr_set *set, double share);
  * the share of it that is blank. */
 void lr_set_recall(lr_set *set, const lr_set *memory, int count, int colour, double entropy);
 
+/* Shares that add up to 1, each in proportion to exp(beta * value). */
 void lr_softmax(const double *values, int count, double beta, double *shares);
