@@ -33,7 +33,10 @@ function answer(name, value, { timeStamp }, widget) {
   if (!send({ type: "respond", name, value, at_us: microseconds(timeStamp) })) refuse();
 }
 
-/** @param {Receipt} receipt */
+/**
+ * Clears a control whose answer the host took, or shows that it was refused.
+ * @param {Receipt} receipt
+ */
 export function takeReceipt({ name, is_taken }) {
   const waiting = unconfirmed.get(name);
   if (!waiting) return;
@@ -85,8 +88,8 @@ function slider(control) {
   const range = make("input", { type: "range", min, max, step });
   const shown = make("output", {});
   const confirm = make("button", {}, word("confirm"));
-  const ends = (control.ends.length ? control.ends : [min, max]).map((it) =>
-    make("span", { dir: "auto" }, it)
+  const ends = (control.ends.length ? control.ends : [min, max]).map((label) =>
+    make("span", { dir: "auto" }, label)
   );
   const scale = make("div", {}, ...ends);
   const element = group(control, shown, range, scale, confirm);
@@ -118,7 +121,7 @@ function slider(control) {
 }
 
 /**
- * Under this, typed text outlasts a pause and a reload.
+ * The storage key under which typed text survives a pause and a reload.
  * @param {string} name
  */
 const draftKey = (name) => `draft ${location.hash} ${name}`;
@@ -159,7 +162,7 @@ function textbox(control) {
 }
 
 /**
- * For when the task has moved on: what was typed for one question must not stand in the next.
+ * Discards a text box's saved draft, so that it does not appear in the next question.
  * @param {HTMLElement} element
  */
 export function dropDraft(element) {
@@ -167,7 +170,10 @@ export function dropDraft(element) {
   if (name) sessionStorage.removeItem(draftKey(name));
 }
 
-/** @param {Choice | Slider | TextBox} control */
+/**
+ * Builds the element for a choice, a slider or a text box.
+ * @param {Choice | Slider | TextBox} control
+ */
 export function widgetFor(control) {
   if (control.shape === "choice") return choice(control);
   return control.shape === "slider" ? slider(control) : textbox(control);

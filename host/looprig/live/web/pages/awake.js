@@ -10,7 +10,10 @@ let lock;
 /** @type {HTMLVideoElement | undefined} */
 let video;
 
-/** @returns {"lock" | "video" | "nothing"} */
+/**
+ * What is keeping the display on.
+ * @returns {"lock" | "video" | "nothing"}
+ */
 export function awakeBy() {
   if (lock && !lock.released) return "lock";
   return video && !video.paused ? "video" : "nothing";
@@ -41,6 +44,7 @@ async function stayAwake(isTouched) {
   if (!lock) await video?.play().catch(() => {});
 }
 
+// Keeps the display on from now on, trying again at each touch or key.
 export function keepDisplayOn() {
   addEventListener("visibilitychange", () => stayAwake(false)); // a hidden page loses its lock
   for (const touch of ["pointerup", "keydown"]) addEventListener(touch, () => stayAwake(true));

@@ -65,8 +65,8 @@ function beat(beatMs) {
   };
   confirm();
   const isUp = (/** @type {Frame} */ { showsMs }) => showsMs < frame.showsMs - periodMs / 2;
-  const due = waiting.filter((it) => isUp(it.frame));
-  waiting = waiting.filter((it) => !isUp(it.frame));
+  const due = waiting.filter((entry) => isUp(entry.frame));
+  waiting = waiting.filter((entry) => !isUp(entry.frame));
   for (const { action } of due) action();
 
   for (const listener of listeners) listener(frame);
@@ -85,7 +85,10 @@ function confirm() {
   unconfirmed = undefined;
 }
 
-/** @param {(frame: Frame) => void} listener */
+/**
+ * Registers a listener that is called in every frame.
+ * @param {(frame: Frame) => void} listener
+ */
 export const onEveryFrame = (listener) => listeners.push(listener);
 
 /**
@@ -95,9 +98,13 @@ export const onEveryFrame = (listener) => listeners.push(listener);
  */
 export const afterwards = (frame, action) => waiting.push({ frame, action });
 
+// The measured time between two refreshes of the display.
 export const refreshMs = () => periodMs;
 
-/** @param {number} ms */
+/**
+ * The nearest whole number of frames.
+ * @param {number} ms
+ */
 export const framesIn = (ms) => Math.round(ms / periodMs);
 
 // A browser stops the loop of a window that is covered, and does not always call that hidden.

@@ -22,7 +22,7 @@ function showRefusal(text) {
 }
 
 /**
- * Tells whether it has been carried out.
+ * Sends a command. Resolves to whether the host carried it out.
  * @param {Omit<Request, "id"> | Omit<RigRequest, "id">} request
  * @returns {Promise<boolean>}
  */
@@ -34,13 +34,17 @@ export function give(request) {
   });
 }
 
-/** @param {import("./messages").Reply} reply */
+/**
+ * Settles the command that a reply answers, and shows any refusal.
+ * @param {import("./messages").Reply} reply
+ */
 export function takeReply({ id, refusal = "" }) {
   showRefusal(refusal);
   waiting.get(id)?.(!refusal);
   waiting.delete(id);
 }
 
+// Fails every command that still awaits its reply.
 export function giveUpWaiting() {
   const refusal = "The rig has not answered, so that may not have been done or saved.";
   for (const id of [...waiting.keys()]) takeReply({ type: "reply", id, refusal });

@@ -26,6 +26,7 @@ const counts = (deflection) => Math.round(32768 + 32767 * deflection);
 const gamepads = () => [...(navigator.getGamepads?.() ?? [])].filter((pad) => pad !== null);
 
 /**
+ * Answers a clock probe, and reports the page's visibility, devices and media.
  * @param {number} probe
  * @param {number} cameMs
  * @param {string[]} devices
@@ -51,6 +52,7 @@ export function reportButton(code, isDown, atMs) {
 }
 
 /**
+ * Sends one position of a stick.
  * @param {string} device
  * @param {number} atMs
  * @param {number} x from -1 to 1, like y
@@ -116,7 +118,7 @@ function reportKey(event) {
 }
 
 /**
- * The host has let go of all that an earlier connection held down.
+ * Sets which controls to report. The host has released those held over an earlier connection.
  * @param {{ buttons: string[], sticks: string[] }} controls
  */
 export function listenFor({ buttons, sticks }) {

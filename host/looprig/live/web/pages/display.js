@@ -4,6 +4,7 @@ import { isBeating, refreshMs } from "./beat.js";
 
 const FRAMES = 30; // for which the rate is measured
 
+// Measures the display's size and refresh rate, and names the browser.
 export async function describeDisplay() {
   for (let frame = 0; frame < FRAMES || !isBeating(); frame++) {
     await new Promise(requestAnimationFrame);

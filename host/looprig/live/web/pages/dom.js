@@ -14,6 +14,7 @@ export function find(selector, kind, within = document) {
 }
 
 /**
+ * Creates an element with these properties and children.
  * @template {keyof HTMLElementTagNameMap} T
  * @param {T} tag
  * @param {Partial<HTMLElementTagNameMap[T]>} properties
@@ -27,7 +28,7 @@ export function make(tag, properties, ...children) {
 }
 
 /**
- * Text that is set anew loses its selection, and a click that is under way on it.
+ * Sets text only if it differs, since setting it loses a selection or a click in progress.
  * @param {Element} element
  * @param {string} text
  */

@@ -21,7 +21,7 @@ function addRow({ name, command }) {
 }
 
 /**
- * Rows are made anew only if others are needed, since that would swallow a click.
+ * Updates the table. Rows are rebuilt only if the set changes, since that swallows a click.
  * @param {HealthRow[]} rows
  */
 export function showHealth(rows) {

@@ -134,8 +134,8 @@ function show(overview) {
   overview.computers.forEach(showComputer);
   const cards = [...rigs.values()].map(({ card }) => card);
   const running = cards.filter(({ state }) => state === "running").length;
-  const unwell = cards.filter((it) =>
-    ["failed", "silent"].includes(it.state) || it.troubles.length
+  const unwell = cards.filter((card) =>
+    ["failed", "silent"].includes(card.state) || card.troubles.length
   );
   const names = unwell.map(({ name }) => name).join(", ");
   setText(status, `${running} of ${cards.length} rigs are running.${names && ` See to ${names}.`}`);
@@ -144,7 +144,7 @@ function show(overview) {
 }
 
 /**
- * It ends at the first refusal, so that this stays on show.
+ * Starts or stops all rigs. Starting ends at the first refusal, so that its message stays visible.
  * @param {"start" | "stop"} name
  */
 async function commandAll(name) {

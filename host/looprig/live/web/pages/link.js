@@ -15,11 +15,14 @@ const REPLACED = 4000;
 /** @type {WebSocket | undefined} */
 let socket;
 
-/** @param {number} ms */
+/**
+ * Converts milliseconds to whole microseconds.
+ * @param {number} ms
+ */
 export const microseconds = (ms) => Math.round(ms * 1000);
 
 /**
- * Tells whether it has left.
+ * Sends a message to the host. Returns false if the socket is not open.
  * @param {import("./messages").Sent} message
  */
 export function send(message) {
@@ -35,13 +38,14 @@ function tab() {
   return name;
 }
 
+// Reloads the page under a new tab id, so that the host sees a new page.
 export function reloadAsNewTab() {
   sessionStorage.removeItem("tab");
   location.reload();
 }
 
 /**
- * `onMessage` also gets the time at which the message came.
+ * Connects to the host, and reconnects as needed. `onMessage` also gets the time of arrival.
  * @template M
  * @param {(message: M, cameMs: number) => void} onMessage
  * @param {(standing: Standing) => void} onStanding

@@ -33,7 +33,10 @@ async function fetchAndDecode(key) {
     const response = await fetch(address).catch(() => undefined);
     const blob = response?.ok && (await response.blob().catch(() => undefined));
     if (blob) {
-      return decode(blob).then((it) => void decoded.set(key, it), () => void broken.add(key));
+      return decode(blob).then(
+        (medium) => void decoded.set(key, medium),
+        () => void broken.add(key),
+      );
     }
     await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
   }
@@ -56,7 +59,10 @@ function forgetTheOldest() {
   }
 }
 
-/** @param {string[]} keys of all that the session has announced */
+/**
+ * Starts loading media in the background, a few at a time.
+ * @param {string[]} keys of all that the session has announced
+ */
 export function preload(keys) {
   announced = new Set(keys);
   const waiting = [...keys];
@@ -81,22 +87,30 @@ export function whenReady(scenes, onReady) {
   Promise.all(keys.map(load)).then(() => isReady() && onReady());
 }
 
-// For the host, which does not count the page as present while it lacks anything.
+// Names a missing or broken medium. The host counts the page as absent while there is one.
 export function mediaStanding() {
   const unusable = [...broken].find((key) => announced.has(key) || newestKeys.has(key));
   const lacks = unusable ?? [...announced].find((key) => !decoded.has(key)) ?? "";
   return { lacks, is_broken: Boolean(unusable) };
 }
 
-export const hasSounds = () => [...decoded.values()].some((it) => it instanceof AudioBuffer);
+// Whether any sound has been loaded.
+export const hasSounds = () =>
+  [...decoded.values()].some((medium) => medium instanceof AudioBuffer);
 
-/** @param {string} key */
+/**
+ * The decoded picture, if it has been loaded.
+ * @param {string} key
+ */
 export function pictureOf(key) {
   const medium = decoded.get(key);
   return medium instanceof HTMLImageElement ? medium : undefined;
 }
 
-/** @param {string} key */
+/**
+ * The decoded sound, if it has been loaded.
+ * @param {string} key
+ */
 export function soundOf(key) {
   const medium = decoded.get(key);
   return medium instanceof AudioBuffer ? medium : undefined;

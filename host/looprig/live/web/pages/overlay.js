@@ -64,14 +64,15 @@ function create(part) {
 }
 
 /**
+ * Updates the overlay's elements to match a scene.
  * @param {HTMLElement} overlay
  * @param {Scene} scene
  * @param {Placement} placement
  */
 export function lay(overlay, scene, placement, isPlaying = false) {
-  const parts = scene.shapes.flatMap((it) => {
-    const isLaid = "name" in it || it.shape === "paragraph";
-    return isLaid || (it.shape === "image" && scene.layout === "column") ? [it] : [];
+  const parts = scene.shapes.flatMap((part) => {
+    const isLaid = "name" in part || part.shape === "paragraph";
+    return isLaid || (part.shape === "image" && scene.layout === "column") ? [part] : [];
   });
   const now = parts.length ? JSON.stringify([parts, placement, scene.layout, scene.width]) : "";
   if (now === before) return;
@@ -107,7 +108,7 @@ export function lay(overlay, scene, placement, isPlaying = false) {
     if (!("name" in part)) return;
     mark?.("value" in part ? part.value : null);
     const labelled = [element, ...element.querySelectorAll("input, textarea")];
-    for (const it of labelled) it.ariaLabel = part.caption || question || part.name;
+    for (const field of labelled) field.ariaLabel = part.caption || question || part.name;
   });
 
   const first = parts.find((part) => part.shape === "paragraph")?.text ?? "";

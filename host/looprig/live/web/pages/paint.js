@@ -78,6 +78,7 @@ function paintShape(context, shape, scene) {
 const velocityOf = (shape) => ("velocity_px_s" in shape ? shape.velocity_px_s : [0, 0]);
 
 /**
+ * Whether any shape still glides, `ageS` after the scene arrived.
  * @param {Scene} scene
  * @param {number} ageS
  */
@@ -86,6 +87,7 @@ export function isMoving(scene, ageS) {
 }
 
 /**
+ * Draws a scene, with moving shapes advanced by `ageS`.
  * @param {HTMLCanvasElement} canvas
  * @param {Scene} scene
  * @param {Placement} placement
@@ -103,8 +105,8 @@ export function paint(canvas, scene, placement, ageS) {
   context.fillRect(0, 0, width, height);
   if (scene.layout === "column") return;
 
-  const [scale, left, top] = [placement.scale, placement.left, placement.top].map((it) =>
-    it * devicePixelRatio
+  const [scale, left, top] = [placement.scale, placement.left, placement.top].map((cssPx) =>
+    cssPx * devicePixelRatio
   );
   const glideS = Math.min(Math.max(ageS, 0), LONGEST_GLIDE_S);
   for (const shape of scene.shapes) {

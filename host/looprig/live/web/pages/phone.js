@@ -113,8 +113,8 @@ function take(message, cameMs) {
     showStanding();
   } else if (message.type === "scene") {
     showScene(message, cameMs);
-    const isAsking = message.scene?.shapes.some((it) =>
-      "name" in it && it.name.startsWith("looprig:")
+    const isAsking = message.scene?.shapes.some((shape) =>
+      "name" in shape && shape.name.startsWith("looprig:")
     );
     pads.classList.toggle("unused", Boolean(isAsking) || message.status === "ended");
     header.classList.toggle("playing", message.status === "running");

@@ -51,7 +51,7 @@ function valueOf({ unit, latest }) {
 }
 
 /**
- * Rows are made anew only if others are needed, since that would swallow a click.
+ * Updates the view. Rows are rebuilt only if the set changes, since that swallows a click.
  * @param {RigRow[]} rows
  */
 export function showRig(rows) {

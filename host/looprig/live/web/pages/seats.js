@@ -12,6 +12,7 @@ const body = find("#seats", HTMLTableSectionElement);
 /** @type {PressMark[]} */
 let presses = [];
 
+// Empties the table and forgets the presses.
 export function clearSeats() {
   body.replaceChildren();
   presses = [];
@@ -117,7 +118,10 @@ function drawRaster(canvas, marks, nowS) {
   }
 }
 
-/** @param {Picture} picture */
+/**
+ * Updates each seat's row and raster.
+ * @param {Picture} picture
+ */
 export function showSeats(picture) {
   presses = [...presses, ...picture.presses].filter((mark) => mark.time_s > picture.now_s - RASTER_S);
   picture.seats.forEach((seat, number) => {

@@ -15,6 +15,7 @@ function framesOf({ seconds, frames }) {
   return seconds ? Math.max(1, framesIn(1000 * seconds)) : frames ?? Infinity;
 }
 
+// Plays one sequence of slides, with their sounds and photodiode flashes.
 export class Sequence {
   /**
    * @param {string} key
@@ -53,7 +54,7 @@ export class Sequence {
   }
 
   /**
-   * Until it can, this has to be asked in every frame.
+   * Whether the first slide can come up in this frame. Call it every frame until it can.
    * @param {Frame} frame
    */
   canBegin(frame) {

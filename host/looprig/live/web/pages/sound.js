@@ -112,11 +112,16 @@ function startNoise() {
   return { envelope, level: 0 };
 }
 
+// Whether any scene has asked for a sound.
 export const wantsSound = () => isWanted;
 
-/** @param {() => void} listener */
+/**
+ * Registers a listener for changes of the audio's state.
+ * @param {() => void} listener
+ */
 export const onSoundAllowed = (listener) => audio.addEventListener("statechange", listener);
 
+// Whether the browser lets the page play sound.
 export const hasSound = () => audio.state === "running";
 
 /**
@@ -132,11 +137,12 @@ export async function allowSound(withChime) {
 const keyOf = (part) => ("source" in part ? `${part.key} ${part.source}` : part.key);
 
 /**
+ * A scene's tones and sounds.
  * @param {Scene | null} scene
  * @returns {(Tone | Sound)[]}
  */
 export function soundsIn(scene) {
-  return scene ? [...scene.tones, ...scene.shapes.filter((it) => it.shape === "sound")] : [];
+  return scene ? [...scene.tones, ...scene.shapes.filter((part) => part.shape === "sound")] : [];
 }
 
 /**
@@ -157,7 +163,10 @@ export function soundNew(scene, onsetMs, slides) {
   for (const [key, callOff] of before) if (!sounded.has(key)) callOff();
 }
 
-/** @param {number} level */
+/**
+ * Fades the masking noise to a level; 0 is silence.
+ * @param {number} level
+ */
 export function setNoise(level) {
   if (level === (noise?.level ?? 0)) return;
   noise ??= startNoise();

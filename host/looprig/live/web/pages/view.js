@@ -117,7 +117,10 @@ function drawFrame(frame) {
   if (setup?.patch) paintPatch(canvas, setup.patch, isLit);
 }
 
-/** @param {Setup} message */
+/**
+ * Resets the view for a new connection, and preloads the session's media.
+ * @param {Setup} message
+ */
 export function setUpView(message) {
   for (const sequence of [coming, running]) sequence?.silence();
   setup = message;

@@ -14,6 +14,7 @@ export const directionOf = (
 ) => (RIGHT_TO_LEFT.test(text.match(/\p{L}/u)?.[0] ?? "") ? "rtl" : "ltr");
 
 /**
+ * The text for a key, in the session's language.
  * @param {string} key
  * @param {Record<string, unknown>} values each goes in place of its {name}
  */
@@ -23,7 +24,7 @@ export function word(key, values = {}) {
 
 // Without the host, the page keeps the words that it has.
 export async function loadWords() {
-  words = await fetch("words").then((it) => it.json()).catch(() => words);
+  words = await fetch("words").then((response) => response.json()).catch(() => words);
   document.documentElement.lang = word("language");
 }
 
