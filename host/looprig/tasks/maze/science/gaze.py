@@ -98,7 +98,7 @@ def fixations(rounds: Sequence[Recording], labels: Sequence[np.ndarray]) -> dict
 
     def effect(thing: str, label: str, others: Sequence[str]) -> dict[str, Any]:
         during, otherwise = (
-            [run[THINGS.index(thing)] for it in names for run in shares[it]]
+            [run[THINGS.index(thing)] for name in names for run in shares[name]]
             for names in ([label], others)
         )
         p = float(_t_test(np.array(during), np.array(otherwise)))
@@ -110,13 +110,17 @@ def fixations(rounds: Sequence[Recording], labels: Sequence[np.ndarray]) -> dict
         }
 
     return {
-        "ratios": {label: _by_thing(mean_of_known(it, 0)) for label, it in shares.items() if it},
+        "ratios": {
+            label: _by_thing(mean_of_known(values, 0)) for label, values in shares.items() if values
+        },
         "saccade_targets": {
-            label: _by_thing(it / it.sum()) for label, it in landings.items() if it.any()
+            label: _by_thing(values / values.sum())
+            for label, values in landings.items()
+            if values.any()
         },
         "ghosts_in_approach": effect("ghost", "approach", ["local"]),
         "energizers_in_energizer": effect(
-            "energizer", "energizer", [it for it in LABELS if it != "energizer"]
+            "energizer", "energizer", [label for label in LABELS if label != "energizer"]
         ),
     }
 

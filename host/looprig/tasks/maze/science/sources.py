@@ -29,7 +29,7 @@ from looprig.tasks.maze.situation import MOODS, Situation
 _GHOSTS = ("blinky", "clyde")
 _NEEDED = [
     *("game", "round", "step", "pac_x", "pac_y", "pellets", "energizers"),
-    *(f"{ghost}_{it}" for ghost in _GHOSTS for it in ("x", "y", "mode")),
+    *(f"{ghost}_{part}" for ghost in _GHOSTS for part in ("x", "y", "mode")),
 ]
 _OPTIONAL = [
     *("monkey", "participant", "day", "session", "attempt", "practice", "lesson"),

@@ -174,7 +174,10 @@ def _speed(ax: Any, profiles: Sequence[Profile], _: str) -> None:
 
 
 def _matrices(report: Report, profiles: Sequence[Profile]) -> None:
-    shown = [np.where(np.eye(len(it.correlations)), np.nan, it.correlations) for it in profiles]
+    shown = [
+        np.where(np.eye(len(profile.correlations)), np.nan, profile.correlations)
+        for profile in profiles
+    ]
     most = max(0.01, *(np.abs(np.nan_to_num(matrix)).max() for matrix in shown))
     drawing, axes = panels(len(profiles), min(4, len(profiles)), height=2.7, width=3.2)
     for ax, profile, matrix in zip(axes, profiles, shown, strict=True):

@@ -96,7 +96,10 @@ def _profile(simulate: Simulate, document: dict[str, Any]) -> Profile:
 
 
 def _claims(profiles: Sequence[Profile]) -> Iterator[Claim]:
-    ours = [{name: it.value for name, it in profile.estimates.items()} for profile in profiles]
+    ours = [
+        {name: estimate.value for name, estimate in profile.estimates.items()}
+        for profile in profiles
+    ]
     for values, profile in zip(ours, profiles, strict=True):
         learning = profile.curves["success_by_tick"]
         values["learning_curve_start"] = float(np.interp(_START_TICKS, learning.x, learning.y))
@@ -108,7 +111,7 @@ def _claims(profiles: Sequence[Profile]) -> Iterator[Claim]:
         for model, (paper, tolerance), values in zip(_MODELS, published, ours, strict=True):
             yield Claim(measure, model, paper, values[measure], tolerance, miss, note)
 
-    by_threshold = np.array([it.curves["success_by_threshold"].y for it in profiles])
+    by_threshold = np.array([profile.curves["success_by_threshold"].y for profile in profiles])
     durations = [values["learning_duration"] for values in ours]
     shapes = {
         "success_falls_with_threshold": (np.diff(by_threshold) <= 0).all(),

@@ -136,16 +136,18 @@ def person(reaches: Reaches) -> Subject:
 
 def pooled(people: Sequence[Subject]) -> Subject:
     """Everyone's works, each with their own b, tried at the median beta."""
-    adaptation = float(mean_of_known([it.adaptation for it in people]))
-    fitted = [(it.b, it.c, it.beta) for it in people if not math.isnan(it.b)] or [[math.nan] * 3]
+    adaptation = float(mean_of_known([subject.adaptation for subject in people]))
+    fitted = [
+        (subject.b, subject.c, subject.beta) for subject in people if not math.isnan(subject.b)
+    ] or [[math.nan] * 3]
     b, c, beta = np.median(fitted, axis=0).tolist()
-    forward, backward = map(np.concatenate, zip(*(it.runs for it in people), strict=True))
-    tested, tests = [it.tests for it in people if it.tests], dict[str, Test]()
+    forward, backward = map(np.concatenate, zip(*(subject.runs for subject in people), strict=True))
+    tested, tests = [subject.tests for subject in people if subject.tests], dict[str, Test]()
     for name in tested[0] if tested else ():
-        works = [(it[name].works.forward, it[name].works.backward) for it in tested]
+        works = [(own[name].works.forward, own[name].works.backward) for own in tested]
         joined = Works(*map(np.concatenate, zip(*works, strict=True)))
-        tests[name] = Test(joined, float(np.median([it[name].beta for it in tested])))
-    limits = [it for it in people[0].limits if all(it in other.limits for other in people)]
+        tests[name] = Test(joined, float(np.median([own[name].beta for own in tested])))
+    limits = [limit for limit in people[0].limits if all(limit in other.limits for other in people)]
     return Subject("pooled", adaptation, b, c, beta, (forward, backward), tests, limits)
 
 
@@ -168,7 +170,7 @@ class Robustness:
         return cls(
             np.array([[works.distance(beta) for beta in BETAS] for works in by_bias]),
             np.array([np.r_[works.forward, works.backward].mean() for works in by_bias]),
-            np.array([Works.of(runs, mixed(it)).distance(MIXTURE_BETA) for it in MIXTURES]),
+            np.array([Works.of(runs, mixed(share)).distance(MIXTURE_BETA) for share in MIXTURES]),
         )
 
     def facts(self) -> dict[str, Any]:

@@ -114,18 +114,22 @@ def reproduce(simulate: Simulate, options: Options, workers: Workers) -> Reprodu
 def _sampler_claims(seeds: range) -> Iterator[Claim]:
     for start in ("literal", "exact"):
         model, is_literal = f"metropolis ({start})", start == "literal"
-        long, short = ([sampler_works(start, cycles, it) for it in seeds] for cycles in (1000, 20))
-        lines = [np.polyfit(it.forward, it.log_ratio(it.forward), 1) for it in long]
+        long, short = (
+            [sampler_works(start, cycles, seed) for seed in seeds] for cycles in (1000, 20)
+        )
+        lines = [np.polyfit(works.forward, works.log_ratio(works.forward), 1) for works in long]
         slope, intercept = np.mean(lines, axis=0).tolist()
         miss = _NARROW if is_literal else None
-        jarzynski = float(np.mean([np.exp(-it.forward).mean() for it in long]))
+        jarzynski = float(np.mean([np.exp(-works.forward).mean() for works in long]))
         yield Claim("jarzynski", model, 1, jarzynski, 0.05, miss)
         yield Claim("crooks_slope", model, 1, slope, 0.15, miss or _SMOOTHED)
         yield Claim("crooks_intercept", model, 0, intercept, 0.1, note="symmetry alone gives 0")
-        logistic = float(np.mean([it.logistic()[0] for it in long]))
+        logistic = float(np.mean([works.logistic()[0] for works in long]))
         yield Claim("logistic_slope", model, 1, logistic, 0.4, miss, "the theorem's value")
         if is_literal:
-            ends = np.median([(it.low, it.high) for it in (w.jarzynski(1) for w in short)], axis=0)
+            ends = np.median(
+                [(mean.low, mean.high) for mean in (works.jarzynski(1) for works in short)], axis=0
+            )
             yield Claim("jarzynski_low", model, 0.48, float(ends[0]), 0.2)
             yield Claim(
                 "jarzynski_high", model, 1.64, float(ends[1]), 0.2, "the paper's is a rare draw"
@@ -141,10 +145,15 @@ def _group_claims(
     everyone = [subject for group in groups for subject in group]
     alike = "the agents are all alike, and people are not"
     yield Claim(
-        "people_adapted", "default", 7, count([it.adaptation > 0.5 for it in everyone]), 2, alike
+        "people_adapted",
+        "default",
+        7,
+        count([subject.adaptation > 0.5 for subject in everyone]),
+        2,
+        alike,
     )
     for name, paper in (("main", 8), ("mexican_hat", 2), ("redrawn", 2.33)):
-        passes = count([it.tests[name].is_not_rejected for it in everyone])
+        passes = count([subject.tests[name].is_not_rejected for subject in everyone])
         yield Claim(f"not_rejected_{name}", "default", paper, passes, 3, note="people, of ten")
 
     distances = np.mean([grid.distances for grid in grids], axis=0)

@@ -17,7 +17,9 @@ def mean_curves(players: Sequence[Curves]) -> Curves:
     conditions = dict.fromkeys(condition for player in players for condition in player)
     return {
         condition: {
-            kind: mean_of_known([it[condition][kind] for it in players if condition in it], 0)
+            kind: mean_of_known(
+                [player[condition][kind] for player in players if condition in player], 0
+            )
             for kind in players[0]["all"]
         }
         for condition in conditions

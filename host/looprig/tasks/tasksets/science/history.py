@@ -95,8 +95,8 @@ def histories(sources: Sequence[Data]) -> list[History]:
             found.append(_joined(name, sorted(group, key=_days)))
         elif any(map(_is_a_persons, group)):
             raise InputError(
-                f"{name} has one day twice, among {', '.join(it.name for it in group)}; leave out "
-                "a false start, or tell different people apart with --code SESSION=CODE"
+                f"{name} has one day twice, among {', '.join(data.name for data in group)}; "
+                "leave out a false start, or tell different people apart with --code SESSION=CODE"
             )
         else:
             found += [_joined(data.name, [data]) for data in group]

@@ -115,8 +115,8 @@ def curves(history: History, episodes: Episodes, chances: np.ndarray | None = No
     perseverative = shares[trial, episodes.previous] * is_other
     kinds = zip(KINDS, (correct, 1 - correct - perseverative, perseverative), strict=True)
     grids = {
-        kind: np.r_[np.where(buttons == NONE, np.nan, it), np.nan][episodes.rows]
-        for kind, it in kinds
+        kind: np.r_[np.where(buttons == NONE, np.nan, share), np.nan][episodes.rows]
+        for kind, share in kinds
     }
     found: dict[str, dict[str, np.ndarray]] = {}
     for condition in dict.fromkeys(["all", *episodes.conditions]):
@@ -159,13 +159,18 @@ def summary(history: History, found: Curves) -> dict[str, float]:
         "missed": np.mean((buttons == NONE)[is_used]),
         "points": history.column("positive").sum(),
     }
-    early = {condition: mean_of_known(it["correct"][_EARLY]) for condition, it in found.items()}
-    values |= {"early" if it == "all" else f"early_{it}": rate for it, rate in early.items()}
+    early = {condition: mean_of_known(own["correct"][_EARLY]) for condition, own in found.items()}
+    values |= {
+        "early" if condition == "all" else f"early_{condition}": rate
+        for condition, rate in early.items()
+    }
     for name, (one, other) in CONTRASTS.items():
         if one in early and other in early:
             values[name] = early[one] - early[other]
     if "gap" in values:
-        recurrent, opened = (found[it]["mutual_dependence"] for it in CONTRASTS["gap"])
+        recurrent, opened = (
+            found[condition]["mutual_dependence"] for condition in CONTRASTS["gap"]
+        )
         values["mutual_dependence_gap"] = mean_of_known((recurrent - opened)[_EARLY_BINS])
     if "response_time_s" in history.trials:
         values["response_time_s"] = mean_of_known(history.trials["response_time_s"].astype(float))
