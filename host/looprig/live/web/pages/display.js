@@ -1,11 +1,13 @@
-// Finds out what kind of display this page is on.
+// Tells the host what kind of display this page is on.
 
 import { isBeating, refreshMs } from "./beat.js";
+import { send } from "./link.js";
+import { hasSound } from "./sound.js";
 
 const FRAMES = 30; // for which the rate is measured
 
 // Measures the display's size and refresh rate, and names the browser.
-export async function describeDisplay() {
+async function describeDisplay() {
   for (let frame = 0; frame < FRAMES || !isBeating(); frame++) {
     await new Promise(requestAnimationFrame);
   }
@@ -17,4 +19,9 @@ export async function describeDisplay() {
     refresh_hz: Math.round(100_000 / refreshMs()) / 100,
     browser: navigator.userAgent.match(/(Firefox|Edg|\w*Chrome|Version)\/[\d.]+/g)?.at(-1) ?? "",
   };
+}
+
+// Sends the display's description, and whether the page can play sound.
+export async function reportDisplay() {
+  send({ type: "display", ...(await describeDisplay()), has_sound: hasSound() });
 }

@@ -3,9 +3,9 @@
 import { takeReceipt } from "./answers.js";
 import { keepDisplayOn } from "./awake.js";
 import { echo, listenFor, reportButton, reportPointer, reportStick } from "./controls.js";
-import { describeDisplay } from "./display.js";
+import { reportDisplay } from "./display.js";
 import { find, make, setText } from "./dom.js";
-import { connect, reloadAsNewTab, send } from "./link.js";
+import { connect, reloadAsNewTab } from "./link.js";
 import { hasSounds, mediaStanding } from "./media.js";
 import { allowSound, hasSound, onSoundAllowed, wantsSound } from "./sound.js";
 import { setUpView, showScene } from "./view.js";
@@ -83,10 +83,6 @@ function showStanding() {
   setText(find("p", HTMLElement), word(request || (standing ? `phone_${standing}` : "looking")));
   setText(takeBack, word("take_back"));
   if (setup) setText(find("h1", HTMLElement), word("seat", { seat: setup.seat }));
-}
-
-async function reportDisplay() {
-  send({ type: "display", ...(await describeDisplay()), has_sound: hasSound() });
 }
 
 /** @param {import("./messages").Setup} message */

@@ -3,9 +3,9 @@
 import { takeReceipt } from "./answers.js";
 import { keepDisplayOn } from "./awake.js";
 import { devices, echo, listenFor } from "./controls.js";
-import { describeDisplay } from "./display.js";
+import { reportDisplay } from "./display.js";
 import { find, setText } from "./dom.js";
-import { connect, send } from "./link.js";
+import { connect } from "./link.js";
 import { hasSounds, mediaStanding } from "./media.js";
 import { allowSound, hasSound, onSoundAllowed, setNoise, wantsSound } from "./sound.js";
 import { setUpView, showScene } from "./view.js";
@@ -31,10 +31,6 @@ function hintText() {
   if (hasControls && !document.hasFocus()) return word("screen_focus");
   if (needsSound && !hasSound()) return word("screen_sound");
   return "";
-}
-
-async function reportDisplay() {
-  send({ type: "display", ...(await describeDisplay()), has_sound: hasSound() });
 }
 
 function maskWhileRunning() {
