@@ -138,3 +138,15 @@ def test_killed_session_leaves_no_mosquitto_behind(lab):
     (mosquitto,) = (it for it in family if it.name() == "mosquitto")
     session.send_signal(signal.SIGKILL)
     eventually(lambda: not mosquitto.is_running())
+
+
+def test_retained_status_comes_once_and_only_to_who_subscribes(name):
+    with running() as broker, client(broker.address, STATUS) as early:
+        early.publish(STATUS, "running", retain=True)
+        eventually(lambda: early.heard)
+        with client(broker.address, STATE) as other, client(broker.address, STATUS) as late:
+            early.publish(STATUS, "last")
+            early.publish(STATE, "last")
+            eventually(lambda: all(b"last" in [it[1] for it in c.heard] for c in (other, late)))
+            assert [payload for _, payload, _ in other.heard] == [b"last"]
+            assert [payload for _, payload, _ in late.heard] == [b"running", b"last"]

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from msgspec.structs import replace
 
 import looprig
 from looprig.experiment.experiment import Experiment
@@ -18,6 +19,7 @@ from looprig.live.resume import Resumption
 from looprig.offline.replay import replay
 from looprig.record.format.entries import FORMAT
 from looprig.record.format.reader import Record
+from looprig.record.takes import note_sequel, sequels_of
 from tests.support.bids import errors_in
 from tests.support.commands import column
 
@@ -54,6 +56,15 @@ def test_session_from_before_a_setting_resumes_with_its_unchanged_file(tmp_path)
     file = Experiment.from_document(Record(path).header.experiment.as_written(), "e.toml")
     resumed = Resumption.prepare(file, path, tmp_path / "s.mcap").experiment
     assert (file.settings.announcement_s, resumed.settings.announcement_s) == (8, 0)
+
+
+def test_resumption_in_another_folder_is_found(tmp_path):
+    sequel = next(it for it in FILES if it.stem == "resumed")
+    header = Record(sequel).header
+    resumed = replace(header, started_unix_ns=header.resumes)
+    assert sequels_of([tmp_path], resumed) == []
+    note_sequel(sequel, resumed)
+    assert sequels_of([tmp_path], resumed) == [sequel]
 
 
 @pytest.mark.slow

@@ -22,7 +22,7 @@ from looprig.record.format.reader import Record
 from looprig.record.format.repeats import Bulk, is_quiet
 from looprig.record.format.upgrade import upgraded
 from looprig.record.outline import Outline
-from looprig.record.takes import sequels_of
+from looprig.record.takes import note_sequel, sequels_of
 from looprig.session.conductor import Conductor
 from looprig.session.facts import CommandGiven, Fact
 from looprig.session.memory import Memory
@@ -70,6 +70,8 @@ class Resumption:
             )
         for other in sequels_of([path.parent, out.parent], record.header):
             raise InputError(f"{path}: has been resumed already; resume {other} instead")
+        if out.parent.absolute() != path.parent.absolute():
+            note_sequel(out, record.header)
         is_format_1 = record.header.format == 1  # in which other entries tell of facts too
         entries = (
             upgraded(record.header, record.in_bulk(is_quiet)) if is_format_1 else outline.facts

@@ -1,14 +1,18 @@
 """Finds the times that a study's groups have been run, and the other files of a session."""
 
+import hashlib
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from looprig.errors import InputError
+from looprig.files import writing_to
 from looprig.record.format.entries import Header
 from looprig.record.format.reader import Record
 from looprig.record.outline import Outline, headers_in
 from looprig.system.claims import is_claimed
+from looprig.system.folders import data_folder
 
 
 @dataclass(frozen=True)
@@ -38,12 +42,26 @@ def take_number(path: Path) -> int:
 
 def sequels_of(folders: Iterable[Path], header: Header) -> list[Path]:
     """The files that continue this session, but for those that broke off while catching up."""
+    notes = _notes_on(header).glob("*")
+    noted = (Path(os.fsdecode(note.read_bytes())) for note in notes)
     return [
         path
-        for path, other in headers_in(folders)
+        for path, other in headers_in([*folders, *noted])
         if other.resumes == header.started_unix_ns
         and (is_claimed(path) or Outline.read(path).has_taken_over)
     ]
+
+
+def note_sequel(out: Path, resumed: Header) -> None:
+    """Lets `sequels_of` find a resumption that is recorded into another folder."""
+    folder, notes = os.fsencode(out.parent.absolute()), _notes_on(resumed)
+    with writing_to(notes):
+        notes.mkdir(parents=True, exist_ok=True)
+        (notes / hashlib.sha256(folder).hexdigest()).write_bytes(folder)
+
+
+def _notes_on(header: Header) -> Path:
+    return data_folder() / "resumed" / str(header.started_unix_ns)
 
 
 def prequels_of(path: Path, header: Header) -> list[Path]:

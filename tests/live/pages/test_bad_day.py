@@ -83,7 +83,7 @@ def test_assistant_runs_a_covert_session_through_every_phase(lab, browser):
     ann, sham = (open_phone(browser, console, told, number) for number in (0, 1))
     expect(codes.locator("a.taken")).to_have_count(2)
     photograph(codes, "lobby-codes")
-    expect(health(console, "phone:1")).not_to_contain_text("not there")
+    expect(health(console, "phone:1")).not_to_contain_text("not connected")
     for number, phone in enumerate((ann, sham)):
         expect(phone.locator("h1")).to_have_text(f"Seat {number}")
         phone.evaluate(
@@ -106,7 +106,7 @@ def test_assistant_runs_a_covert_session_through_every_phase(lab, browser):
     health(console, "phone:1").get_by_text("Go on without").dblclick(delay=300)
     expect(console.locator("#status")).to_have_text("Running.")
     sham.goto(address)
-    expect(health(console, "phone:1")).to_contain_text("it is there")
+    expect(health(console, "phone:1")).to_contain_text("it is connected")
     health(console, "phone:1").get_by_text("Wait for it").click()
 
     console.click("#end")
@@ -250,9 +250,9 @@ def test_headless_keyboard_is_absent_until_a_screen_is_open(lab, browser):
     session = lab.session(game(KEY_SEAT, **LONG), "--headless")
     console = open_console(browser, session)
     expect(health(console, "keyboard")).to_contain_text(
-        "not there yet; the session goes on without"
+        "not connected yet; the session goes on without"
     )
-    expect(console.locator("#seats .state").first).to_have_text("not there yet")
+    expect(console.locator("#seats .state").first).to_have_text("not connected yet")
     open_page(browser, session.url)
     expect(health(console, "keyboard").locator(".well")).to_be_visible()
 

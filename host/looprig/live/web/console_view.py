@@ -67,7 +67,7 @@ def seat_row(session: Session, seat: int, is_code_saved: bool, has_spares: bool)
         is_ready = seat in session.lobby.ready
         mood, state = ("well", "ready") if is_ready else ("waiting", "has not pressed")
     else:
-        mood, state = "well", "there"
+        mood, state = "well", "connected"
     if seat in memory.withdrawn:
         answer, state = "", f"{state}; has withdrawn consent"
 
@@ -93,9 +93,9 @@ def health_rows(session: Session, reported: Iterable[Health]) -> list[HealthRow]
             rows.append(HealthRow(name, text, cure_for(source), command if is_of_use else None))
         elif is_excused:
             details = [row for row in details if row.name != name]
-            rows.append(HealthRow(name, "it is there, but is not waited for", "", Command.AWAIT))
+            rows.append(HealthRow(name, "it is connected, but not waited for", "", Command.AWAIT))
         elif all(row.name != name for row in details):
-            rows.append(HealthRow(name, "it is there", "", None))
+            rows.append(HealthRow(name, "it is connected", "", None))
     return sorted([*rows, *details], key=lambda row: not row.cure)
 
 
@@ -116,7 +116,7 @@ def _is_possible(session: Session, command: Command, seat: int | None = None) ->
 
 
 def _trouble_of(session: Session, source: Source) -> str:
-    return session.attendance.troubles.get(source, "not there yet")
+    return session.attendance.troubles.get(source, "not connected yet")
 
 
 def _name_of(seat: Seat) -> str:

@@ -139,6 +139,13 @@ class _Broker(Broker):
         if _is_trusted(source_session, self._password):
             await super().retain_message(source_session, topic_name, data, qos)
 
+    async def _publish_retained_messages_for_subscription(
+        self, subscription: tuple[str, int], session: Session
+    ) -> None:
+        """amqtt sends each new client what the others subscribed to. It has no hook for this."""
+        if any(other is session for other, _ in self.subscriptions.get(subscription[0], ())):
+            await super()._publish_retained_messages_for_subscription(subscription, session)
+
 
 @contextmanager
 def serving(address: str, port: int, password: str) -> Iterator[Callable[[], None]]:

@@ -70,9 +70,7 @@ def label_shares(rounds: Sequence[Recording], labels: Sequence[np.ndarray]) -> d
 
     def in_bands(values: list[np.ndarray], *bands: tuple[int, int]) -> dict[str, np.ndarray]:
         joined = np.concatenate(values)
-        names = [
-            f"{a}+" if b == FAR else f"{a} to {b - 1}".replace("0 to 0", "0") for a, b in bands
-        ]
+        names = [_band_name(first, beyond) for first, beyond in bands]
         return {
             name: (a <= joined) & (joined < b) for name, (a, b) in zip(names, bands, strict=True)
         }
@@ -119,6 +117,12 @@ def global_runs(recording: Recording, labels: np.ndarray) -> Iterator[dict[str, 
             moves = moves[moves != NONE]
             turns = int(np.count_nonzero(np.diff(moves))) - fewest_turns(*ends, NONE)
             yield {"extra_moves": len(moves) - int(away[ends[0], ends[1]]), "extra_turns": turns}
+
+
+def _band_name(first: int, beyond: int) -> str:
+    if beyond == FAR:
+        return f"{first}+"
+    return str(first) if beyond == first + 1 else f"{first} to {beyond - 1}"
 
 
 def _shares(parts: Sequence[pd.DataFrame], keys: list[str]) -> pd.DataFrame:

@@ -33,7 +33,7 @@ _CONTEXTS = {
     "all": "In all steps.",
     "early": "Early in a game.",
     "late": "Late in a game.",
-    "scared": "While the ghosts are scared.",
+    "scared": "With a scared ghost within 10 tiles.",
 }
 
 
