@@ -14,7 +14,8 @@ FIRMWARE_CORE := $(wildcard device/arduino/src/core/*.c device/arduino/src/core/
 BENCH_C := $(FIRMWARE_CORE) $(wildcard cbench/*.*)
 STUBS := micropython-rp2-rpi_pico-stubs==1.29.0.post1
 
-.PHONY: demo test test-quick test-pico test-arduino test-display lint sanitize soak fuzz parts generate
+.PHONY: demo test test-quick test-pico test-arduino test-display test-browsers test-arm64
+.PHONY: lint sanitize soak fuzz parts generate
 
 demo: .venv/built
 	$(BIN)/looprig demo
@@ -45,6 +46,15 @@ test-arduino: .venv/built .venv/tools
 # On an idle computer, with Debian's xvfb, pulseaudio, chromium and firefox-esr.
 test-display: .venv/built .venv/tools
 	$(BIN)/pytest tests/display --timeout 900 -rP
+
+# With Debian's xvfb, firefox-esr and webkit2gtk-driver. A later Playwright cannot drive that Firefox.
+test-browsers: .venv/built .venv/tools
+	$(PIP) install --upgrade --target .tools/playwright playwright==1.57.0 selenium
+	PYTHONPATH=.tools/playwright $(BIN)/pytest tests/browsers
+	PYTHONPATH=.tools/playwright TEST_BROWSER=firefox $(BIN)/pytest tests/live/pages
+
+test-arm64: .venv/built .venv/tools
+	sh scripts/arm64.sh
 
 lint: .venv/built .venv/tools .tools/stubs .tools/typescript
 	$(BIN)/python scripts/generate_messages.py --check

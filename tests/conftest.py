@@ -45,9 +45,14 @@ def micropython():
 def browser():
     from playwright.sync_api import sync_playwright
 
-    program = parts.chromium()
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program) as it:
-        yield it
+    with sync_playwright() as playwright:
+        if os.environ.get("TEST_BROWSER") == "firefox":
+            program = parts.find(["firefox-esr", "firefox"], "install the package firefox-esr")
+            launched = playwright.firefox.launch(channel="moz-firefox", executable_path=program)
+        else:
+            launched = playwright.chromium.launch(executable_path=parts.chromium())
+        with launched:
+            yield launched
 
 
 @pytest.fixture
