@@ -53,7 +53,7 @@ def test_closing_answers_are_counted_and_the_methods_name_the_seats(cli):
     facts = cli("analyze", "s.mcap", "--report", "r.html", "--json").json
     assert [(it["answer"], it["people"]) for it in facts["closing_answers"]] == [("some", 1)]
     assert "none | 0some | 1" in words_of("r.html")
-    assert "1 participant at a keyboard, 8 models (thompson)" in words_of("r.html")
+    assert "8 models (thompson), 1 participant at a keyboard" in words_of("r.html")
 
 
 def test_figure_without_data_becomes_a_sentence():

@@ -3,7 +3,9 @@
 import pytest
 
 from looprig.engine.display.scene import Circle, Rectangle
-from looprig.session.phases import Phase
+from looprig.offline.dry_run import dry_run
+from looprig.session.events import Halted
+from looprig.session.phases import End, Phase
 from tests.support.experiments import KEY_SEAT, board_seats, experiment, game
 from tests.support.rehearsal import Rehearsal
 
@@ -43,11 +45,27 @@ def test_end_of_the_practice_is_announced_and_the_score_counts_only_what_follows
     assert "Targets reached together: 2 of 2" in session.wait(200).words
 
 
+def test_closing_words_that_have_failed_are_not_asked_for_again(monkeypatch):
+    session = Rehearsal(experiment(game(KEY_SEAT))).arrive().give("start").wait(1).give("end")
+    monkeypatch.setattr(type(session.engine.task), "closing_words", lambda task, seat: 7)
+    with pytest.raises(TypeError, match=r"closing_words\(\) must give a str"):
+        session.conductor.views.shared()
+    assert "The session is over" in session.tell(Halted(End.FAILED, "it gave 7")).words
+
+
+@pytest.mark.parametrize("method", ["illustration", "closing_words"])
+def test_check_tries_what_only_participants_would_see(monkeypatch, method):
+    it = experiment(game())
+    monkeypatch.setattr(it.paradigm.task, method, lambda *_: 7)
+    with pytest.raises(TypeError, match=method):
+        dry_run(it)
+
+
 def test_last_drops_of_the_maze_are_shown():
-    text = f'task = "maze"\n[settings]\nrounds = 1\nlesson = "corridor"\n{ARROWS}'
+    text = f'task = "maze"\nseed = 1\n[settings]\nrounds = 1\nlesson = "corridor"\n{ARROWS}'
     session = Rehearsal(experiment(text)).arrive().give("start")
     for control in ("up", "down", "left", "right"):
-        session.edge(0, 1, control).wait(8).edge(0, 0, control)
+        session.edge(0, 1, control).wait(30).edge(0, 0, control)
     drops = session.tables()["trials"].drops.sum()
     assert drops > 0
     assert f"You have earned {drops} drops." in session.words

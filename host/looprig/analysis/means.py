@@ -111,10 +111,12 @@ def _findings(sessions: Sequence[Data], own: Sequence[Values]) -> Findings:
         draw_measures(report, "The task's measures", {heading: means}, measures)
 
     trials = counted(sum(len(data.used_trials) for data in sessions), "trial")
-    known = [name for name in means if name != "trials" and not math.isnan(means[name].value)]
-    first = next((name for name in known if name not in _OF_EVERY_TASK), None)
-    found = f"{first} was {means[first].value:.3g}" if first else "the task gave no numbers"
-    lead = f"In {trials} of {counted(len(sessions), 'session')}, {found}."
+    lead = f"{trials} of {counted(len(sessions), 'session')} can be analysed."
+    # A mean of the trials' plans, such as their numbers, is no finding.
+    for name in (*(name for values in own for name in values), "response_time_s"):
+        if name in means and not math.isnan(means[name].value):
+            lead = f"Over {trials}, “{measures[name].label}” was {means[name].value:.3g}."
+            break
     rows = [[name, format(mean, ".4g")] for name, mean in means.items()]
     return Findings(as_facts(means), lead, aligned([["Measure", heading], *rows]), draw)
 

@@ -191,7 +191,7 @@ class Task(ABC, Generic[S, V]):
         return None
 
     def closing_words(self, seat: int | None) -> str:
-        """The score in a sentence, shown at the end. With None, it is for all who are there."""
+        """The score in a sentence, for the end. For the main screen, `seat` is None."""
         return ""
 
     def media(self) -> Sequence[Any]:
@@ -237,3 +237,19 @@ def has_controls(task: type[Task[Any, Any]]) -> bool:
 def has_seat_views(task: type[Task[Any, Any]]) -> bool:
     """Whether a seat's own display has anything to show of it."""
     return defines(task, "scene_for") or defines(task, "on_answer")
+
+
+def illustration_of(task: Task[Any, Any]) -> Scene | None:
+    """Raises what the task does, or TypeError."""
+    picture = task.illustration() if defines(type(task), "illustration") else None
+    if not isinstance(picture, Scene | None):
+        raise TypeError(f"illustration() must give a Scene or None, not {type(picture).__name__}")
+    return picture
+
+
+def closing_words_of(task: Task[Any, Any], seat: int | None) -> str:
+    """Raises what the task does, or TypeError."""
+    words = task.closing_words(seat) if defines(type(task), "closing_words") else ""
+    if not isinstance(words, str):
+        raise TypeError(f"closing_words() must give a str, not {type(words).__name__}")
+    return words

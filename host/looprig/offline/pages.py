@@ -4,6 +4,7 @@ from looprig.engine.display.controls import Choice
 from looprig.engine.display.scene import Scene, controls_in
 from looprig.engine.engine import Engine, Status
 from looprig.engine.plain import to_json, to_plain
+from looprig.engine.task import closing_words_of, illustration_of
 from looprig.errors import InputError
 from looprig.experiment.experiment import Experiment
 from looprig.experiment.places.displays import (
@@ -31,6 +32,11 @@ def try_the_pages(experiment: Experiment, engine: Engine, media: MediaStore) -> 
     if not isinstance(to_plain(state), dict):
         raise TypeError(f"state() must give a dataclass, not {type(state).__name__}")
     to_json((state, engine.task.progress()))
+    if engine.status is Status.WAITING and (picture := illustration_of(engine.task)):
+        to_json(media.with_keys(picture))
+    if engine.status is not Status.WAITING:  # the operator can end a session at any time
+        for seat in (None, *range(len(experiment.seats))):
+            closing_words_of(engine.task, seat)
     if engine.status is not Status.RUNNING:
         return
     scene = engine.task.scene()

@@ -304,6 +304,11 @@ class Session:
             case _:
                 pass  # the memory has it
 
+    @property
+    def has_failed(self) -> bool:
+        """During the task, or after its end."""
+        return self.end is End.FAILED or bool(self._late_failures)
+
     def _halt(self, end: End, reason: str = "") -> None:
         """Only a task that has come to a proper end leads into the closing."""
         was_over = self.end is not None

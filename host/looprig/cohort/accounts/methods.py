@@ -1,11 +1,15 @@
 """Writes a report's methods paragraph from what the records hold."""
 
+import json
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
+from pydantic import ValidationError
 
 from looprig.analysis.data import Data
 from looprig.analysis.reporting.measures import counted
@@ -13,6 +17,7 @@ from looprig.analysis.reporting.quality import quality
 from looprig.analysis.reporting.report import Report
 from looprig.analysis.science import Findings, Science
 from looprig.cohort.accounts.account import Account
+from looprig.experiment.paradigm import find_paradigm, installed_tasks
 from looprig.experiment.schema.seats import SeatTable
 
 _CONTROLLERS = {
@@ -23,7 +28,12 @@ _CONTROLLERS = {
     "lsl": "at a device on Lab Streaming Layer",
     "phone": "on a phone",
 }
-_LONGEST_SETTING = 40  # characters; a longer one, such as a maze, is in the record alone
+_COMPARISON = (
+    "The conditions were compared by a one-way analysis of variance over the groups, with "
+    "Student's intervals for their means, Tukey's for their differences, and Holm's adjustment "
+    "for the further measures."
+)
+_LONGEST_SETTING = 80  # characters; a longer one, such as a maze, is in the record alone
 
 
 def with_methods(
@@ -34,7 +44,10 @@ def with_methods(
     def draw(report: Report) -> None:
         findings.draw(report)
         report.heading("Methods")
-        report.paragraph(" ".join(_sentences(task, science, data, account)))
+        sentences = list(_sentences(task, science, data, account))
+        if "conditions" in findings.facts:
+            sentences.append(_COMPARISON)
+        report.paragraph(" ".join(sentences))
 
     return replace(findings, draw=draw)
 
@@ -45,9 +58,12 @@ def _sentences(
     sessions = [it for it in data if it.experiment]
     paper = f", after {science.paper}" if science.paper else ""
     yield f"The task was {science.title or task}{paper}."
-    yield from _origin(account.tables()["sessions"])
-    yield from _players(sessions)
-    yield from _settings(sessions)
+    listed = account.tables()["sessions"]
+    yield from _origin(listed)
+    simulated = set(listed.loc[listed["mode"] == "simulated", "session"])
+    yield from _players(sessions, simulated)
+    yield from _settings(task, sessions)
+    yield from _course(sessions)
     yield from _clock_error(sessions)
     yield account.summary()
     if science.method:
@@ -67,41 +83,71 @@ def _origin(sessions: pd.DataFrame) -> Iterator[str]:
             yield f"{counted(len(rows), 'session')} {were} {how} with looprig {versions}."
 
 
-def _players(sessions: Sequence[Data]) -> Iterator[str]:
+def _players(sessions: Sequence[Data], simulated: Collection[str]) -> Iterator[str]:
     """A sentence for each way in which the seats were filled."""
-    lineups = Counter((it.allocation and it.allocation.condition, _lineup(it)) for it in sessions)
+    lineups = Counter(
+        (data.allocation and data.allocation.condition, _lineup(data, data.name in simulated))
+        for data in sessions
+    )
     for (condition, lineup), count in lineups.items():
         where = f"In {counted(count, 'session')}" if len(lineups) > 1 else ""
         where += f" of the condition {condition}" if where and condition else ""
         yield f"{where}, the seats held {lineup}." if where else f"The seats held {lineup}."
 
 
-def _lineup(data: Data) -> str:
-    kinds = Counter(_player(seat, table) for seat, table in enumerate(data.design.seat_tables))
-    return ", ".join(f"{counted(count, noun)} {rest}" for (noun, rest), count in kinds.items())
+def _lineup(data: Data, is_simulated: bool) -> str:
+    stand_in = data.design.session.stand_in or "the task's first agent"
+    kinds = Counter(
+        ("model", f"({stand_in}) in place of participants")
+        if is_simulated and not table.agent
+        else _player(seat, table)
+        for seat, table in enumerate(data.design.seat_tables)
+    )
+    return ", ".join(f"{counted(n, noun)} {rest}" for (noun, rest), n in sorted(kinds.items()))
 
 
 def _player(seat: int, table: SeatTable) -> tuple[str, str]:
     if table.agent:
-        covert = " in place of a person whose controller did nothing" if table.sham else ""
-        return "model", f"({table.agent}){covert}"
+        return "model", f"({table.agent})" + (" behind a sham controller" if table.sham else "")
     if table.remote:
         return "program", "over MQTT"
     return "participant", _CONTROLLERS[table.source(seat).partition(":")[0]]
 
 
-def _settings(sessions: Sequence[Data]) -> Iterator[str]:
+def _settings(task: str, sessions: Sequence[Data]) -> Iterator[str]:
     """Those that all the sessions share. The table of sessions has the others."""
-    every = [data.design.settings for data in sessions]
-    shared = [
-        f"{name} = {value}"
+    every, defaults = [data.design.settings for data in sessions], _defaults(task)
+    stated = [
+        f"{name} = {_shown(value)}"
         for name, value in (every[0] if every else {}).items()
-        if all(it.get(name) == value for it in every)
-        and value not in (None, [])
-        and len(str(value)) <= _LONGEST_SETTING
+        if all(other.get(name) == value for other in every) and value != defaults.get(name)
     ]
-    if shared:
-        yield f"Its settings included {', '.join(shared)}."
+    if stated:
+        which = "The settings that differed from the defaults" if defaults else "The settings"
+        yield f"{which} were {', '.join(stated)}."
+
+
+def _defaults(task: str) -> dict[str, Any]:
+    """Those of a user's own task are not known, since its code is not loaded."""
+    if task not in installed_tasks():
+        return {}
+    with suppress(ValidationError):  # some setting has no default
+        return find_paradigm(task).task.settings_type().model_dump(mode="json")
+    return {}
+
+
+def _shown(value: object) -> str:
+    text = json.dumps(value, ensure_ascii=False)
+    return text if len(text) <= _LONGEST_SETTING else "(see the record)"
+
+
+def _course(sessions: Sequence[Data]) -> Iterator[str]:
+    """What the operator and the valves did."""
+    if ended := sum("end" in set(data.tables["commands"]["command"]) for data in sessions):
+        yield f"The operator ended {counted(ended, 'session')} early."
+    outputs = [data.tables["outputs"].query("outcome == 'fired'") for data in sessions]
+    if given_ml := sum(table["ml"].sum() for table in outputs):
+        yield f"Valves gave {given_ml:.3g} ml in all."
 
 
 def _clock_error(sessions: Sequence[Data]) -> Iterator[str]:

@@ -17,12 +17,14 @@ _ARROWS = {"ArrowUp": "↑", "ArrowDown": "↓", "ArrowLeft": "←", "ArrowRight
 
 
 def what_to_play_with(controllers: Iterable[HumanSeat], words: Words) -> str:
-    """A sentence for each kind among these. It never tells how many there are of one kind."""
+    """It never tells how many there are of one kind. Keys have no label, so they are named."""
     controllers, text = list(controllers), words.text
-    keys = [keys_of(it, words) for it in controllers if isinstance(it, KeySeat)]
-    sentences = [text("Play with {keys}.", keys="  |  ".join(keys))] if keys else []
-    sentences += (_sentence_for(it, words) for it in controllers if not isinstance(it, KeySeat))
-    return " ".join(dict.fromkeys(sentences))
+    keys = "  |  ".join(keys_of(seat, words) for seat in controllers if isinstance(seat, KeySeat))
+    others = {_sentence_for(seat, words) for seat in controllers if not isinstance(seat, KeySeat)}
+    if len(others) + bool(keys) > 1:
+        on_keys = " " + text("On the keyboard: {keys}.", keys=keys) if keys else ""
+        return text("Play with your own controller.") + on_keys
+    return text("Play with {keys}.", keys=keys) if keys else "".join(others)
 
 
 def how_to_check_in(controllers: Iterable[HumanSeat], has_stick: bool, words: Words) -> str:

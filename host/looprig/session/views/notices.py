@@ -16,12 +16,12 @@ from looprig.engine.display.scene import (
     Shape,
     Text,
 )
-from looprig.engine.task import Task, defines, has_controls
+from looprig.engine.task import Task, closing_words_of, has_controls, illustration_of
 from looprig.languages.words import Words
 from looprig.session.machine import Session
 from looprig.session.parts.closing import Item
 from looprig.session.parts.forms import READY, Form
-from looprig.session.phases import End, Phase
+from looprig.session.phases import Phase
 from looprig.session.views.controllers import how_to_check_in, what_to_play_with
 
 _WIDTH_PX, _HEIGHT_PX, _MIDDLE_PX = 1920, 1080, 960
@@ -123,9 +123,7 @@ def _welcome(session: Session, task: Task[Any, Any], seat: int | None) -> Notice
     notice = Notice(
         text("The session continues" if session.is_resumed else "Welcome"),
         own_text or text(task.instructions),
-        picture=task.illustration()
-        if defines(type(task), "illustration") and not own_text
-        else None,
+        picture=None if own_text else illustration_of(task),
         emphasis=what_to_play_with(theirs, words) if has_controls(type(task)) else "",
     )
     if not session.asks_to_check_in:
@@ -144,8 +142,7 @@ def _welcome(session: Session, task: Task[Any, Any], seat: int | None) -> Notice
 
 def _score(session: Session, task: Task[Any, Any], seat: int | None) -> str:
     """A task that has failed may not be able to tell."""
-    has_played = session.has_started and session.end is not End.FAILED
-    return task.closing_words(seat) if has_played and defines(type(task), "closing_words") else ""
+    return closing_words_of(task, seat) if session.has_started and not session.has_failed else ""
 
 
 def _question(session: Session, item: Item, seat: int | None) -> Notice:

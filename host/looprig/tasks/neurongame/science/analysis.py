@@ -42,7 +42,8 @@ _KINDS = {"human": "People", "agent": "Models"}
 _TERMS = (
     "Time is cut into ticks: bins of {bin_ms:.4g} ms. A spike is a tick in which a player pressed. "
     "A player's preferred angle is the mean direction of the target at their spikes, which the "
-    "paper calls the spike-triggered average (STA). In each batch, the directions are dealt anew."
+    "paper calls the spike-triggered average (STA). In each batch, the directions are dealt anew. "
+    "Figures have the numbers of their counterparts in the paper."
 )
 _SEAT_COLUMNS = ("success_rate", "correct_response_rate", "press_rate", "learning_duration")
 
@@ -132,7 +133,7 @@ def analyze(sessions: Sequence[Data], options: Options, workers: Workers) -> Fin
     plays = [Play.of(data) for data in sessions]
     bin_s = _shortest_gap_s(plays) if options.bin_ms == "shortest" else options.bin_ms / 1000
     results = [Result.of(Run(play, bin_s)) for play in plays]
-    is_short = sum(len(play.trials) for play in plays) < _LEAST_TRIALS
+    is_short = len(plays) == 1 and len(plays[0].trials) < _LEAST_TRIALS
     if len(results) == 1:
         overall, kinds, facts = results[0].profile.estimates, results[0].kinds, results[0].facts()
         caption = "The session, with 99% intervals from its batches"
@@ -184,7 +185,7 @@ def analyze(sessions: Sequence[Data], options: Options, workers: Workers) -> Fin
 
 
 def _lead(sessions: Sequence[Data], success_rate: float, is_short: bool) -> str:
-    reached = pd.concat([data.used_trials["reached"] for data in sessions])
+    reached = pd.concat([data.used_trials.query("completed")["reached"] for data in sessions])
     found = f"The players reached {int(reached.sum())} of {counted(len(reached), 'target')}"
     if is_short:
         return f"{found}. That is too short to say how well they played."

@@ -13,8 +13,8 @@ SCIENCE = Science(
     measures=lambda _: MEASURES | {"reached": REACHED},
     title="the NeuronGame",
     paper="Schmid and Braun (2020)",
-    method="Trials were cut into ticks of equal length, without the pauses. Intervals come from "
-    "1,000 resamples of whole batches within a session, and of whole groups across sessions.",
+    method="Trials were cut into ticks of equal length, without the pauses. Any 99% interval is "
+    "from 1,000 resamples of whole batches within a session, and of whole groups across sessions.",
     flags=("gap",),  # its measures are of ticks, which an unfinished or a skipped trial has too
     rules=RULES,
     models=tuple(FREE),

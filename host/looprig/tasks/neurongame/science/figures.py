@@ -88,7 +88,6 @@ def draw_comparison(report: Report, profiles: Sequence[Profile]) -> None:
         report.figure(drawing, caption)
 
     report.heading("Success")
-    report.paragraph("The figures have the numbers of their counterparts in the paper.")
     figure(
         "Figure 2. Left: the share of moving ticks that came closer to the target; chance is 0.5. "
         "Right: the share that came closer by more than so many steps.",

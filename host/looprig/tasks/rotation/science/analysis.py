@@ -129,7 +129,7 @@ def analyze(sources: Sequence[Data], options: TableOptions, workers: Workers) ->
                 figures.draw_people(report, [it for it in people if it.tests][:_MOST_CURVES])
             figures.draw_robustness(report, robustness)
 
-    who = subject.name if len(people) == 1 else f"{len(people)} people"
+    who = "The player" if len(people) == 1 else f"{len(people)} people"
     lead = _lead(who, subject, rotated)
     return Findings(facts, lead, "\n\n".join([*map(aligned, tables), *notes]), draw)
 

@@ -43,6 +43,7 @@ def draw_course(report: Report, people: Sequence[Reaches]) -> None:
     )
     ax.plot(trials, mean_of_known(alike, 0), ".", color=BLUE, markersize=3, label="response")
     ax.set(xlabel="Trial", ylabel="Hand angle (°)")
+    ax.locator_params("x", integer=True)
     ax.legend(frameon=False, ncols=2, loc="lower right", bbox_to_anchor=(1, 1))
     whose = people[0].name if len(alike) == 1 else f"the mean of {len(alike)} sessions"
     clamps = " The line breaks off in error clamps." if np.isnan(solutions).any() else ""

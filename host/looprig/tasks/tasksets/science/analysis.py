@@ -126,7 +126,7 @@ def analyze(sources: Sequence[Data], options: Options, workers: Workers) -> Find
     facts["participants"] = [
         {"participant": it.name, **own} for it, own in zip(people, values, strict=True)
     ]
-    who = people[0].name if len(people) == 1 else f"{len(people)} participants"
+    who = "The player" if len(people) == 1 else f"{len(people)} participants"
     lead = (
         f"{who} pressed the right button in {means['correct'].value:.1%} of trials; chance is 25%."
     )

@@ -15,8 +15,8 @@ SCIENCE = Science(
     measures=lambda _: MEASURES,
     title="the task-set experiment",
     paper="Collins and Koechlin (2012)",
-    method="Curves cover the first 36 trials of each episode but a day's first. Intervals come "
-    "from 1,000 resamples of whole participants.",
+    method="Curves cover the first 36 trials of each episode but a day's first. Any 99% "
+    "interval is from 1,000 resamples of whole participants.",
     rules=RULES,
     derive=derive,
     derived={"regressors": REGRESSORS},
