@@ -42,11 +42,15 @@ def micropython():
 
 
 @pytest.fixture
-def browser():
-    from playwright.sync_api import sync_playwright
+def browser(request, monkeypatch):
+    from playwright.sync_api import Locator, Page, sync_playwright
 
     with sync_playwright() as playwright:
         if os.environ.get("TEST_BROWSER") == "firefox":
+            if mark := request.node.get_closest_marker("chromium_only"):
+                pytest.skip(f"in Firefox, Playwright cannot {mark.args[0]}")
+            for kind in (Page, Locator):  # its taps do nothing there
+                monkeypatch.setattr(kind, "tap", kind.click)
             program = parts.find(["firefox-esr", "firefox"], "install the package firefox-esr")
             launched = playwright.firefox.launch(channel="moz-firefox", executable_path=program)
         else:

@@ -16,7 +16,8 @@ from tests.support.processes import PATIENCE_S, eventually
 def open_page(browser, url, heard=None, **options):
     """`heard` gets all that the host sends to it."""
     page = browser.new_page(**options)
-    page.on("pageerror", lambda error: pytest.fail(str(error)))
+    # Firefox reports a socket that closes as an error of the page's.
+    page.on("pageerror", lambda error: " ws://" in str(error) or pytest.fail(str(error)))
     page.on("dialog", lambda dialog: dialog.accept())
     if heard is not None:
         page.on("websocket", lambda socket: socket.on("framereceived", lambda it: heard.append(it)))

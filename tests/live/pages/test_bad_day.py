@@ -3,6 +3,7 @@
 import signal
 from urllib.parse import urlsplit
 
+import pytest
 from playwright.sync_api import expect
 
 from looprig.system.claims import is_claimed
@@ -219,6 +220,7 @@ def test_spare_phone_keeps_the_seat_when_the_first_comes_back(lab, browser):
     shows(spare, "Another phone has this seat now.")
 
 
+@pytest.mark.chromium_only("touch with two fingers")
 def test_two_fingers_are_one_press_and_presses_keep_their_colour(lab, browser):
     session = lab.session(game(phones("Ann"), 3, **LONG), "--headless")
     console = open_console(browser, session)

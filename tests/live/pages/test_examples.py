@@ -249,6 +249,7 @@ class Shapes(Task):
 """
 
 
+@pytest.mark.chromium_only("set the size of the screen")
 def test_shapes_in_degrees_and_text_that_runs_from_the_right(lab, browser):
     lab.write("shapes.py", SHAPES)
     measured = "[screen]\nwidth_cm = 40\ndistance_cm = 57.29578"  # a degree is a centimetre: 25 px
