@@ -22,7 +22,7 @@ def what_to_play_with(controllers: Iterable[HumanSeat], words: Words) -> str:
     keys = "  |  ".join(keys_of(seat, words) for seat in controllers if isinstance(seat, KeySeat))
     others = {_sentence_for(seat, words) for seat in controllers if not isinstance(seat, KeySeat)}
     if len(others) + bool(keys) > 1:
-        on_keys = " " + text("On the keyboard: {keys}.", keys=keys) if keys else ""
+        on_keys = " " + text("Keys: {keys}.", keys=keys) if keys else ""
         return text("Play with your own controller.") + on_keys
     return text("Play with {keys}.", keys=keys) if keys else "".join(others)
 
