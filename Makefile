@@ -51,7 +51,8 @@ test-display: .venv/built .venv/tools
 test-browsers: .venv/built .venv/tools
 	$(PIP) install --upgrade --target .tools/playwright playwright==1.57.0 selenium
 	PYTHONPATH=.tools/playwright $(BIN)/pytest tests/browsers
-	PYTHONPATH=.tools/playwright TEST_BROWSER=firefox $(BIN)/pytest tests/live/pages
+	PYTHONPATH=.tools/playwright TEST_BROWSER=firefox $(BIN)/pytest tests/live/pages \
+		--ignore tests/live/pages/test_https.py  # which starts Chromium itself
 
 test-arm64: .venv/built .venv/tools
 	sh scripts/arm64.sh

@@ -64,6 +64,7 @@ def health(console, name):
     return console.locator("#health tr", has=console.get_by_text(name, exact=True))
 
 
+@pytest.mark.chromium_only("make a slow double click")
 def test_assistant_runs_a_covert_session_through_every_phase(lab, browser):
     more = f"{LOBBY}practice_trials = 1\n{CLOSING}"
     session, heard, told = lab.session(game(phones("Ann") + SHAM, 2, more=more, **LONG)), [], []
@@ -154,6 +155,7 @@ def test_assistant_runs_a_covert_session_through_every_phase(lab, browser):
     ]  # fmt: skip
 
 
+@pytest.mark.chromium_only("hear a page's socket")
 def test_crash_and_resumption_as_the_pages_tell_them(lab, browser):
     lab.board("spare")
     text, port = game(KEY_SEAT + phones("Ann") + SPARE, 2, more=LOBBY, **LONG), free_port()

@@ -4,6 +4,7 @@ import json
 import sys
 
 import numpy as np
+import pytest
 
 import looprig
 from tests.support.experiments import KEY_SEAT, board_seats, game
@@ -29,6 +30,7 @@ FAKE_GAMEPAD = """
 """
 
 
+@pytest.mark.chromium_only("give several windows the focus")
 def test_mixed_session_from_lobby_to_export(lab, browser):
     beat = np.arange(1, 170, 0.37)
     lab.board("hub", taps(beat) + taps(beat + 0.1, button=1) + taps(beat + 0.2, button=5))
@@ -138,6 +140,7 @@ def test_mixed_session_from_lobby_to_export(lab, browser):
         assert secret not in told
 
 
+@pytest.mark.chromium_only("give several windows the focus")
 def test_gamepad_presses_and_a_copy_only_shows(lab, browser):
     """No machine that runs tests has a gamepad, so the browser's list of them is made up."""
     session = lab.session(game("[[seats]]\ngamepad = 0\n" + KEY_SEAT, batches=99, step_px=1.0))

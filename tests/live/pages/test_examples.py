@@ -51,6 +51,7 @@ def colour_at(page, x, y):
     return "#" + bytes(page.evaluate(script, [x, y])[:3]).hex()
 
 
+@pytest.mark.chromium_only("hear a page's socket")
 def test_public_goods_on_phones_with_an_agent_and_a_sham(lab, browser):
     giver = 'agent = "public_goods:Giver"'
     seats = f'{{ phone = true, participant = "Ann" }}, {{ {giver}, sham = {{ phone = true }} }}'
@@ -143,6 +144,7 @@ def test_public_goods_on_phones_with_an_agent_and_a_sham(lab, browser):
     assert f"'{NASTY}" in set(lab.table("t/seat_answers.csv").value)
 
 
+@pytest.mark.chromium_only("hear a page's socket")
 def test_tracking_shows_each_player_only_their_own_axis(lab, browser):
     lab.board("left", [(n / 5, "y", 0.9) for n in range(1, 300)])
     path = copied("tracking", lab.folder)
@@ -173,6 +175,7 @@ def test_tracking_shows_each_player_only_their_own_axis(lab, browser):
     replay_without_files_and_export(lab, "tracking:Tracking")
 
 
+@pytest.mark.chromium_only("hear a page's socket")
 def test_pictures_from_a_workbook_with_sounds_and_german_words(lab, browser):
     (lab.folder / "secret.png").write_text("not the session's")
     path = copied("pictures", lab.folder, "{ key = ['F', 'J'] }", "seed = 2")

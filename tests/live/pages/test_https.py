@@ -48,7 +48,6 @@ def played_on_a_phone(lab, browser, session):
     return phone.url, json.loads([it for it in heard if '"echo"' in it][-1])["awake_by"]
 
 
-@pytest.mark.chromium_only("grant the wake lock")
 def test_phone_plays_over_https_and_holds_the_wake_lock(lab, browser):
     make_certificate(lab.folder)
     url = f"https://rig.test:{(port := free_port())}/"
@@ -58,7 +57,6 @@ def test_phone_plays_over_https_and_holds_the_wake_lock(lab, browser):
     assert (address.partition("#")[0], awake_by) == (url + "phone", "lock")
 
 
-@pytest.mark.chromium_only("grant the wake lock")
 def test_phone_plays_through_a_proxy_under_a_path_and_nobody_gets_in_without_a_token(lab, browser):
     make_certificate(lab.folder)
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
@@ -71,7 +69,6 @@ def test_phone_plays_through_a_proxy_under_a_path_and_nobody_gets_in_without_a_t
     shows(open_page(browser, url + "/", ignore_https_errors=True), "from an earlier session")
 
 
-@pytest.mark.chromium_only("grant the wake lock")
 def test_phone_over_plain_http_plays_a_video_to_stay_awake(lab, browser):
     url = f"http://rig.test:{(port := free_port())}/"
     session = lab.session(GAME, "--headless", "--web-port", port, "--public-url", url)
