@@ -15,7 +15,7 @@ _UNKNOWN = Estimate(math.nan)
 class Measure:
     """`bounds` are the values that it can have, and `form` is the format of one.
 
-    `needs` says what data would be enough for it. It follows the words "It needs".
+    `needs` says what data would be enough for it. It follows the words "That needs".
     """
 
     label: str

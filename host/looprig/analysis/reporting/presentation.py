@@ -23,14 +23,16 @@ def with_quality(findings: Findings, data: Sequence[Data], warnings: Sequence[st
     sessions = [it for it in data if it.experiment]
     if not sessions:
         return findings
+    measured = {data.name: quality(data) for data in sessions}
 
     def draw(report: Report) -> None:
         for warning in warnings:
             report.paragraph(f"Warning: {warning}.")
         findings.draw(report)
-        draw_quality(report, sessions)
+        draw_quality(report, sessions, measured)
 
-    facts = {**findings.facts, "quality": [{"session": it.name, **quality(it)} for it in sessions]}
+    rows = [{"session": data.name, **measured[data.name]} for data in sessions]
+    facts = {**findings.facts, "quality": rows}
     return replace(findings, facts=facts | {"warnings": warnings}, draw=draw)
 
 

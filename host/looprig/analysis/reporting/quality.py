@@ -85,9 +85,11 @@ def readable(measured: Mapping[str, float]) -> list[tuple[str, str]]:
     ]
 
 
-def draw_quality(report: Report, sessions: Sequence[Data]) -> None:
+def draw_quality(
+    report: Report, sessions: Sequence[Data], measured: Mapping[str, Mapping[str, float]]
+) -> None:
+    """`measured` has each session's `quality`, by its name."""
     report.heading("Data quality")
-    measured = {data.name: quality(data) for data in sessions}
     known = [key for key in _LABELS if not all(math.isnan(it[key]) for it in measured.values())]
     troubles = [key for key in known if key in _TROUBLES]
     absent = [key for key in troubles if not any(it[key] > 0 for it in measured.values())]

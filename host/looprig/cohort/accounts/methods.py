@@ -3,7 +3,7 @@
 import json
 import math
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -13,7 +13,6 @@ from pydantic import ValidationError
 
 from looprig.analysis.data import Data
 from looprig.analysis.reporting.measures import counted
-from looprig.analysis.reporting.quality import quality
 from looprig.analysis.reporting.report import Report
 from looprig.analysis.science import Findings, Science
 from looprig.cohort.accounts.account import Account
@@ -44,16 +43,13 @@ def with_methods(
     def draw(report: Report) -> None:
         findings.draw(report)
         report.heading("Methods")
-        sentences = list(_sentences(task, science, data, account))
-        if "conditions" in findings.facts:
-            sentences.append(_COMPARISON)
-        report.paragraph(" ".join(sentences))
+        report.paragraph(" ".join(_sentences(task, science, data, account, findings.facts)))
 
     return replace(findings, draw=draw)
 
 
 def _sentences(
-    task: str, science: Science, data: Sequence[Data], account: Account
+    task: str, science: Science, data: Sequence[Data], account: Account, facts: Mapping[str, Any]
 ) -> Iterator[str]:
     sessions = [it for it in data if it.experiment]
     paper = f", after {science.paper}" if science.paper else ""
@@ -64,12 +60,14 @@ def _sentences(
     yield from _players(sessions, simulated)
     yield from _settings(task, sessions)
     yield from _course(sessions)
-    yield from _clock_error(sessions)
+    yield from _clock_error(facts.get("quality", ()))
     yield account.summary()
     if science.method:
         yield science.method
     if len({it.unit for it in data}) > 1:
         yield "Each group or person counted once, however many sessions they had played."
+    if "conditions" in facts:
+        yield _COMPARISON
 
 
 def _origin(sessions: pd.DataFrame) -> Iterator[str]:
@@ -150,8 +148,8 @@ def _course(sessions: Sequence[Data]) -> Iterator[str]:
         yield f"Valves gave {given_ml:.3g} ml in all."
 
 
-def _clock_error(sessions: Sequence[Data]) -> Iterator[str]:
-    bounds_ms = [quality(data)["clock_error_max_ms"] for data in sessions]
+def _clock_error(qualities: Sequence[Mapping[str, float]]) -> Iterator[str]:
+    bounds_ms = [quality["clock_error_max_ms"] for quality in qualities]
     if known_ms := [bound_ms for bound_ms in bounds_ms if bound_ms > 0 and math.isfinite(bound_ms)]:
         yield (
             "Timestamps were mapped from the controllers' clocks to the host's, with an error "

@@ -148,12 +148,17 @@ class Recording:
     @cached_property
     def captures(self) -> np.ndarray:
         """The first steps at which a ghost is dead."""
-        return np.flatnonzero((np.diff((self.moods == DEAD).astype(int), axis=0) > 0).any(1)) + 1
+        return np.flatnonzero(self._is_eaten.any(1)) + 1
 
     @property
     def ghosts_eaten(self) -> int:
         """How many ghosts the player ate in this round."""
-        return int((np.diff((self.moods == DEAD).astype(int), axis=0) > 0).sum())
+        return int(self._is_eaten.sum())
+
+    @property
+    def _is_eaten(self) -> np.ndarray:
+        """Step by ghost: whether it is alive at this step, and dead at the next."""
+        return np.diff((self.moods == DEAD).astype(int), axis=0) > 0
 
     @property
     def ends_in_death(self) -> bool:

@@ -97,7 +97,8 @@ def analyze(sources: Sequence[Data], options: TableOptions, workers: Workers) ->
         "participants": [{"participant": it.name, **it.facts()} for it in people],
     }
     everyone = [*people, subject] if len(people) > 1 else people
-    tables = [_fits(everyone), *([_tests(everyone)] if subject.tests else [])]
+    tests = _tests(everyone)
+    tables = [_fits(everyone), tests] if subject.tests else [_fits(everyone)]
     notes = list(subject.limits)
     notes += [f"{it.name}: {limit}" for it in people for limit in it.limits if limit not in notes]
     if subject.tests:
@@ -111,7 +112,7 @@ def analyze(sources: Sequence[Data], options: TableOptions, workers: Workers) ->
     def draw(report: Report) -> None:
         for note in notes:
             report.paragraph(note)
-        _draw_fits(report, everyone, is_short=rotated < _LEAST_ROTATED)
+        _draw_fits(report, subject, people, is_short=rotated < _LEAST_ROTATED)
         report.heading("Adaptation")
         figures.draw_course(report, reaches)
         if len(sources) == 1 and sources[0].experiment:
@@ -122,7 +123,7 @@ def analyze(sources: Sequence[Data], options: TableOptions, workers: Workers) ->
             report.heading("Fluctuation theorems")
             for name in ("jarzynski", "coverage", "logistic_slope"):
                 report.paragraph(f"{MEASURES[name].label}: {MEASURES[name].definition}")
-            header, *rows = _tests(everyone)
+            header, *rows = tests
             report.table("The test of the theorems, and its two controls", header, rows)
             figures.draw_tests(report, subject)
             if len(people) > 1:
@@ -148,18 +149,18 @@ def _lead(who: str, subject: Subject, rotated: int) -> str:
     return lead
 
 
-def _draw_fits(report: Report, subjects: Sequence[Subject], is_short: bool) -> None:
-    """The last of the subjects is all of them, pooled."""
+def _draw_fits(
+    report: Report, together: Subject, people: Sequence[Subject], is_short: bool
+) -> None:
+    """A table of all the people together, and one of each person if there are several."""
     if is_short:
         report.too_little("Adaptation, bias and precision", MEASURES["adaptation"].needs)
         return
     names = ("adaptation", "b", "c", "beta")
-    columns = {
-        it.name: {name: Estimate(getattr(it, name)) for name in names} for it in subjects[-1:]
-    }
+    columns = {together.name: {name: Estimate(getattr(together, name)) for name in names}}
     draw_measures(report, "How the responses follow the rotation", columns, MEASURES)
-    if len(subjects) > 1:
-        header, *rows = _fits(subjects[:-1])
+    if len(people) > 1:
+        header, *rows = _fits(people)
         report.table("Each person", header, rows)
 
 
