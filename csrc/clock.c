@@ -16,18 +16,19 @@ static const double FARTHEST_NS = 2.5e18; /* eighty years */
 /* In probes: young anchors pin the drift first, and old ones best. */
 static const size_t ANCHOR_AGES[] = {10, 60, LR_FIXES_KEPT};
 
+/* What a fix says of the offset at another time. The error grows with the distance. */
 static lr_estimate carried(const lr_fix *fix, int64_t device_ns)
 {
     double elapsed = (double)(device_ns - fix->device_ns), span = fabs(elapsed);
-    double doubt = fix->high_drift - fix->low_drift + 2 * SLACK + WANDER_PER_NS * span;
+    double drift_range = fix->high_drift - fix->low_drift + 2 * SLACK + WANDER_PER_NS * span;
     return (lr_estimate){
         (fix->low_ns + fix->high_ns + (fix->low_drift + fix->high_drift) * elapsed) / 2,
-        (fix->high_ns - fix->low_ns + doubt * span) / 2,
+        (fix->high_ns - fix->low_ns + drift_range * span) / 2,
     };
 }
 
 /* Narrows a fix to what another of the same time allows too, unless they contradict each other. */
-static bool meet(lr_fix *fix, lr_fix other)
+static bool intersect(lr_fix *fix, lr_fix other)
 {
     other.low_ns = fmax(fix->low_ns, other.low_ns);
     other.high_ns = fmin(fix->high_ns, other.high_ns);
@@ -39,8 +40,10 @@ static bool meet(lr_fix *fix, lr_fix other)
     return agree;
 }
 
-/* Narrows a measurement by the `count` fixes that lead up to it, `stride` apart in memory. */
-static bool follow(lr_fix *measured, const lr_fix *last, ptrdiff_t stride, size_t count)
+/* Narrows a measurement by the `count` fixes that lead up to it. `last` is the nearest of them, and
+ * `stride` is 1 if the others lie before it in memory, and -1 if after. Returns false if they
+ * contradict the measurement. */
+static bool narrow(lr_fix *measured, const lr_fix *last, ptrdiff_t stride, size_t count)
 {
     int64_t now_ns = measured->device_ns;
     lr_estimate known = carried(last, now_ns);
@@ -52,6 +55,7 @@ static bool follow(lr_fix *measured, const lr_fix *last, ptrdiff_t stride, size_
         last->low_drift - wander,
         last->high_drift + wander,
     };
+    /* The change of the offset since an older fix, the anchor, bounds the drift. */
     for (size_t i = 0; i < sizeof ANCHOR_AGES / sizeof *ANCHOR_AGES; i++) {
         size_t age = ANCHOR_AGES[i] < count ? ANCHOR_AGES[i] : count;
         const lr_fix *anchor = last - stride * (ptrdiff_t)(age - 1);
@@ -60,36 +64,45 @@ static bool follow(lr_fix *measured, const lr_fix *last, ptrdiff_t stride, size_
             continue;
         double one = (fix.low_ns - anchor->high_ns) / elapsed;
         double other = (fix.high_ns - anchor->low_ns) / elapsed;
-        double doubt = SLACK + WANDER_PER_NS * fabs(elapsed) / 2;
-        fix.low_drift = fmax(fix.low_drift, fmin(one, other) - doubt);
-        fix.high_drift = fmin(fix.high_drift, fmax(one, other) + doubt);
+        double margin = SLACK + WANDER_PER_NS * fabs(elapsed) / 2;
+        fix.low_drift = fmax(fix.low_drift, fmin(one, other) - margin);
+        fix.high_drift = fmin(fix.high_drift, fmax(one, other) + margin);
     }
-    return meet(measured, fix);
+    return intersect(measured, fix);
 }
 
 /* A contradiction means that a clock has jumped, and what was known before is void. */
 size_t lr_clock_extend(lr_fix *run, size_t count, lr_fix measured)
 {
     const lr_fix *last = count ? &run[count - 1] : NULL;
-    if (!last || measured.device_ns < last->device_ns || !follow(&measured, last, 1, count))
+    if (!last || measured.device_ns < last->device_ns || !narrow(&measured, last, 1, count))
         count = 0;
-    if (count == LR_FIXES_KEPT)
-        memmove(run, run + 1, --count * sizeof *run);
+    if (count == LR_FIXES_KEPT) {
+        count--;
+        memmove(run, run + 1, count * sizeof *run);
+    }
     run[count] = measured;
     return count + 1;
 }
 
 void lr_clock_refit(lr_fix *fixes, lr_fix *spare, size_t count)
 {
+    /* Backwards, each fix is narrowed by those after it. `run` counts the ones that agree. */
     memcpy(spare, fixes, count * sizeof *fixes);
-    for (size_t i = count, run = 0; i-- > 0; run++)
-        if (run && !follow(&spare[i], &spare[i + 1], -1, run))
+    size_t run = 0;
+    for (size_t left = count; left > 0; left--) {
+        lr_fix *fix = &spare[left - 1];
+        if (run && !narrow(fix, fix + 1, -1, run))
             run = 0;
+        run++;
+    }
 
+    /* Forwards, by those before it. The result is what both directions allow. */
     lr_fix forwards[LR_FIXES_KEPT];
-    for (size_t i = 0, run = 0; i < count; i++) {
+    run = 0;
+    for (size_t i = 0; i < count; i++) {
         run = lr_clock_extend(forwards, run, fixes[i]);
-        if (meet(&spare[i], forwards[run - 1]))
+        if (intersect(&spare[i], forwards[run - 1]))
             fixes[i] = spare[i];
     }
 }
@@ -103,16 +116,21 @@ lr_estimate lr_clock_estimate(const lr_fix *fixes, size_t count, int64_t device_
         return carried(before, device_ns);
     while (after - before > 1) {
         const lr_fix *middle = before + (after - before) / 2;
-        *(middle->device_ns <= device_ns ? &before : &after) = middle;
+        if (middle->device_ns <= device_ns)
+            before = middle;
+        else
+            after = middle;
     }
+    /* The estimate lies on the line between the two fixes, and the bound is what both allow. */
     double share =
         (double)(device_ns - before->device_ns) / (double)(after->device_ns - before->device_ns);
-    double start = (before->low_ns + before->high_ns) / 2, end = (after->low_ns + after->high_ns) / 2;
+    double start = (before->low_ns + before->high_ns) / 2;
+    double end = (after->low_ns + after->high_ns) / 2;
     double offset_ns = start + share * (end - start);
 
-    lr_estimate a = carried(before, device_ns), b = carried(after, device_ns);
-    double lows[] = {a.offset_ns - a.error_ns, b.offset_ns - b.error_ns};
-    double highs[] = {a.offset_ns + a.error_ns, b.offset_ns + b.error_ns};
+    lr_estimate early = carried(before, device_ns), late = carried(after, device_ns);
+    double lows[] = {early.offset_ns - early.error_ns, late.offset_ns - late.error_ns};
+    double highs[] = {early.offset_ns + early.error_ns, late.offset_ns + late.error_ns};
     double low = fmax(lows[0], lows[1]), high = fmin(highs[0], highs[1]);
     if (low > high) { /* a clock jumped between the two, so either may hold */
         low = fmin(lows[0], lows[1]);

@@ -23,8 +23,8 @@ void lr_cursor_step(lr_cursor *cursor, double angle_rad, double length, bool sim
 
 void lr_cursor_follow(lr_cursor *cursor, double x, double y, double scale, double rotation_rad)
 {
-    double c = scale * cos(rotation_rad), s = scale * sin(rotation_rad);
-    lr_cursor_place(cursor, c * x - s * y, s * x + c * y);
+    double cosine = scale * cos(rotation_rad), sine = scale * sin(rotation_rad);
+    lr_cursor_place(cursor, cosine * x - sine * y, sine * x + cosine * y);
 }
 
 void lr_cursor_drive(lr_cursor *cursor, double x, double y, double speed, double duration_s)
@@ -33,6 +33,7 @@ void lr_cursor_drive(lr_cursor *cursor, double x, double y, double speed, double
     lr_cursor_place(cursor, cursor->at.x + reach * x, cursor->at.y + reach * y);
 }
 
+/* From -1 to 1. Each side of the centre has its own scale. */
 static double axis(double counts, double low, double centre, double high)
 {
     return clamp((counts - centre) / (counts < centre ? centre - low : high - centre), -1, 1);
@@ -40,14 +41,15 @@ static double axis(double counts, double low, double centre, double high)
 
 static lr_point deflection(const lr_calibration *calibration, double x_counts, double y_counts)
 {
-    const lr_calibration *c = calibration;
-    double x = axis(x_counts, c->low.x, c->centre.x, c->high.x);
-    double y = axis(y_counts, c->low.y, c->centre.y, c->high.y);
+    lr_point low = calibration->low, centre = calibration->centre, high = calibration->high;
+    double dead_zone = calibration->dead_zone;
+    double x = axis(x_counts, low.x, centre.x, high.x);
+    double y = axis(y_counts, low.y, centre.y, high.y);
     double radius = hypot(x, y);
-    if (radius <= c->dead_zone)
+    if (radius <= dead_zone)
         return (lr_point){0, 0};
     /* Rescaled, so that the deflection grows from 0 at the dead zone's rim. */
-    double shrink = fmin(1, (radius - c->dead_zone) / (1 - c->dead_zone) / radius);
+    double shrink = fmin(1, (radius - dead_zone) / (1 - dead_zone) / radius);
     return (lr_point){x * shrink, y * shrink};
 }
 

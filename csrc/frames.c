@@ -10,15 +10,15 @@ static const uint32_t CRC_RESIDUE = 0x2144DF1C;
 
 static uint32_t crc32_of(const uint8_t *data, size_t size)
 {
-    const uint32_t(*t)[256] = CRC_TABLE;
+    const uint32_t(*table)[256] = CRC_TABLE;
     uint32_t crc = 0xFFFFFFFF;
-    /* CRC-32 is linear, so eight bytes can be looked up side by side. */
+    /* CRC-32 is linear, so eight bytes can be looked up side by side ("slicing by 8"). */
     for (; size >= 8; size -= 8, data += 8)
-        crc = t[7][(crc ^ data[0]) & 0xFF] ^ t[6][(crc >> 8 ^ data[1]) & 0xFF] ^
-              t[5][(crc >> 16 ^ data[2]) & 0xFF] ^ t[4][crc >> 24 ^ data[3]] ^ t[3][data[4]] ^
-              t[2][data[5]] ^ t[1][data[6]] ^ t[0][data[7]];
+        crc = table[7][(crc ^ data[0]) & 0xFF] ^ table[6][(crc >> 8 ^ data[1]) & 0xFF] ^
+              table[5][(crc >> 16 ^ data[2]) & 0xFF] ^ table[4][crc >> 24 ^ data[3]] ^
+              table[3][data[4]] ^ table[2][data[5]] ^ table[1][data[6]] ^ table[0][data[7]];
     for (; size; size--, data++)
-        crc = (crc >> 8) ^ t[0][(crc ^ *data) & 0xFF];
+        crc = (crc >> 8) ^ table[0][(crc ^ *data) & 0xFF];
     return ~crc;
 }
 
@@ -48,8 +48,10 @@ static void unescape(lr_decoder *decoder, const uint8_t *data, const uint8_t *en
 
 size_t lr_next_frame(lr_decoder *decoder, const uint8_t **data, const uint8_t *end)
 {
-    const uint8_t *delimiter;
-    while (*data < end && (delimiter = memchr(*data, LR_DELIMITER, (size_t)(end - *data)))) {
+    while (*data < end) {
+        const uint8_t *delimiter = memchr(*data, LR_DELIMITER, (size_t)(end - *data));
+        if (!delimiter)
+            break;
         unescape(decoder, *data, delimiter);
         *data = delimiter + 1;
         size_t size = decoder->size;

@@ -22,8 +22,10 @@ void lr_random_seed(lr_random *random, uint64_t seed, const char *purpose, int64
     uint64_t key = mix(mix(seed) ^ (uint64_t)seat);
     for (; *purpose; purpose++)
         key = mix(key ^ (uint8_t)*purpose);
-    for (int i = 0; i < 4; i++)
-        random->state[i] = key = mix(key);
+    for (int i = 0; i < 4; i++) {
+        key = mix(key);
+        random->state[i] = key;
+    }
 }
 
 uint64_t lr_random_bits(lr_random *random)
@@ -46,11 +48,24 @@ double lr_random_uniform(lr_random *random)
 
 uint64_t lr_random_below(lr_random *random, uint64_t bound)
 {
-    uint64_t surplus = (0 - bound) % bound, bits;
+    /* 2^64 modulo the bound: with so many values left out, each remainder is equally likely. */
+    uint64_t surplus = (0 - bound) % bound;
+    uint64_t bits;
     do
         bits = lr_random_bits(random);
     while (bits < surplus);
     return bits % bound;
+}
+
+int lr_random_choice(lr_random *random, const double *chances, int count)
+{
+    double draw = lr_random_uniform(random);
+    for (int index = 0; index < count - 1; index++) {
+        draw -= chances[index];
+        if (draw < 0)
+            return index;
+    }
+    return count - 1;
 }
 
 /* Box and Muller (1958). */

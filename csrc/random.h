@@ -15,6 +15,8 @@ uint64_t lr_random_bits(lr_random *random);
 double lr_random_uniform(lr_random *random);
 /* From 0 to bound - 1, without bias. The bound must not be 0. */
 uint64_t lr_random_below(lr_random *random, uint64_t bound);
+/* An index below `count`, drawn with these chances. The last one gets whatever the others leave. */
+int lr_random_choice(lr_random *random, const double *chances, int count);
 
 /* A normal draw with mean 0 and standard deviation 1. */
 double lr_random_normal(lr_random *random);

@@ -71,11 +71,14 @@ static bool is_digit(uint8_t byte)
     return byte >= '0' && byte <= '9';
 }
 
-/* Like the next, returns where the text goes on, or NULL if it does not begin with such a number. */
+/* Adds the whole number that the text begins with to the harvest. Returns where the text goes on,
+ * or NULL if it begins with no such number. */
 static const uint8_t *take_whole(const uint8_t *text, const uint8_t *end, lr_harvest *harvest)
 {
     bool is_negative = text < end && *text == '-';
-    const uint8_t *digits = text += is_negative;
+    if (is_negative)
+        text++;
+    const uint8_t *digits = text;
     int64_t value = 0;
     for (; text < end && text - digits < MOST_DIGITS && is_digit(*text); text++)
         value = 10 * value + (*text - '0');
@@ -83,7 +86,8 @@ static const uint8_t *take_whole(const uint8_t *text, const uint8_t *end, lr_har
     return text > digits ? text : NULL;
 }
 
-/* C's own strtod depends on the locale, so the caller parses these. */
+/* The same for a float. It is kept as text for the caller to parse, since C's own strtod depends on
+ * the locale. */
 static const uint8_t *take_float(const uint8_t *text, const uint8_t *end, lr_harvest *harvest)
 {
     bool is_float = false;
@@ -98,6 +102,7 @@ static const uint8_t *take_float(const uint8_t *text, const uint8_t *end, lr_har
     return is_float ? text : NULL;
 }
 
+/* Tells whether the text is the pattern with numbers in its holes, and harvests those numbers. */
 static bool match(const uint8_t *text, const uint8_t *end, const uint8_t *pattern,
                   const uint8_t *pattern_end, const size_t *literal_sizes, lr_harvest *harvest)
 {
@@ -109,7 +114,11 @@ static bool match(const uint8_t *text, const uint8_t *end, const uint8_t *patter
         pattern += size;
         if (pattern == pattern_end)
             return text == end;
-        if (!(text = (*pattern == LR_WHOLE_HOLE ? take_whole : take_float)(text, end, harvest)))
+        if (*pattern == LR_WHOLE_HOLE)
+            text = take_whole(text, end, harvest);
+        else
+            text = take_float(text, end, harvest);
+        if (!text)
             return false;
     }
 }
@@ -117,7 +126,8 @@ static bool match(const uint8_t *text, const uint8_t *end, const uint8_t *patter
 /* Finds the sizes of the parts between the holes. Tells whether there are few enough. */
 static bool measure(const uint8_t *pattern, size_t size, size_t literal_sizes[LR_MOST_HOLES + 1])
 {
-    size_t holes = literal_sizes[0] = 0;
+    size_t holes = 0;
+    literal_sizes[0] = 0;
     for (size_t n = 0; n < size; n++) {
         if (pattern[n] != LR_WHOLE_HOLE && pattern[n] != LR_FLOAT_HOLE)
             literal_sizes[holes]++;
@@ -139,7 +149,7 @@ size_t lr_gather(const lr_stretch *stretch, const uint8_t *pattern, size_t patte
         uint32_t index = candidates[n];
         const uint8_t *text = stretch->text + stretch->ends[index];
         const uint8_t *end = stretch->text + stretch->ends[index + 1];
-        lr_harvest more = *harvest;
+        lr_harvest more = *harvest; /* a copy, so that a failed match leaves nothing behind */
         if (match(text, end, pattern, pattern + pattern_size, literal_sizes, &more)) {
             *more.sequences++ = (int64_t)stretch->first + index;
             *harvest = more;

@@ -27,8 +27,9 @@ static const double QUADRATURE[LR_BELIEF_NODES / 2][2] = {
     {0.98561151154526838, 0.016274394730905743}, {0.99726386184948157, 0.0070186100094705058},
 };
 
-/* Abramowitz and Stegun 9.6.12 below 15, and the asymptotic series 9.7.1 above. Each series is
- * summed for all nodes side by side, which the compiler can do several at a time. */
+/* The logarithm of the Bessel function I0 at each node: Abramowitz and Stegun 9.6.12 below 15, and
+ * the asymptotic series 9.7.1 above. Each series is summed for all nodes side by side, so that the
+ * compiler can do several at a time. */
 static void log_bessel_i0(const double x[LR_BELIEF_NODES], double logs[LR_BELIEF_NODES])
 {
     enum { POWER_TERMS = 28, ASYMPTOTIC_TERMS = 12 };
@@ -82,8 +83,10 @@ void lr_belief_observe(lr_belief *belief, double dx, double dy)
         log_density[j] -= belief->count * log_scale[j];
         peak = log_density[j] > peak ? log_density[j] : peak;
     }
-    for (int j = 0; j < LR_BELIEF_NODES; j++)
-        total += belief->weight[j] = QUADRATURE[j / 2][1] * exp(log_density[j] - peak);
+    for (int j = 0; j < LR_BELIEF_NODES; j++) {
+        belief->weight[j] = QUADRATURE[j / 2][1] * exp(log_density[j] - peak);
+        total += belief->weight[j];
+    }
     for (int j = 0; j < LR_BELIEF_NODES; j++)
         belief->weight[j] /= total;
 }
@@ -104,8 +107,10 @@ void lr_belief_integrate(lr_belief *belief)
             ratio[k][j] = x[j] / (2 * k + x[j] * ratio[k + 1][j]);
     for (int k = 1; k < ORDER; k++) {
         double mean = 0, kh = k * BIN_RAD / 2;
-        for (int j = 0; j < LR_BELIEF_NODES; j++)
-            mean += moment[j] *= ratio[k][j];
+        for (int j = 0; j < LR_BELIEF_NODES; j++) {
+            moment[j] *= ratio[k][j];
+            mean += moment[j];
+        }
         belief->moment[k] = mean * sin(kh) / kh;
     }
 }
@@ -128,11 +133,8 @@ double lr_belief_expected_utility(const lr_belief *belief, int bin)
 double lr_belief_sampled_utility(const lr_belief *belief, int bin, lr_random *random)
 {
     double target = (bin + lr_random_uniform(random)) * BIN_RAD;
-    double draw = lr_random_uniform(random);
-    int j = 0;
-    while (j < LR_BELIEF_NODES - 1 && (draw -= belief->weight[j]) >= 0)
-        j++;
-    double own = belief->direction_rad + lr_random_von_mises(random, belief->concentration[j]);
+    int node = lr_random_choice(random, belief->weight, LR_BELIEF_NODES);
+    double own = belief->direction_rad + lr_random_von_mises(random, belief->concentration[node]);
     return LR_PI / 2 - lr_circular_distance(target, own);
 }
 
@@ -147,7 +149,9 @@ void lr_belief_utilities(const lr_belief *belief, double target_angle_rad, doubl
         series[k] = belief->moment[k] * exp(-k * k * noise_variance / 2) * cos(k * offset_rad) / k;
     double width_rad = LR_PI / count, below = 0;
     for (int cell = 0; cell < count; cell++) {
-        double d = (cell + 1) * width_rad, sum = 0, sine = sin(d), before = 0, factor = 2 * cos(d);
+        double d = (cell + 1) * width_rad, sum = 0;
+        /* sin((k + 1) d) = 2 cos(d) sin(k d) - sin((k - 1) d) */
+        double sine = sin(d), before = 0, factor = 2 * cos(d);
         for (int k = 1; k < LR_BELIEF_ORDER; k++) {
             sum += series[k] * sine;
             double next = factor * sine - before;

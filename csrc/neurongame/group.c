@@ -7,6 +7,7 @@
 /* Changes within a millisecond share a glimpse, so the ring always reaches back a second. */
 static const int64_t GLIMPSE_NS = 1000000;
 
+/* The age of the newest glimpse is 0. */
 static lr_glimpse *glimpse_before(lr_group *group, size_t age)
 {
     return &group->glimpses[(group->seen - 1 - age) % LR_GLIMPSES];
@@ -16,8 +17,10 @@ static lr_glimpse *glimpse_before(lr_group *group, size_t age)
 static lr_glimpse screen_at(lr_group *group, int64_t time_ns)
 {
     size_t kept = group->seen < LR_GLIMPSES ? group->seen : LR_GLIMPSES;
+    /* The time is usually recent, so the range of ages doubles until it reaches far enough back.
+     * A binary search follows. */
     size_t low = 0, high = 0;
-    while (high < kept && glimpse_before(group, high)->time_ns > time_ns) { /* usually recent */
+    while (high < kept && glimpse_before(group, high)->time_ns > time_ns) {
         low = high + 1;
         high = 2 * low < kept ? 2 * low : kept;
     }
@@ -36,51 +39,54 @@ static double distance(const lr_glimpse *screen)
     return hypot(screen->target.x - screen->cursor.x, screen->target.y - screen->cursor.y);
 }
 
-static void learn(lr_group *group, lr_unit *unit, const lr_try *try)
+/* The outcome of a decision is what the cursor did in the half period before and after it. */
+static void learn(lr_group *group, lr_unit *unit, const lr_decision *decision)
 {
     int64_t reach_ns = group->period_ns / 2;
-    lr_glimpse from = screen_at(group, try->time_ns - reach_ns);
-    lr_glimpse to = screen_at(group, try->time_ns + reach_ns);
+    lr_glimpse from = screen_at(group, decision->time_ns - reach_ns);
+    lr_glimpse to = screen_at(group, decision->time_ns + reach_ns);
     lr_outcome outcome = {
-        .pressed = try->pressed,
+        .pressed = decision->pressed,
         .dx = to.travelled.x - from.travelled.x,
         .dy = to.travelled.y - from.travelled.y,
         .approach = to.approached - from.approached,
-        .ends_trial = !to.playing || to.serial != try->serial,
+        .ends_trial = !to.playing || to.serial != decision->serial,
     };
     lr_features features = {0};
     if (lr_unit_is_linear(unit))
-        lr_features_add(&features, try->bin, 1);
+        lr_features_add(&features, decision->bin, 1);
     lr_unit_learn(unit, &features, &outcome);
 }
 
+/* Learns from each pending decision whose outcome the player has seen by now. */
 static void learn_from_sight(lr_group *group, lr_player *player, int64_t now_ns)
 {
     int kept = 0;
-    for (int i = 0; i < player->unlearnt; i++) {
-        const lr_try *try = &player->tries[i];
-        if (try->time_ns + group->period_ns / 2 + group->delay_ns > now_ns)
-            player->tries[kept++] = *try;
+    for (int i = 0; i < player->pending_count; i++) {
+        const lr_decision *decision = &player->pending[i];
+        if (decision->time_ns + group->period_ns / 2 + group->delay_ns > now_ns)
+            player->pending[kept++] = *decision;
         else
-            learn(group, &player->unit, try);
+            learn(group, &player->unit, decision);
     }
-    player->unlearnt = kept;
+    player->pending_count = kept;
 }
 
 /* The player looks at the screen for a tick at this time. False if it shows no trial. */
-static bool look(lr_group *group, lr_player *player, int64_t time_ns, lr_try *try)
+static bool look(lr_group *group, lr_player *player, int64_t time_ns, lr_decision *decision)
 {
     learn_from_sight(group, player, time_ns);
     lr_glimpse sight = screen_at(group, time_ns - group->delay_ns - 1); /* before its own move */
     double angle = atan2(sight.target.y - sight.cursor.y, sight.target.x - sight.cursor.x);
-    *try = (lr_try){time_ns, lr_unit_perceive(&player->unit, angle), sight.serial, false};
+    int bin = lr_unit_perceive(&player->unit, angle);
+    *decision = (lr_decision){time_ns, bin, sight.serial, false};
     return sight.playing;
 }
 
-static void remember(lr_player *player, lr_try try)
+static void remember(lr_player *player, lr_decision decision)
 {
-    if (player->unlearnt < LR_UNLEARNT)
-        player->tries[player->unlearnt++] = try;
+    if (player->pending_count < LR_MOST_PENDING)
+        player->pending[player->pending_count++] = decision;
 }
 
 /* Only SARSA learns from the ticks in which it did not press. */
@@ -89,36 +95,38 @@ static bool learns_at_rest(const lr_player *player)
     return player->unit.parameters.model == LR_SARSA;
 }
 
-/* Decisions that were never asked for, along a record or in a stall, are ticks without a press. */
+/* Nobody asks for decisions while a record is replayed, or while the host stalls. Those that fell
+ * due meanwhile count as ticks without a press. */
 static void catch_up(lr_group *group, lr_player *player, int64_t now_ns)
 {
-    lr_try try;
+    lr_decision decision;
     for (; player->due_ns + group->period_ns / 2 < now_ns; player->due_ns += group->period_ns)
-        if (learns_at_rest(player) && look(group, player, player->due_ns, &try))
-            remember(player, try);
+        if (learns_at_rest(player) && look(group, player, player->due_ns, &decision))
+            remember(player, decision);
 }
 
-/* A press belongs to the tick that it falls in, whoever decided on it. */
+/* Credits a press of the player's seat to the tick that it falls in. The press may be a person's,
+ * if the player is only watching. */
 static void note_press(lr_group *group, lr_player *player, int64_t now_ns, int serial)
 {
     player->unit.presses++;
-    lr_try *nearest = NULL;
+    lr_decision *nearest = NULL;
     int64_t least_ns = group->period_ns / 2;
-    for (int i = 0; i < player->unlearnt; i++) {
-        int64_t apart_ns = llabs(player->tries[i].time_ns - now_ns);
-        if (!player->tries[i].pressed && apart_ns <= least_ns) {
-            nearest = &player->tries[i];
+    for (int i = 0; i < player->pending_count; i++) {
+        int64_t apart_ns = llabs(player->pending[i].time_ns - now_ns);
+        if (!player->pending[i].pressed && apart_ns <= least_ns) {
+            nearest = &player->pending[i];
             least_ns = apart_ns;
         }
     }
     if (nearest) {
-        *nearest = (lr_try){now_ns, nearest->bin, serial, true};
+        *nearest = (lr_decision){now_ns, nearest->bin, serial, true};
         return;
     }
-    lr_try try;
+    lr_decision decision;
     catch_up(group, player, now_ns);
-    look(group, player, now_ns, &try);
-    remember(player, (lr_try){now_ns, try.bin, serial, true});
+    look(group, player, now_ns, &decision);
+    remember(player, (lr_decision){now_ns, decision.bin, serial, true});
     if (player->due_ns <= now_ns + group->period_ns / 2)
         player->due_ns += group->period_ns;
 }
@@ -135,7 +143,7 @@ static void begin_trial(lr_group *group, int64_t now_ns, bool new_batch)
         lr_player *player = &group->players[i];
         if (new_batch) {
             lr_unit_forget(&player->unit);
-            player->unlearnt = 0;
+            player->pending_count = 0;
         }
         /* In lockstep the ticks fall in the middle of bins counted from the trial's start. */
         double phase = group->jitter > 0 ? lr_random_uniform(&player->pace) : 0.5;
@@ -178,7 +186,9 @@ void lr_group_watch(lr_group *group, int64_t now_ns, int batch, int trial, bool 
         group->seen++;
     *glimpse_before(group, 0) = next;
 
-    for (int i = 0; in_trial && i < count; i++)
+    if (!in_trial)
+        return;
+    for (int i = 0; i < count; i++)
         for (int k = 0; k < group->size; k++)
             if (group->players[k].seat == pressed[i])
                 note_press(group, &group->players[k], now_ns, last.serial);
@@ -186,12 +196,12 @@ void lr_group_watch(lr_group *group, int64_t now_ns, int batch, int trial, bool 
 
 static bool decide(lr_group *group, lr_player *player)
 {
-    lr_try try;
-    if (!look(group, player, player->due_ns, &try))
+    lr_decision decision;
+    if (!look(group, player, player->due_ns, &decision))
         return false;
-    bool presses = lr_unit_decide(&player->unit, try.bin);
+    bool presses = lr_unit_decide(&player->unit, decision.bin);
     if (presses || learns_at_rest(player))
-        remember(player, try);
+        remember(player, decision);
     return presses;
 }
 

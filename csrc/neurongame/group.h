@@ -6,8 +6,9 @@
 #include "unit.h"
 
 #define LR_GLIMPSES 1024
-#define LR_UNLEARNT 16
+#define LR_MOST_PENDING 16
 
+/* The screen at one moment. */
 typedef struct {
     int64_t time_ns;
     int batch, trial;
@@ -18,20 +19,20 @@ typedef struct {
     int serial;         /* counts the trials begun */
 } lr_glimpse;
 
-/* A tick of one player, whose outcome it has yet to see. */
+/* What a player did in one tick. It is pending until the player has seen the outcome. */
 typedef struct {
     int64_t time_ns;
     int bin, serial;
     bool pressed;
-} lr_try;
+} lr_decision;
 
 typedef struct {
     int seat;
     lr_unit unit;
     lr_random pace;
     int64_t due_ns;
-    lr_try tries[LR_UNLEARNT];
-    int unlearnt;
+    lr_decision pending[LR_MOST_PENDING];
+    int pending_count;
 } lr_player;
 
 /* Starts zeroed, but for the first five fields and wake_ns, which starts at -1. */

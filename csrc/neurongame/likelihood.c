@@ -9,6 +9,7 @@
 
 static const double NODE_SPACING_SD = 0.5;
 
+/* The perceptual error at a node of the quadrature, in standard deviations. */
 static double node_sd(int node)
 {
     return NODE_SPACING_SD * (node - (LR_NODES - 1) / 2.0);
@@ -17,8 +18,10 @@ static double node_sd(int node)
 void lr_incline(lr_unit *unit, const lr_tick *ticks, int count, lr_inclination *inclinations)
 {
     double variance = unit->parameters.noise_variance, normal[LR_NODES], total = 0;
-    for (int k = 0; k < LR_NODES; k++)
-        total += normal[k] = exp(-node_sd(k) * node_sd(k) / 2);
+    for (int k = 0; k < LR_NODES; k++) {
+        normal[k] = exp(-node_sd(k) * node_sd(k) / 2);
+        total += normal[k];
+    }
 
     for (int t = 0; t < count; t++) {
         const lr_tick *tick = &ticks[t];
@@ -27,7 +30,7 @@ void lr_incline(lr_unit *unit, const lr_tick *ticks, int count, lr_inclination *
         if (tick->begins_batch)
             lr_unit_forget(unit);
         if (unit->parameters.model == LR_THOMPSON) {
-            if (t > 0 && tick[-1].outcome.pressed)
+            if (t > 0 && ticks[t - 1].outcome.pressed)
                 lr_belief_integrate(&unit->knows.belief);
             lr_belief_utilities(&unit->knows.belief, tick->target_angle_rad, variance, LR_NODES,
                                 out->activation, out->probability);

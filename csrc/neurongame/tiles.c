@@ -6,7 +6,8 @@ static const double LEAST_TRACE = 1e-30;
 
 static double total(const double *values, int from, int to)
 {
-    double sum = 0, more = 0; /* apart, so that an addition need not wait for the one before */
+    /* There are two sums, so that an addition need not wait for the one before. */
+    double sum = 0, more = 0;
     for (; from + 1 < to; from += 2) {
         sum += values[from];
         more += values[from + 1];
@@ -66,6 +67,8 @@ double lr_sarsa_activation(const lr_sarsa *sarsa, int bin)
     return sum_at(sarsa->weights[true], bin) - sum_at(sarsa->weights[false], bin);
 }
 
+/* Makes the temporal-difference update for the open tick, and then multiplies the traces by
+ * `fading`. `future_value` is the discounted value of the tick after it. */
 static void update(lr_sarsa *sarsa, double future_value, double fading)
 {
     double value = dot(sarsa->weights[sarsa->pressed], &sarsa->features);

@@ -64,16 +64,22 @@ bool lr_unit_is_linear(const lr_unit *unit)
     return unit->parameters.model == LR_SARSA || unit->parameters.model == LR_PERCEPTRON;
 }
 
+/* Draws whether the unit learns from this outcome at all. */
 static bool heeds(lr_unit *unit)
 {
     return lr_random_uniform(&unit->random) < unit->parameters.learn_probability;
+}
+
+static int sign(double value)
+{
+    return (value > 0) - (value < 0);
 }
 
 void lr_unit_learn(lr_unit *unit, const lr_features *features, const lr_outcome *outcome)
 {
     const lr_unit_parameters *p = &unit->parameters;
     bool moved = hypot(outcome->dx, outcome->dy) > LEAST_MOVE_PX;
-    double reward = moved ? (outcome->approach > 0) - (outcome->approach < 0) : 0;
+    double reward = moved ? sign(outcome->approach) : 0;
     if (p->model == LR_SARSA) {
         double rate = heeds(unit) ? p->learning_rate : 0;
         lr_sarsa_learn(&unit->knows.sarsa, features, outcome->pressed, reward, rate, p->discount,

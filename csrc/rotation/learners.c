@@ -3,7 +3,9 @@
 
 #include "../angles.h"
 
-static const double SUPPORT = 90; /* either side; the theorems need it to stay put */
+/* The sampler's angles lie within this of 0. The fluctuation theorems need a range that does not
+ * move with the solution. */
+static const double SUPPORT = 90;
 
 static double loss(const lr_sampler *sampler, double angle, double solution)
 {
@@ -11,6 +13,7 @@ static double loss(const lr_sampler *sampler, double angle, double solution)
     return 1 - exp(-miss * miss);
 }
 
+/* Draws the angle at which a chain begins, by rejection sampling. */
 static double first_angle(lr_sampler *sampler, double solution)
 {
     for (;;) {
@@ -41,6 +44,7 @@ void lr_sampler_respond(lr_sampler *sampler, const double *solutions, const bool
     }
 }
 
+/* The error that the learner perceives. In an error clamp there is none. */
 static double error_of(const lr_learner *learner, double angle, double solution)
 {
     return isnan(solution) ? 0 : solution + learner->bias - angle;
@@ -76,40 +80,76 @@ void lr_learner_respond(lr_learner *learner, const double *solutions, int count,
     }
 }
 
-/* A response tells the angle at which the reach set out, and so the error. If it is missing, the
- * error is as uncertain as that angle, which depends on the states. */
+/* What the Kalman filter believes of the two states. */
+typedef struct {
+    double mean[2], covariance[2][2];
+} state_belief;
+
+/* What it expects of the angle at which the next reach sets out. */
+typedef struct {
+    double angle, variance;
+    double covariance[2]; /* with each state */
+} forecast;
+
+static forecast forecast_of(const lr_learner *learner, const state_belief *belief)
+{
+    forecast next = {.angle = learner->bias + belief->mean[0] + belief->mean[1]};
+    for (int i = 0; i < 2; i++)
+        next.covariance[i] = belief->covariance[i][0] + belief->covariance[i][1];
+    next.variance = next.covariance[0] + next.covariance[1] + pow(learner->execution_noise, 2);
+    return next;
+}
+
+/* The reach has set out this far from the forecast. */
+static void observe(state_belief *belief, const forecast *next, double surprise)
+{
+    for (int i = 0; i < 2; i++) {
+        belief->mean[i] += next->covariance[i] / next->variance * surprise;
+        for (int j = 0; j < 2; j++)
+            belief->covariance[i][j] -= next->covariance[i] * next->covariance[j] / next->variance;
+    }
+}
+
+/* Carries the covariance to the next trial. An error that is unknown is as uncertain as the angle,
+ * which depends on the states. */
+static void carry_covariance(const lr_learner *learner, state_belief *belief, const forecast *next,
+                             bool is_error_unknown)
+{
+    const double *retention = learner->retention, *rate = learner->learning_rate;
+    for (int i = 0; i < 2; i++)
+        for (int j = 0; j < 2; j++) {
+            double *covariance = &belief->covariance[i][j];
+            *covariance *= retention[i] * retention[j];
+            if (is_error_unknown)
+                *covariance += rate[i] * rate[j] * next->variance -
+                               retention[i] * next->covariance[i] * rate[j] -
+                               retention[j] * next->covariance[j] * rate[i];
+            if (i == j)
+                *covariance += pow(planning_noise(learner, i), 2);
+        }
+}
+
+/* A response tells the angle at which the reach set out, and so the error that was learnt from. */
 double lr_learner_log_likelihood(const lr_learner *learner, const double *solutions,
                                  const double *responses, int count)
 {
-    const double *a = learner->retention, *b = learner->learning_rate;
-    double mean[2] = {0}, spread[2][2] = {{0}}, total = 0;
+    state_belief belief = {{0}, {{0}}};
+    double total = 0;
     for (int n = 0; n < count; n++) {
-        double angle = learner->bias + mean[0] + mean[1];
-        double shared[2] = {spread[0][0] + spread[0][1], spread[1][0] + spread[1][1]};
-        double variance = shared[0] + shared[1] + pow(learner->execution_noise, 2);
+        forecast next = forecast_of(learner, &belief);
+        double angle = next.angle, variance = next.variance;
         bool is_seen = !isnan(responses[n]), is_clamped = isnan(solutions[n]);
         if (is_seen) {
+            /* The correction within the reach leaves this share of the angle's spread. */
             double scale = is_clamped ? 1 : 1 - learner->correction;
             double expected = angle + learner->correction * error_of(learner, angle, solutions[n]);
             double surprise = (responses[n] - expected) / scale;
             total -= (log(LR_TURN * variance * scale * scale) + surprise * surprise / variance) / 2;
             angle += surprise;
-            for (int i = 0; i < 2; i++) {
-                mean[i] += shared[i] / variance * surprise;
-                for (int j = 0; j < 2; j++)
-                    spread[i][j] -= shared[i] * shared[j] / variance;
-            }
+            observe(&belief, &next, surprise);
         }
-        adapt(learner, mean, error_of(learner, angle, solutions[n]));
-        for (int i = 0; i < 2; i++)
-            for (int j = 0; j < 2; j++) {
-                spread[i][j] *= a[i] * a[j];
-                if (!is_seen && !is_clamped)
-                    spread[i][j] += b[i] * b[j] * variance - a[i] * shared[i] * b[j] -
-                                    a[j] * shared[j] * b[i];
-                if (i == j)
-                    spread[i][j] += pow(planning_noise(learner, i), 2);
-            }
+        adapt(learner, belief.mean, error_of(learner, angle, solutions[n]));
+        carry_covariance(learner, &belief, &next, !is_seen && !is_clamped);
     }
     return total;
 }

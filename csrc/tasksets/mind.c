@@ -8,6 +8,7 @@
 static const double FIRST_RELIABILITY = 0.7;
 static const double LEAST_RELIABILITY = 1e-150; /* so that no sum of them is 0 */
 
+/* PROBE and MAX also monitor the chance that no set fits. That is their first entry, the null. */
 static bool has_null(const lr_mind *mind)
 {
     return mind->parameters.kind == LR_PROBE || mind->parameters.kind == LR_MAX;
@@ -16,8 +17,10 @@ static bool has_null(const lr_mind *mind)
 static void normalise(lr_mind *mind)
 {
     double sum = 0;
-    for (int i = 0; i < mind->count; i++)
-        sum += mind->entries[i].reliability += LEAST_RELIABILITY;
+    for (int i = 0; i < mind->count; i++) {
+        mind->entries[i].reliability += LEAST_RELIABILITY;
+        sum += mind->entries[i].reliability;
+    }
     for (int i = 0; i < mind->count; i++)
         mind->entries[i].reliability /= sum;
 }
@@ -49,14 +52,15 @@ static void anticipate(lr_mind *mind, int colour)
     if (mind->trials > 0 && colour != mind->colour)
         change += mind->parameters.colour_volatility * (1 - change);
     double to_each = mind->count > 1 ? change / (mind->count - 1) : 0;
-    for (lr_entry *it = mind->entries; it < mind->entries + mind->count; it++) {
-        it->reliability = (1 - change) * it->reliability + to_each * (1 - it->reliability);
+    for (lr_entry *entry = mind->entries; entry < mind->entries + mind->count; entry++) {
+        entry->reliability = (1 - change) * entry->reliability + to_each * (1 - entry->reliability);
         if (colour != LR_NONE)
-            it->reliability *= it->set ? it->set->colours[colour] : 0.5;
+            entry->reliability *= entry->set ? entry->set->colours[colour] : 0.5;
     }
     normalise(mind);
 }
 
+/* Makes a new set from those in long-term memory, and lets it act. */
 static void create(lr_mind *mind, int colour, double reliability)
 {
     const lr_mind_parameters *p = &mind->parameters;
@@ -74,7 +78,8 @@ static void drop(lr_mind *mind, int entry)
     mind->count--;
     memmove(&mind->entries[entry], &mind->entries[entry + 1],
             (size_t)(mind->count - entry) * sizeof(lr_entry));
-    mind->actor -= mind->actor > entry;
+    if (mind->actor > entry)
+        mind->actor--;
     normalise(mind);
 }
 
@@ -90,16 +95,19 @@ static void store(lr_mind *mind)
         drop(mind, oldest);
 }
 
+/* Among the sets, and so not the null. Of two that are equal, it is the less recently used. */
 static int most_reliable(const lr_mind *mind)
 {
     const lr_entry *entries = mind->entries, *best = &entries[1];
-    for (const lr_entry *it = best + 1; it < entries + mind->count; it++)
-        if (it->reliability > best->reliability ||
-            (it->reliability == best->reliability && it->used < best->used))
-            best = it;
+    for (const lr_entry *entry = best + 1; entry < entries + mind->count; entry++)
+        if (entry->reliability > best->reliability ||
+            (entry->reliability == best->reliability && entry->used < best->used))
+            best = entry;
     return (int)(best - entries);
 }
 
+/* A set acts if it is more likely right than wrong. While none is, a new one is on probation: it is
+ * kept if it becomes reliable itself, and dropped if an old one does. */
 static void select_by_probe(lr_mind *mind, int colour, lr_insight *insight)
 {
     int best = most_reliable(mind), newest = mind->count - 1;
@@ -118,11 +126,14 @@ static void select_by_probe(lr_mind *mind, int colour, lr_insight *insight)
         double entropy = 0;
         for (int i = 0; i < mind->count; i++)
             entropy -= mind->entries[i].reliability * log(mind->entries[i].reliability);
-        create(mind, colour, 1 / (1 + exp(entropy))); /* which leaves the most doubt */
-        insight->created = mind->probing = true;
+        /* This first reliability makes the entropy of all of them as large as it can be. */
+        create(mind, colour, 1 / (1 + exp(entropy)));
+        insight->created = 1;
+        mind->probing = true;
     }
 }
 
+/* The most reliable set acts. If the null is more reliable still, a new set is made and kept. */
 static void select_by_max(lr_mind *mind, int colour, lr_insight *insight)
 {
     double null = mind->entries[0].reliability;
@@ -163,7 +174,10 @@ void lr_mind_see(lr_mind *mind, int digit, int colour, lr_insight *insight)
     mind->colour = colour;
 
     if (has_null(mind)) {
-        (p->kind == LR_PROBE ? select_by_probe : select_by_max)(mind, colour, insight);
+        if (p->kind == LR_PROBE)
+            select_by_probe(mind, colour, insight);
+        else
+            select_by_max(mind, colour, insight);
         lr_set_add_policy(mind->entries[mind->actor].set, digit, beta, 1, chances);
         describe(mind, insight);
     } else if (p->kind == LR_FORGET) {
@@ -186,11 +200,7 @@ void lr_mind_see(lr_mind *mind, int digit, int colour, lr_insight *insight)
 
 int lr_mind_choose(lr_mind *mind, const lr_insight *insight)
 {
-    double draw = lr_random_uniform(&mind->random);
-    int button = 0;
-    while (button < LR_BUTTONS - 1 && (draw -= insight->chances[button]) >= 0)
-        button++;
-    return button;
+    return lr_random_choice(&mind->random, insight->chances, LR_BUTTONS);
 }
 
 void lr_mind_learn(lr_mind *mind, int button, bool positive)
@@ -200,23 +210,24 @@ void lr_mind_learn(lr_mind *mind, int button, bool positive)
     if (p->kind == LR_RL) {
         lr_set_learn(mind->sets, digit, button, positive, p->learning_rate, 1);
         if (colour != LR_NONE)
-            lr_set_learn(&mind->sets[1 + colour], digit, button, positive, p->colour_learning_rate, 1);
+            lr_set_learn(&mind->sets[1 + colour], digit, button, positive,
+                         p->colour_learning_rate, 1);
         return;
     }
 
     lr_entry *end = mind->entries + mind->count;
-    for (lr_entry *it = mind->entries; it < end; it++) {
-        double hope = it->set ? lr_set_prediction(it->set, digit, button) : 1.0 / LR_BUTTONS;
-        it->reliability *= positive ? hope : 1 - hope;
+    for (lr_entry *entry = mind->entries; entry < end; entry++) {
+        double chance = entry->set ? lr_set_prediction(entry->set, digit, button) : 1.0 / LR_BUTTONS;
+        entry->reliability *= positive ? chance : 1 - chance;
     }
     normalise(mind);
-    for (lr_entry *it = mind->entries; it < end; it++) {
-        if (it->set && colour != LR_NONE)
-            it->set->colours[colour] +=
-                p->colour_learning_rate * (it->reliability - it->set->colours[colour]);
+    for (lr_entry *entry = mind->entries; entry < end; entry++) {
+        if (entry->set && colour != LR_NONE)
+            entry->set->colours[colour] +=
+                p->colour_learning_rate * (entry->reliability - entry->set->colours[colour]);
         if (p->kind == LR_FORGET) {
-            lr_set_learn(it->set, digit, button, positive, p->learning_rate, it->reliability);
-            lr_set_fade(it->set, p->decay * (1 - it->reliability));
+            lr_set_learn(entry->set, digit, button, positive, p->learning_rate, entry->reliability);
+            lr_set_fade(entry->set, p->decay * (1 - entry->reliability));
         }
     }
     if (has_null(mind))
@@ -225,24 +236,26 @@ void lr_mind_learn(lr_mind *mind, int button, bool positive)
 
 double lr_mind_run(lr_mind *mind, lr_choice *choices, int count, lr_insight *insights)
 {
-    double log_likelihood = 0, pending = 1; /* a logarithm for every trial would take long */
+    /* A logarithm for every trial would take long, so chances are multiplied while they can be. */
+    double log_likelihood = 0, product = 1;
     for (int t = 0; t < count; t++) {
-        lr_choice *it = &choices[t];
+        lr_choice *choice = &choices[t];
         lr_insight own, *insight = insights ? &insights[t] : &own;
-        if (it->resets)
+        if (choice->resets)
             lr_mind_reset(mind);
-        lr_mind_see(mind, it->digit, it->colour, insight);
-        if (it->button == LR_CHOOSE) {
-            it->button = lr_mind_choose(mind, insight);
-            it->positive = (it->button == it->correct) != it->trap;
+        lr_mind_see(mind, choice->digit, choice->colour, insight);
+        if (choice->button == LR_CHOOSE) {
+            choice->button = lr_mind_choose(mind, insight);
+            choice->positive = (choice->button == choice->correct) != choice->trap;
         }
-        if (it->button == LR_NONE)
+        if (choice->button == LR_NONE)
             continue;
-        if ((pending *= insight->chances[it->button]) < 1e-50) {
-            log_likelihood += log(pending);
-            pending = 1;
+        product *= insight->chances[choice->button];
+        if (product < 1e-50) {
+            log_likelihood += log(product);
+            product = 1;
         }
-        lr_mind_learn(mind, it->button, it->positive);
+        lr_mind_learn(mind, choice->button, choice->positive);
     }
-    return log_likelihood + log(pending);
+    return log_likelihood + log(product);
 }

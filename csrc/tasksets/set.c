@@ -1,4 +1,7 @@
-/* A task set: what to press for each digit, what will come of it, and which colours go with it. */
+/* A task set: what to press for each digit, what will come of it, and which colours go with it.
+ *
+ * As in the paper, `s` is a stimulus (a digit) and `a` an action (a button).
+ */
 #include "set.h"
 
 #include <math.h>
@@ -28,8 +31,10 @@ double lr_set_prediction(const lr_set *set, int digit, int button)
 void lr_softmax(const double *values, int count, double beta, double *shares)
 {
     double sum = 0;
-    for (int i = 0; i < count; i++)
-        sum += shares[i] = exp(beta * values[i]);
+    for (int i = 0; i < count; i++) {
+        shares[i] = exp(beta * values[i]);
+        sum += shares[i];
+    }
     for (int i = 0; i < count; i++)
         shares[i] /= sum;
 }
@@ -51,9 +56,13 @@ void lr_set_learn(lr_set *set, int digit, int button, bool positive, double rate
         double aim = s == digit ? positive : (1 - positive) / 2.0;
         set->values[s][button] += weight * rate * (aim - set->values[s][button]);
     }
-    for (int a = 0; a < LR_BUTTONS; a++)
-        if (positive == (a == button))
-            set->counts[digit][a] += positive ? weight : weight / (LR_BUTTONS - 1);
+    /* Positive feedback counts for this button. Negative feedback is shared among the others. */
+    for (int a = 0; a < LR_BUTTONS; a++) {
+        if (positive && a == button)
+            set->counts[digit][a] += weight;
+        else if (!positive && a != button)
+            set->counts[digit][a] += weight / (LR_BUTTONS - 1);
+    }
 }
 
 void lr_set_fade(lr_set *set, double share)

@@ -14,7 +14,7 @@ DMA_RING_SIZE = const(8192)
 
 _RECORD_SIZE = const(10)
 _EVENTS_PER_PIN = const(1216)  # a minute of ten presses a second
-_EVENTS = const(9728)
+_EVENTS = const(9728)  # the most, enough for eight such pins
 _SAMPLES = const(5120)  # five seconds at 1 kHz
 _LEAST_RECORDS = const(256)
 _RECORDS_PER_RETRY = const(128)
@@ -22,7 +22,10 @@ _KEPT_FREE = const(32_768)  # twice what the objects of the largest board take
 
 
 class Buffers:
-    """They are claimed once, when all code has been compiled, and serve each start of the board."""
+    """The memory of the DMA rings, and of the streams of events and samples.
+
+    It is claimed once, after all code has been compiled, and serves each start of the board.
+    """
 
     def __init__(self, profile: "dict[str, Any]") -> None:
         dma_rings = bool(profile["inputs"]) + _has_samples(profile)
@@ -37,7 +40,7 @@ def _has_samples(profile: "dict[str, Any]") -> bool:
 
 
 def _claim_rings(profile: "dict[str, Any]") -> "tuple[memoryview, memoryview]":
-    """Those of the events and of the samples, as large as the heap allows."""
+    """Allocates the rings of the events and of the samples, as large as the heap allows."""
     records = (gc.mem_free() - _KEPT_FREE) // _RECORD_SIZE
     while True:
         events, samples = _share(records, profile)

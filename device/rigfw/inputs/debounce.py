@@ -45,6 +45,7 @@ _REPORTED = const(2)
 _DEAF = const(3)
 _MUTED = const(4)
 
+# Viper has no structs, so the state is one array of words. It begins with these fields.
 _UNREAD = const(0)  # what the counter held before the next unread word was written
 _PINS = const(1)
 _INPUT_BITS = const(2)
@@ -57,7 +58,8 @@ _FOUND = const(8)  # EVENTS, once there is one that must not wait
 _QUEUE = const(9)  # of those inputs' rows, as they are sorted
 _ROWS = const(_QUEUE + 16)
 
-# A row for each bit of the capture, whether or not it is an input.
+# Then comes a row for each bit of the capture, whether or not it is an input. In the code, `at` is
+# where a row begins.
 _INDEX = const(0)
 _QUIET_US = const(1)
 _MIN_WIDTH_US = const(2)
@@ -90,7 +92,10 @@ _HALF_PERIOD = const(0x20000000)
 
 
 class Debouncer:
-    """`is_active` says that an input is not resting, so that `settle` has to be called soon."""
+    """Follows all of a board's digital inputs.
+
+    `is_active` says that one of them is not resting, so that `settle` has to be called soon.
+    """
 
     def __init__(self, inputs: "list[dict[str, Any]]", capture: "Capture", events: Stream) -> None:
         self.count = len(inputs)
@@ -175,7 +180,7 @@ class Debouncer:
         return levels
 
     def copy_place(self, target: "array[int]") -> None:
-        """Into two words: where the next change lies in the ring, and the levels before it."""
+        """Writes two words: where the next change lies in the ring, and the levels before it."""
         target[_UNREAD], target[_PINS] = self._state[_UNREAD], self._state[_PINS]
 
     def is_in_a_burst(self, index: int) -> bool:
@@ -190,7 +195,10 @@ class Debouncer:
 
     @micropython.viper
     def _take_changes(self, words: int) -> object:
-        """It is long because a call takes as much time as three bounces do."""
+        """Reads some of the ring's unread words, and takes each edge in them.
+
+        It is not split up, because a call takes as much time as three bounces do.
+        """
         state, ring = ptr32(self._state), ptr32(self._ring)
         is_piling_up = words > state[_RING_WORDS] >> 2
         if words > _WORDS_PER_DRAIN:
@@ -305,6 +313,7 @@ class Debouncer:
 
     @micropython.viper
     def _end_burst(self, at: int) -> object:
+        """If the input has come to rest at another level than was reported, that is an edge too."""
         state = ptr32(self._state)
         if state[at + _RAW_LEVEL] != state[at + _LEVEL]:
             is_reported = state[at + _PHASE] == _REPORTED
@@ -312,6 +321,7 @@ class Debouncer:
         state[at + _PHASE] = _RESTING
 
     def _mute(self, at: int, bit: int) -> None:
+        """Tells the host that an input floods, and stops listening to it."""
         state = self._state
         self._report_lasting(state[at + _LAST])
         state[_WAITING_BITS] &= ~bit
@@ -330,6 +340,7 @@ class Debouncer:
 
     @micropython.native
     def _watch_flood(self, at: int, now: int) -> None:
+        """Listens to a flooding input now and then, and unmutes it once it has calmed down."""
         state = self._state
         index, calm_us = state[at + _INDEX], ticks_diff(now, state[at + _LAST])
         if state[at + _PHASE] == _DEAF:

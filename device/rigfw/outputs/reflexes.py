@@ -28,7 +28,9 @@ if TYPE_CHECKING:
 COUNT = const(8)
 LONGEST_DELAY_US = const(10_000_000)
 
-_UNREAD = const(0)  # these two as in the debouncer. The alarm knows the first four
+# The state is one array of words, which begins with these fields. The first two are as in the
+# debouncer, and the alarm reads the first four.
+_UNREAD = const(0)
 _PINS = const(1)
 _WATCHED_PINS = const(2)
 _RING_WORDS = const(3)
@@ -70,9 +72,10 @@ _HALF_PERIOD = const(0x20000000)
 
 
 class Reflexes:
-    """While it `is_watching`, `look` has to be called as soon as an input changes.
+    """The reflexes that the host has armed.
 
-    `sources` are the buffers in which an alarm can see that.
+    While it `is_watching`, `look` has to be called as soon as an input changes. `sources` are the
+    buffers in which an alarm can see such a change.
     """
 
     def __init__(
@@ -125,7 +128,7 @@ class Reflexes:
 
     @micropython.native
     def disarm_all(self, now: int) -> None:
-        """Also those that wait out their delay."""
+        """Disarms every reflex, also those that have been set off and wait out their delay."""
         for slot in range(COUNT):
             self._state[_ROWS + slot * _FIELDS + _IS_DUE] = 0
             self._disarm(slot)
@@ -177,7 +180,7 @@ class Reflexes:
 
     @micropython.native
     def _listen(self, at: int, input: int, edge: int, now: int) -> None:
-        """An input that is in the middle of a burst has to become quiet first."""
+        """Points a reflex at its input. If that is in a burst, it has to become quiet first."""
         state, output = self._state, self._outputs[self._state[at + _OUTPUT]]
         if state[_ARMED_BITS]:
             self._read_ring()
@@ -207,7 +210,7 @@ class Reflexes:
 
     @micropython.native
     def _disarm(self, slot: int) -> None:
-        """What its input has set off already is still done. The next look frees its row."""
+        """Lets a reflex end. What has been set off is still done, and `look` frees the row."""
         at = _ROWS + slot * _FIELDS
         if self._state[_ARMED_BITS] >> slot & 1:
             self._state[at + _TIMES_LEFT] = 0
@@ -216,6 +219,7 @@ class Reflexes:
 
     @micropython.viper
     def _read_ring(self) -> object:
+        """Follows the watched pins through the capture's new changes."""
         state, ring = ptr32(self._state), ptr32(self._ring)
         words = (state[_UNREAD] - ptr32(self._counter)[0]) & (_COUNTER_MASK - 1)
         if words > _MOST_WORDS:
@@ -266,7 +270,7 @@ class Reflexes:
 
     @micropython.viper
     def _act(self, at: int) -> object:
-        """An edge that finds its output busy does not count."""
+        """Drives a reflex's output. If the output is busy, the edge does not count."""
         state, limits = ptr32(self._state), self._limits
         output = state[at + _OUTPUT]
         state[at + _IS_DUE] = 0
@@ -275,6 +279,7 @@ class Reflexes:
 
     @micropython.viper
     def _tend_priming(self, at: int, now: int) -> object:
+        """Primes a reflex's output once its input rests, and notices when it has sprung."""
         state, limits = ptr32(self._state), self._limits
         output, wanted = state[at + _OUTPUT], state[at + _WANTED]
         if not state[at + _IS_PRIMED]:
@@ -296,6 +301,7 @@ class Reflexes:
 
     @micropython.viper
     def _count(self, at: int, began: int) -> object:
+        """Reports that a reflex has fired, and takes one from the times that it has left."""
         state = ptr32(self._state)
         if state[at + _TIMES_LEFT] and state[at + _TIMES_LEFT] != int(wire.ENDLESS):
             state[at + _TIMES_LEFT] = state[at + _TIMES_LEFT] - 1

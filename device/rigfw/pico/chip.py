@@ -25,7 +25,7 @@ SET_BITS, CLEAR_BITS = 0x2000, 0x3000  # added to an address, these write only t
 
 
 def registers(address: int, size: int = 256) -> "Any":
-    """For viper's ptr32. An address itself is too large for a small integer."""
+    """The registers as a buffer for viper's `ptr32`. Their address is too large for a small int."""
     return uctypes.bytearray_at(address, size)
 
 

@@ -19,18 +19,19 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-# A row for each output.
-_PIN = const(0)  # its first
-_BITS = const(1)
-_IS_LOW = const(2)  # when it is active
+# Viper has no structs, so the state is one array of words. Each output has a row with these fields.
+_PIN = const(0)  # its first pin
+_BITS = const(1)  # how many pins it has, or _DIMMED
+_IS_LOW = const(2)  # 1 if it is active low
 _BLOCK = const(3)  # of its state machine's PIO, in words from the first
 _MACHINE = const(4)  # within that block, or -1
 _IDLE_PC = const(5)  # where the program waits for a pulse
 _FIELDS = const(6)
 
-_DIMMED = const(16)  # bits
+_DIMMED = const(16)  # the bits of an output that is driven by PWM
 _OUTOVER_SHIFT = const(8)
-_HIGH = const(3)  # and one less is low. 0 lets the peripheral through, and 1 inverts it
+# OUTOVER is 0 to let the peripheral through, 1 to invert it, 2 to hold the pin low, and 3 for high.
+_HIGH = const(3)
 _OVERHEAD_US = const(2)  # of the program, before its pulse begins
 _TICKS_MASK = const(0x3FFFFFFF)
 
@@ -58,12 +59,14 @@ _ONE_PIN = const(0x24000000)  # for the side-set, and for SET
 
 
 class PicoDrivers:
-    """`LEAD_US` is the time from the alarm's look at the clock to a pin."""
+    """The outputs of a Pico, numbered as in the profile."""
 
-    CAN_PRIME, LEAD_US = True, 190
+    CAN_PRIME = True  # a state machine can wait for an input's pin by itself
+    LEAD_US = 190  # from when the alarm reads the clock until a pin changes
 
     def __init__(self, rows: "list[dict[str, Any]]") -> None:
-        self._rows, self._count, self._timer = rows, len(rows), chip.MICROSECONDS
+        self._rows, self._count = rows, len(rows)
+        self._timer = chip.MICROSECONDS
         self._pio, self._io_bank = chip.registers(chip.PIO0), chip.registers(chip.IO_BANK)
         self._sio, self._pwm = chip.registers(chip.SIO), chip.registers(chip.PWM)
         self._xor = chip.GPIO_OUT_XOR // 4
@@ -75,7 +78,7 @@ class PicoDrivers:
 
     @micropython.viper
     def fire(self, widths_us: ptr32) -> int:
-        """Begins a pulse on each output whose width is not 0, and returns the ticks of that."""
+        """Begins a pulse on each output whose width is not 0. Returns the time, in ticks."""
         state, pio = ptr32(self._state), ptr32(self._pio)
         timer, count = ptr32(self._timer), int(self._count)
         for index in range(count):
@@ -96,7 +99,7 @@ class PicoDrivers:
 
     @micropython.viper
     def drive(self, index: int, value: int) -> int:
-        """Gives an output a value until further notice, and returns the ticks of that."""
+        """Gives an output a value until further notice. Returns the time, in ticks."""
         state, timer, at = ptr32(self._state), ptr32(self._timer), index * _FIELDS
         pin, bits, is_low = state[at + _PIN], state[at + _BITS], state[at + _IS_LOW]
         if bits == 1:
@@ -108,6 +111,7 @@ class PicoDrivers:
         elif bits == _DIMMED:
             pwm = ptr32(self._pwm)
             first, shift = ((pin >> 1) & 7) * _PWM_SLICE_WORDS, 16 * (pin & 1)
+            # The value's share of the period. It is scaled in steps, so as to fit in 32 bits.
             counts = (((value + (value >> 15)) >> 1) * (pwm[first + _PWM_TOP] + 1)) >> 8
             others = pwm[first + _PWM_CC] & 0xFFFF << (16 - shift)
             pwm[first + _PWM_CC] = others | ((counts & 0xFFFFFF) >> 7) << shift
@@ -125,7 +129,10 @@ class PicoDrivers:
 
     @micropython.viper
     def prime(self, index: int, trigger: int, width_us: int) -> object:
-        """Its machine pulses once the pin in the low five bits has the level of the sixth."""
+        """Lets the output's state machine wait for an input's pin, and then give a pulse.
+
+        The low five bits of `trigger` are that pin, and the sixth is the level to wait for.
+        """
         state, pio, at = ptr32(self._state), ptr32(self._pio), index * _FIELDS
         fifo = state[at + _BLOCK] + _TXF0 + state[at + _MACHINE]
         self._restart(index, 2)
@@ -134,14 +141,17 @@ class PicoDrivers:
 
     @micropython.viper
     def has_sprung(self, index: int) -> bool:
-        """A primed machine takes its pulse's width only once its wait is over."""
+        """Whether a primed machine has begun its pulse. Only then has it emptied its FIFO."""
         state, at = ptr32(self._state), index * _FIELDS
         status = ptr32(self._pio)[state[at + _BLOCK] + _FSTAT]
         return (status >> (_TX_EMPTY_SHIFT + state[at + _MACHINE])) & 1 == 1
 
     @micropython.viper
     def unprime(self, index: int) -> bool:
-        """Tells whether that was in time. The machine stands still while we look."""
+        """Cancels a priming. Returns False if the pulse has already begun.
+
+        The machine is stopped while we look, so that it cannot begin in between.
+        """
         state, pio, at = ptr32(self._state), ptr32(self._pio), index * _FIELDS
         block, bit = state[at + _BLOCK], 1 << state[at + _MACHINE]
         pio[block + _CLEAR] = bit
@@ -163,8 +173,12 @@ class PicoDrivers:
             rp2.PIO(block).remove_program(self._program)
 
     def _set_up(self, index: int, row: "dict[str, Any]") -> None:
-        """By registers, since MicroPython would drive an inverted pin actively for a moment."""
-        state, at, number, is_low = self._state, index * _FIELDS, row["machine"], 1 - row["active"]
+        """Fills in an output's row, and connects its pins at their safe level.
+
+        It writes the registers itself, since `Pin` would make an inverted pin active for a moment.
+        """
+        state, at = self._state, index * _FIELDS
+        number, is_low = row["machine"], 1 - row["active"]
         state[at + _PIN], state[at + _BITS] = row["pins"][0], row["bits"]
         state[at + _IS_LOW] = is_low
         state[at + _BLOCK], state[at + _MACHINE] = (number >> 2) * _PIO_WORDS, number & 3
@@ -182,7 +196,7 @@ class PicoDrivers:
             machine.mem32[chip.SIO + chip.GPIO_OE_SET] = 1 << pin
             machine.mem32[chip.PADS + chip.CLEAR_BITS + 4 + 4 * pin] = chip.PAD_IS_OFF
             control = chip.IO_BANK + 4 + 8 * pin
-            for_capture = machine.mem32[control] & 3 << 16
+            for_capture = machine.mem32[control] & 3 << 16  # INOVER, which the capture sets
             machine.mem32[control] = for_capture | is_low << _OUTOVER_SHIFT | function
 
     def _start_machine(self, index: int, number: int, pin: int) -> None:
@@ -192,6 +206,7 @@ class PicoDrivers:
             self._state[index * _FIELDS + _BLOCK] + _MACHINE_WORDS * (number & 3)
         )
         machine.mem32[registers + 4 * (_INSTR0 + 1)] = _ONE_PIN | pin << 10 | pin << 5  # PINCTRL
+        # The program waits at its wrap target, which EXECCTRL has in bits 7 to 11.
         self._state[index * _FIELDS + _IDLE_PC] = (
             machine.mem32[registers + 4 * _EXECCTRL0] >> 7 & 31
         )
@@ -201,7 +216,7 @@ class PicoDrivers:
 
     @micropython.viper
     def _restart(self, index: int, before_idle: int) -> object:
-        """Empties a machine, and lets it go on so many instructions before its wait for a pulse."""
+        """Empties a machine's FIFO, and restarts it this many instructions before its idle wait."""
         state, pio, at = ptr32(self._state), ptr32(self._pio), index * _FIELDS
         block, number = state[at + _BLOCK], state[at + _MACHINE]
         instruction = block + _INSTR0 + _MACHINE_WORDS * number
@@ -214,7 +229,7 @@ class PicoDrivers:
 
 
 def _start_pwm(pin: int, hz: int) -> None:
-    """At a duty of 0. Two pins share a slice, and so its rate."""
+    """Starts a pin's PWM at a duty of 0. Two pins share a slice, and so its rate."""
     registers = chip.PWM + 4 * _PWM_SLICE_WORDS * (pin >> 1 & 7)
     cycles = int(machine.freq() or 0) // hz
     divider = cycles // 0xFFFF + 1

@@ -14,9 +14,10 @@ MICROSECOND_HZ = 1_000_000
 
 
 def capture_program(pin_count: int) -> "Any":
-    """Whenever the pins differ from Y, pushes them and the time.
+    """Pushes the pins' levels and the time, whenever the levels change.
 
-    The OSR counts microseconds downwards: both ways round the loop take ten cycles.
+    Y holds the last levels. The OSR is the clock, and counts down by one in each round. A round
+    takes ten cycles, or one microsecond, whether or not it pushes.
     """
 
     @rp2.asm_pio(autopush=True, fifo_join=rp2.PIO.JOIN_RX)
@@ -42,7 +43,8 @@ def capture_program(pin_count: int) -> "Any":
 def pulse_program() -> "Any":
     """For each number that it is given, a pulse of that many cycles and one more.
 
-    If it is started at its top, it first carries out one instruction that it is given: a wait.
+    To prime it, start it at its top. It then takes the first word as an instruction, which is to
+    wait for a pin, and the second as the pulse's width.
     """
 
     @rp2.asm_pio(sideset_init=rp2.PIO.OUT_LOW, out_shiftdir=rp2.PIO.SHIFT_RIGHT)
@@ -73,8 +75,9 @@ def alarm_program() -> "Any":
 
 
 def encoder_program() -> "Any":
-    """Counts in Y, and offers the count again and again. A round takes at most eleven cycles.
+    """Counts an encoder's steps in Y, and keeps pushing the count.
 
+    A round takes at most eleven cycles.
     The last two levels and the new two make a number. Its complement is an address in the table of
     jumps, which therefore has to be the last 16 instructions of the block.
     """

@@ -30,6 +30,7 @@ void lr_port_scan_every(uint32_t new_period_us) {
     ATOMIC_BLOCK(ATOMIC_RESTORESTATE) is_running = period_us;
 }
 
+/* Tells whether a scan is due, and has room in the queue. */
 static bool begins_scan(void) {
     uint32_t now_us = lr_port_now_us();
     if ((int32_t)(now_us - due_us) < 0) return false;
@@ -67,7 +68,7 @@ bool lr_port_next_scan(lr_scan *scan) {
     scan->time_us = lr_avr_time_of(queue[slot].ticks) + FIRST_SAMPLE_US + (count - 1) * TICK_US / 2;
     for (uint8_t channel = 0; channel < count; channel++) {
         uint16_t counts = queue[slot].counts[channel];
-        counts |= counts >> 10;
+        counts |= counts >> 10; /* so that the largest 10-bit reading is 65,535 */
         scan->counts[channel] = is_inverted[channel] ? ~counts : counts;
     }
     ATOMIC_BLOCK(ATOMIC_RESTORESTATE) taken++;

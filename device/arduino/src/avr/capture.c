@@ -3,6 +3,8 @@
  * An interrupt takes some 12 µs, so the chip could not follow all the bounces of several switches.
  * It turns deaf to a pin at its third edge, until the core has caught up and listens again. If many
  * edges are waiting, it does so at the first. So the queue always has room for each pin's next.
+ *
+ * A lane is one of the chip's 8-bit ports. Each array over LANES has a bit for each pin.
  */
 #include "avr.h"
 
@@ -16,12 +18,12 @@ typedef struct {
 
 static uint8_t used[LANES], active_low[LANES], input_at[LANES][8];
 
-/* The interrupt's side. */
+/* The interrupt's side. `once` and `twice` are the pins that have made so many edges. */
 static entry queue[CROWDED + 16];
 static volatile uint8_t queued;
 static uint8_t levels[LANES], listening[LANES], once[LANES], twice[LANES];
 
-/* The core's side: the entry that it is taking apart. */
+/* The core's side. It is told of one pin at a time, and `untold` has the rest of an entry. */
 static uint8_t taken, told_levels[LANES], untold[LANES];
 static uint32_t untold_us;
 static bool has_untold, ends_deafness, is_deaf;
@@ -40,9 +42,9 @@ void lr_avr_add_input(uint8_t index, uint8_t pin, bool is_active_high) {
     is_deaf = true;
 }
 
-static LR_INLINE void note(entry *it, uint8_t lane, uint8_t changed,
-                                                       uint8_t crowded) {
-    it->changed[lane] = changed;
+/* Notes a lane's edges, and stops listening to the pins that have made too many. */
+static LR_INLINE void note(entry *edges, uint8_t lane, uint8_t changed, uint8_t crowded) {
+    edges->changed[lane] = changed;
     if (!changed) return;
     levels[lane] ^= changed;
     listening[lane] &= ~(changed & (twice[lane] | crowded));
@@ -59,9 +61,9 @@ static LR_INLINE bool capture(void) {
     if (!any) return false;
 
     uint8_t count = queued, crowded = count >= CROWDED ? 0xFF : 0;
-    entry *it = &queue[count];
-    it->ticks = ticks - LATENCY_TICKS;
-#define NOTE(lane, pins) note(it, lane, changed[lane], crowded);
+    entry *edges = &queue[count];
+    edges->ticks = ticks - LATENCY_TICKS;
+#define NOTE(lane, pins) note(edges, lane, changed[lane], crowded);
     FOR_EACH_LANE(NOTE)
     let_interrupt(listening);
     queued = count + 1;
@@ -90,6 +92,7 @@ __attribute__((noinline)) bool lr_avr_poll_inputs(void) {
     return has_changed;
 }
 
+/* Whether this is the edge at which the port turned deaf to the pin. */
 static bool is_last_heard(uint8_t lane, uint8_t bit) {
     if (ends_deafness || listening[lane] & bit) return false;
     for (uint8_t later = taken; later < queued; later++) {
@@ -98,6 +101,7 @@ static bool is_last_heard(uint8_t lane, uint8_t bit) {
     return true;
 }
 
+/* Fills in the change of the next untold pin. */
 static void tell_one(lr_change *change) {
     uint8_t lane = 0, place = 0, bit = 1, any = 0;
     while (!untold[lane]) lane++;
@@ -113,10 +117,10 @@ static void tell_one(lr_change *change) {
     has_untold = any;
 }
 
-static void unpack(const entry *it) {
-#define UNPACK(lane, pins) told_levels[lane] ^= untold[lane] = it->changed[lane];
+static void unpack(const entry *edges) {
+#define UNPACK(lane, pins) told_levels[lane] ^= untold[lane] = edges->changed[lane];
     FOR_EACH_LANE(UNPACK)
-    untold_us = lr_avr_time_of(it->ticks);
+    untold_us = lr_avr_time_of(edges->ticks);
     ends_deafness = false;
 }
 
@@ -129,7 +133,7 @@ bool lr_port_next_change(lr_change *change) {
     return true;
 }
 
-/* Of the pins that it is deaf to. */
+/* The lane's pins that belong to these inputs, among those that the port is deaf to. */
 static uint8_t bits_in_lane(uint8_t lane, uint16_t inputs) {
     uint8_t bits = 0, deaf = used[lane] & ~listening[lane];
     for (uint8_t place = 0, bit = 1; deaf; place++, bit <<= 1, deaf >>= 1) {

@@ -3,7 +3,8 @@
 
 #define OVERFLOW_US 32768
 
-/* It begins 8 s before its wrap. So every start tries that, and not only the 72nd minute. */
+/* The clock starts 8 s before it wraps. A fault in handling the wrap then shows at every start, and
+ * not only after 72 minutes. */
 static volatile uint32_t overflowed_us = -256UL * OVERFLOW_US;
 
 ISR(TIMER1_OVF_vect) {
@@ -26,6 +27,7 @@ static LR_INLINE uint32_t read_clock(uint16_t *ticks) {
         has_overflowed = TIFR1 & _BV(TOV1);
         base_us = overflowed_us;
     }
+    /* The timer may have overflowed before it was read, with its interrupt still to come. */
     if (has_overflowed && *ticks < 0x8000) base_us += OVERFLOW_US;
     return base_us + *ticks / 2;
 }

@@ -45,6 +45,7 @@ static uint32_t add_watchdog_jitter(uint32_t crc) {
     return lr_crc_add(lr_crc_add(crc, (uint8_t)loops), (uint8_t)(loops >> 8));
 }
 
+/* The chip has no serial number, so its id is drawn from noise at the first start. */
 static void draw_id(void) {
     uint32_t noise = LR_CRC_START;
     for (uint8_t at = 0; at < ID_SIZE; at++) {

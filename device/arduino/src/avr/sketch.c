@@ -35,6 +35,7 @@ static void fail(const LR_ROM char *fault, int16_t pin) {
     board.fault_pin = pin <= INT8_MAX ? (int8_t)pin : -1;
 }
 
+/* Points the board at its inputs, outputs, channels and room, which move as the pool fills. */
 static void find_the_parts(void) {
     board.inputs = (lr_input *)pool;
     board.outputs = (lr_output *)(board.inputs + board.input_count);
@@ -43,18 +44,20 @@ static void find_the_parts(void) {
     board.room_size = POOL_SIZE - pool_used;
 }
 
-/* Moves up what lies after the place. */
+/* Puts a part into the pool, and moves up what lies after it. */
 static void insert(void *place, const void *part, uint8_t size) {
     memmove((uint8_t *)place + size, place, pool + pool_used - (uint8_t *)place);
     memcpy(place, part, size);
     pool_used += size;
 }
 
+/* Whether the sketch may still declare something: it has not begun, and has made no mistake. */
 static bool is_open(void) {
     if (!has_begun) find_the_parts();
     return !board.fault && !has_begun;
 }
 
+/* Whether the text is short enough, and can go into JSON as it is. */
 static bool is_plain(const char *text, uint8_t longest) {
     for (const char *at = text; *at; at++) {
         if (*at == '"' || *at == '\\' || iscntrl((uint8_t)*at)) return false;

@@ -14,28 +14,28 @@
 #define HEAD_SIZE 6
 #define LONGEST_TEXT (BANK_SIZE - HEAD_SIZE)
 
-/* Members with commas between them: in `memory`, or else in the storage. */
+/* The text between the braces of a JSON object. It is in `memory`, or else in the storage. */
 typedef struct {
     const uint8_t *memory;
     uint16_t address, size;
-} text;
+} members;
 
 static uint16_t text_address(uint8_t bank) {
     return 1 + (bank ? BANK_SIZE : 0) + HEAD_SIZE;
 }
 
-static uint8_t char_at(const text *it, uint16_t at) {
-    if (at >= it->size) return 0;
-    return it->memory ? it->memory[at] : lr_port_load(it->address + at);
+static uint8_t char_at(const members *text, uint16_t at) {
+    if (at >= text->size) return 0;
+    return text->memory ? text->memory[at] : lr_port_load(text->address + at);
 }
 
 /* Where the member that begins here ends, or 0 if it is malformed. */
-static uint16_t end_of_member(const text *it, uint16_t at) {
+static uint16_t end_of_member(const members *text, uint16_t at) {
     uint8_t depth = 0;
     bool is_quoted = false, has_colon = false;
-    if (char_at(it, at) != '"') return 0;
-    for (; at < it->size; at++) {
-        uint8_t character = char_at(it, at);
+    if (char_at(text, at) != '"') return 0;
+    for (; at < text->size; at++) {
+        uint8_t character = char_at(text, at);
         if (character < ' ') return 0;
         if (character == '"') is_quoted = !is_quoted;
         if (is_quoted) {
@@ -51,20 +51,21 @@ static uint16_t end_of_member(const text *it, uint16_t at) {
 }
 
 /* Past the comma, and any spaces after it. */
-static uint16_t next_member(const text *it, uint16_t end) {
+static uint16_t next_member(const members *text, uint16_t end) {
     do end++;
-    while (char_at(it, end) == ' ');
+    while (char_at(text, end) == ' ');
     return end;
 }
 
-static bool is_well_formed(const text *it) {
-    for (uint16_t at = 0, end; (end = end_of_member(it, at)); at = next_member(it, end)) {
-        if (end == it->size) return true;
+static bool is_well_formed(const members *text) {
+    for (uint16_t at = 0, end; (end = end_of_member(text, at)); at = next_member(text, end)) {
+        if (end == text->size) return true;
     }
     return false;
 }
 
-static bool has_key_of(const text *given, const text *old, uint16_t member) {
+/* Whether `given` has a member with the same key as the one that begins at `member` in `old`. */
+static bool has_key_of(const members *given, const members *old, uint16_t member) {
     for (uint16_t at = 0; at < given->size; at = next_member(given, end_of_member(given, at))) {
         for (uint16_t n = 1; char_at(given, at + n) == char_at(old, member + n); n++) {
             if (char_at(given, at + n) == '"') return true;
@@ -90,13 +91,14 @@ lr_calibration lr_calibration_find(void) {
     return found;
 }
 
+/* This and the next return false if there is no room. */
 static bool append(lr_calibration *to, uint8_t character, uint16_t room) {
     if (to->size >= room || to->size >= LONGEST_TEXT) return false;
     lr_port_store(to->address + to->size++, character);
     return true;
 }
 
-static bool append_all(lr_calibration *to, const text *from, uint16_t at, uint16_t end,
+static bool append_all(lr_calibration *to, const members *from, uint16_t at, uint16_t end,
                        uint16_t room) {
     if (to->size && !append(to, ',', room)) return false;
     for (; at < end; at++) {
@@ -107,7 +109,7 @@ static bool append_all(lr_calibration *to, const text *from, uint16_t at, uint16
 
 void lr_calibration_add(lr_calibration *kept, const uint8_t *object, uint8_t size, uint16_t room) {
     if (size < 2 || object[0] != '{' || object[size - 1] != '}') return;
-    text given = {object + 1, 0, size - 2}, old = {NULL, kept->address, kept->size};
+    members given = {object + 1, 0, size - 2}, old = {NULL, kept->address, kept->size};
     if (!is_well_formed(&given)) return;
 
     uint8_t bank = !lr_port_load(0);

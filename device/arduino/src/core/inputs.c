@@ -18,8 +18,11 @@ enum {
     MUTED,      /* `first_us` is when that was last said. */
 };
 
-/* The bits of `doubts`. */
-enum { ITS_LAST_EDGE = 1, A_PRESS = 2 };
+/* The bits of `doubts`: what the port may have missed while it was deaf to the input. */
+enum {
+    MISSED_LAST_EDGE = 1, /* The present level was found afterwards, so its time is unknown. */
+    MISSED_PRESS = 2,     /* The deafness began at a new level, which may have lasted. */
+};
 
 #define CHANGES_PER_CALL 4
 #define BOUNCES_PER_EVENT 8 /* what they cost */
@@ -33,6 +36,7 @@ static uint16_t bit_of(uint8_t index) {
     return (uint16_t)(1U << index);
 }
 
+/* Makes an event of the level that the input has not reported last. */
 static void report(lr_inputs *inputs, uint8_t index, uint32_t time_us) {
     lr_input *input = &inputs->each[index];
     input->level = !input->level;
@@ -69,11 +73,13 @@ static void report_lasting(lr_inputs *inputs, uint32_t now_us) {
     }
 }
 
+/* The input has been quiet for long enough. If it rests at another level than was reported, that is
+ * an edge too. */
 static void end_burst(lr_inputs *inputs, uint8_t index) {
     lr_input *input = &inputs->each[index];
     bool has_changed = input->raw_level != input->level;
-    bool may_be_a_press = input->phase == UNREPORTED && input->doubts & A_PRESS;
-    if (may_be_a_press || (has_changed && input->doubts & ITS_LAST_EDGE)) {
+    bool may_be_a_press = input->phase == UNREPORTED && input->doubts & MISSED_PRESS;
+    if (may_be_a_press || (has_changed && input->doubts & MISSED_LAST_EDGE)) {
         input->was_calm = false; /* so that no press is made up */
         mute(inputs, index, input->first_us);
         return;
@@ -82,6 +88,7 @@ static void end_burst(lr_inputs *inputs, uint8_t index) {
     input->phase = RESTING;
 }
 
+/* An edge begins a burst, or is a bounce in one. `since_us` is the time since the input's last. */
 static void take_edge(lr_inputs *inputs, const lr_change *edge, uint32_t since_us) {
     lr_input *input = &inputs->each[edge->input];
     uint16_t bit = bit_of(edge->input);
@@ -92,7 +99,7 @@ static void take_edge(lr_inputs *inputs, const lr_change *edge, uint32_t since_u
     if (input->phase == UNREPORTED && is_new_level && !edge->ends_deafness) {
         bool is_old = edge->time_us - input->first_us > input->quiet_us;
         bool has_paused = since_us > LONGEST_BOUNCE_BACK_US;
-        if (is_old && !has_paused && input->doubts & A_PRESS) {
+        if (is_old && !has_paused && input->doubts & MISSED_PRESS) {
             mute(inputs, edge->input, edge->time_us); /* a flood, too fast for any level to last */
             return;
         }
@@ -115,6 +122,7 @@ static void take_edge(lr_inputs *inputs, const lr_change *edge, uint32_t since_u
     if (input->debt_us > MOST_DEBT_US) mute(inputs, edge->input, edge->time_us);
 }
 
+/* A change is an edge, or the level that the port has found after it was deaf to the input. */
 static void take(lr_inputs *inputs, const lr_change *change) {
     lr_input *input = &inputs->each[change->input];
     bool is_edge = change->is_active != input->raw_level;
@@ -128,9 +136,9 @@ static void take(lr_inputs *inputs, const lr_change *change) {
         if (is_in_a_burst && has_been_quiet) end_burst(inputs, change->input);
     }
     if (is_edge || input->phase != MUTED) input->last_us = change->time_us;
-    input->doubts &= (uint8_t)~ITS_LAST_EDGE;
-    if (change->ends_deafness) input->doubts |= ITS_LAST_EDGE;
-    if (change->ends_deafness && input->raw_level != input->level) input->doubts |= A_PRESS;
+    input->doubts &= (uint8_t)~MISSED_LAST_EDGE;
+    if (change->ends_deafness) input->doubts |= MISSED_LAST_EDGE;
+    if (change->ends_deafness && input->raw_level != input->level) input->doubts |= MISSED_PRESS;
     input->raw_level = change->is_active;
     if (input->phase == MUTED) return;
     if (change->ends_deafness && input->phase == RESTING) {
@@ -144,6 +152,7 @@ static void take(lr_inputs *inputs, const lr_change *change) {
     }
 }
 
+/* Ends the muting of an input that has calmed down, or else repeats that it is muted. */
 static void watch_flood(lr_inputs *inputs, uint8_t index, uint32_t now_us) {
     lr_input *input = &inputs->each[index];
     uint32_t calm_us = input->quiet_us > LEAST_CALM_US ? input->quiet_us : LEAST_CALM_US;
@@ -176,7 +185,7 @@ static void settle(lr_inputs *inputs, uint32_t now_us) {
     inputs->known_us = now_us;
 }
 
-/* Returns false if more may be waiting. */
+/* Takes at most so many changes. Returns false if more may be waiting. */
 static bool take_all(lr_inputs *inputs, uint8_t most) {
     lr_change change;
     while (most--) {
@@ -189,6 +198,7 @@ static bool take_all(lr_inputs *inputs, uint8_t most) {
 bool lr_inputs_tend(lr_inputs *inputs) {
     if (!take_all(inputs, CHANGES_PER_CALL)) return true;
     uint32_t now_us = lr_port_now_us();
+    /* The port listens to a muted input only once a millisecond, to see whether it still floods. */
     uint16_t ignored = inputs->muted;
     if (ignored && now_us - inputs->heard_floods_us >= DEAF_TO_FLOODS_US) {
         inputs->heard_floods_us = now_us;

@@ -3,6 +3,7 @@
 
 #include "port.h"
 
+/* An output is ACTIVE during a pulse, and then RESTING for as long as its duty demands. */
 enum { FREE, ACTIVE, RESTING };
 
 #define SOON_US 300 /* longer than between two steps */
@@ -22,7 +23,7 @@ static void end_pulse(lr_outputs *outputs, uint8_t index) {
     lr_report(outputs->events, now_us, LR_KIND_ENDED, index, output->pulse_number);
 }
 
-/* Returns false if a limit forbids it. */
+/* Begins the command's pulse, or sets its level. Returns false if a limit forbids that. */
 static bool give(lr_outputs *outputs, uint8_t index, const lr_command *command) {
     lr_output *output = &outputs->each[index];
     uint32_t width_us = command->width_us;
@@ -64,7 +65,7 @@ static uint8_t seen_bit(uint16_t number) {
     return (uint8_t)(1 << number % 8);
 }
 
-/* And notes that it has now been seen. */
+/* Tells whether a command's number has not been seen before, and notes it as seen. */
 static bool is_new(lr_outputs *outputs, uint16_t number) {
     int16_t ahead = outputs->has_newest ? (int16_t)(number - outputs->newest) : LR_COMMAND_WINDOW;
     if (ahead <= -LR_COMMAND_WINDOW) return false;

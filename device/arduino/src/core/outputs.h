@@ -3,7 +3,7 @@
 #include "link/stream.h"
 #include "link/wire.h"
 
-/* A width of 0 is a level. */
+/* A PULSE or a SET. With a width of 0, the value is a level that stays. */
 typedef struct {
     uint16_t number;
     uint16_t value;
@@ -37,6 +37,7 @@ typedef struct {
     uint8_t seen[LR_COMMAND_WINDOW / 8]; /* a bit for each of the newest numbers */
 } lr_outputs;
 
+/* Carries a command out, now or at its time, and reports the outcome. A repeat is ignored. */
 void lr_outputs_obey(lr_outputs *outputs, uint8_t index, const lr_command *command);
 
 /* Does what is due. Returns true if more is due so soon that nothing else should be begun. */
@@ -45,7 +46,7 @@ bool lr_outputs_tend(lr_outputs *outputs);
 /* Drives the next resting output again, in case other code has overwritten its pin. */
 void lr_outputs_refresh(lr_outputs *outputs);
 
-/* The host has gone silent. */
+/* For when the host has gone silent: levels go back to safe, and waiting commands expire. */
 void lr_outputs_fall(lr_outputs *outputs, uint32_t now_us);
 
 /* For the end of a session: makes all safe, and forgets the commands. */

@@ -5,6 +5,7 @@
 
 #define BYTES_PER_READING 40
 
+/* For a delimiter: tells whether the frame before it is intact, and makes ready for the next. */
 static bool ends_intact(lr_receiver *receiver, uint8_t *size) {
     bool is_empty = !receiver->size && !receiver->is_escaped;
     bool is_intact = receiver->size >= LR_HEADER_SIZE + LR_CRC_SIZE && !receiver->is_escaped &&

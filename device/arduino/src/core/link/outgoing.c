@@ -68,7 +68,8 @@ static void queue_records(lr_device *device, lr_stream *stream, uint8_t type) {
                    true);
 }
 
-/* A time that lies further ahead than was ever set is one from long ago. */
+/* A due time is never set more than `most_ahead_us` ahead. So one that seems to be further ahead is
+ * from long ago, before the clock wrapped, and is due too. */
 static bool is_due(uint32_t due_us, uint32_t now_us, uint32_t most_ahead_us) {
     return due_us - now_us - 1 >= most_ahead_us;
 }

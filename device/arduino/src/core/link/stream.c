@@ -12,6 +12,7 @@ static uint8_t *record_at(const lr_stream *stream, uint16_t place) {
     return stream->ring + (size_t)slot * stream->record_size;
 }
 
+/* Never below 0. */
 static uint16_t less(uint16_t count, uint16_t by) {
     return count > by ? count - by : 0;
 }
@@ -50,6 +51,7 @@ uint32_t lr_stream_next(const lr_stream *stream) {
     return (stream->oldest + stream->held) & LR_SEQUENCE_MASK;
 }
 
+/* Notes the last frame that has carried records, so that an ACK can show whether they were lost. */
 static void watch_what_is_sent(lr_stream *stream) {
     if (stream->is_watching || !stream->sent) return;
     stream->is_watching = true;
