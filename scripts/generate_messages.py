@@ -41,6 +41,7 @@ class Declarations:
         self.texts: dict[str, str] = {}
 
     def type_of(self, hint: Any) -> str:
+        """The TypeScript for a Python type. A struct is declared when it is first met."""
         origin, arguments = get_origin(hint), get_args(hint)
         if origin in (Union, UnionType):
             return " | ".join(dict.fromkeys(map(self.type_of, arguments)))
@@ -74,6 +75,7 @@ class Declarations:
 
 
 def text() -> str:
+    """The whole of `messages.d.ts`."""
     declarations = Declarations()
     unions = [
         f"export type {name} = {declarations.type_of(hint)};" for name, hint in UNIONS.items()

@@ -31,6 +31,7 @@ _FOR_THE_ENGINE = {
 
 
 def page() -> Iterator[str]:
+    """The page's lines."""
     yield _OPENING
     for module, names in looprig._HOMES.items():
         path = ROOT / "host/looprig" / f"{module.replace('.', '/')}.py"
@@ -64,11 +65,13 @@ def _described(name: str, node: object, text: object) -> Iterator[str]:
         yield f"{text}\n"
         return
     hidden = _FOR_THE_ENGINE.get(name, ())
-    members = [it for it in _entries(node.body) if it[0][0] != "_" and it[0] not in hidden]
+    members = [
+        member for member in _entries(node.body) if member[0][0] != "_" and member[0] not in hidden
+    ]
     fields = [
-        it
-        for it in node.body
-        if isinstance(it, ast.AnnAssign) and "ClassVar" not in ast.unparse(it)
+        member
+        for member in node.body
+        if isinstance(member, ast.AnnAssign) and "ClassVar" not in ast.unparse(member)
     ]
     shown = [_field(field) for field in fields if ast.unparse(field.target) != "shape"]
     yield f"`{name}({', '.join(shown)})`\n\n{text}\n" if shown else f"{text}\n"
@@ -91,7 +94,9 @@ def _call(function: ast.FunctionDef) -> str:
         if isinstance(argument, ast.arg):
             argument.annotation = None
     parts = ast.unparse(function.args).split(", ")
-    return f"{function.name}({', '.join(it for it in parts if it not in ('self', 'cls', '/'))})"
+    return (
+        f"{function.name}({', '.join(part for part in parts if part not in ('self', 'cls', '/'))})"
+    )
 
 
 if __name__ == "__main__":

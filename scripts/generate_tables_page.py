@@ -22,6 +22,7 @@ _OPENING = """# Tables and columns
 
 
 def page() -> Iterator[str]:
+    """The page's lines."""
     yield _OPENING
     yield "## In every session\n"
     of_trials = (

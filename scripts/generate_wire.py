@@ -20,15 +20,18 @@ Table = dict[str, Any]
 
 
 def size_of(layout: Table) -> int:
+    """In bytes, without any field of variable length."""
     return sum(SIZES[kind] for kind in layout["fields"].values())
 
 
 def constants(table: Table) -> Iterator[tuple[str, int]]:
+    """The table's constants, by their names in capitals."""
     yield from ((name.upper(), value) for name, value in table["constants"].items())
     yield "HEADER_SIZE", size_of(table["header"])
 
 
 def offsets(name: str, layout: Table, start: int) -> Iterator[tuple[str, int]]:
+    """Where each field of a layout begins, and then the layout's size."""
     for field, kind in layout["fields"].items():
         yield f"{name}_{field}".upper(), start
         start += SIZES[kind]
@@ -50,6 +53,7 @@ def device_constants(table: Table) -> list[list[tuple[str, int]]]:
 
 
 def firmware(table: Table) -> Iterator[str]:
+    """The lines of the MicroPython firmware's `wire.py`."""
     yield f'"""Types, offsets and sizes. {NOTICE}"""\n\nfrom micropython import const'
     for group in device_constants(table):
         yield ""
@@ -57,6 +61,7 @@ def firmware(table: Table) -> Iterator[str]:
 
 
 def c_firmware(table: Table) -> Iterator[str]:
+    """The lines of the C firmware's `wire.h`."""
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     yield f"/* Types, offsets and sizes. {NOTICE} */\n#pragma once\n"
     yield f'#define LR_RELEASE "{project["version"]}"'
@@ -64,12 +69,14 @@ def c_firmware(table: Table) -> Iterator[str]:
 
 
 def c_header(table: Table) -> Iterator[str]:
+    """The lines of the host core's `wire.h`."""
     yield f"/* What the host's core needs of the protocol. {NOTICE} */\n#pragma once"
     streams = {name: table["messages"][name] for name in ("events", "samples", "scans")}
     yield from c_defines(table | {"messages": streams})
 
 
 def c_defines(table: Table) -> Iterator[str]:
+    """A `#define` for each constant."""
     for group in device_constants(table):
         yield ""
         yield from (f"#define LR_{name} {value}" for name, value in group)
@@ -83,6 +90,7 @@ def crc_lines(zeros: int, indent: str) -> Iterator[str]:
 
 
 def crc_table(_table: Table) -> Iterator[str]:
+    """The lines of the host core's CRC table."""
     yield f"/* Row n is CRC-32's state after a byte and n zero bytes. {NOTICE} */"
     yield "#pragma once\n#include <stdint.h>\n\nstatic const uint32_t CRC_TABLE[8][256] = {"
     for zeros in range(8):
@@ -91,12 +99,14 @@ def crc_table(_table: Table) -> Iterator[str]:
 
 
 def c_firmware_crc_table(_table: Table) -> Iterator[str]:
+    """The lines of the C firmware's CRC table."""
     yield f"/* CRC-32's state after each byte. {NOTICE} */"
     yield '#include "bytes.h"\n\nconst LR_ROM uint32_t lr_crc_table[256] = {'
     yield from (*crc_lines(0, 4 * " "), "};")
 
 
 def host_class(name: str, layout: Table) -> Iterator[str]:
+    """The lines of one message's class."""
     fields: dict[str, str] = layout["fields"]
     packed: list[str] = []
     unpacked: list[str] = []
@@ -121,14 +131,17 @@ def host_class(name: str, layout: Table) -> Iterator[str]:
     for field, kind in fields.items():
         yield f"    {field}: {'bytes' if kind == 'bytes' else 'int'}"
     yield "\n    def pack(self) -> bytes:"
+    yield '        """Its bytes on the wire."""'
     yield f"        return self.LAYOUT.pack({', '.join(packed)}){tail}"
     yield "\n    @classmethod\n    def unpack(cls, data: bytes, at: int = 0) -> Self:"
+    yield '        """Reads one from `data`, beginning at `at`."""'
     if packed:
         yield "        v = cls.LAYOUT.unpack_from(data, at)"
     yield f"        return cls({', '.join(unpacked)})"
 
 
 def host(table: Table) -> Iterator[str]:
+    """The lines of the host's `messages.py`."""
     yield f'"""The messages as classes. {NOTICE}"""\n'
     yield "from enum import IntEnum\nfrom struct import Struct"
     yield "from typing import ClassVar, Self\n\nimport msgspec\n"
@@ -145,6 +158,7 @@ def host(table: Table) -> Iterator[str]:
 
 
 def main() -> None:
+    """Writes each file. With --check, fails if one is out of date."""
     table = tomllib.loads((ROOT / "protocol/messages.toml").read_text(encoding="utf-8"))
     targets = {
         "device/rigfw/wire.py": firmware,

@@ -26,6 +26,6 @@ def test_wheel_passes_its_selftest_and_deploys_in_a_clean_environment(lab, monke
     lab.run("device", "deploy", "pico", "--profile", "box").says("as a box")
     lab.run("device", "deploy", "--profile", "uno", "--sketch", "box")
     assert (lab.folder / "box/src/core/link/framing.c").is_file()
-    pages = {path.name for path in venv.rglob("looprig/live/web/pages/*")}
-    sources = {path.name for path in (ROOT / "host/looprig/live/web/pages").iterdir()}
+    pages = {path.name for path in venv.rglob("looprig/live/web/pages/**/*")}
+    sources = {path.name for path in (ROOT / "host/looprig/live/web/pages").rglob("*")}
     assert pages == sources - {"messages.d.ts"}  # which only the checker reads

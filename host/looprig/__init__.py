@@ -44,7 +44,7 @@ if TYPE_CHECKING:
     from looprig.engine.timers import Timer
     from looprig.errors import InputError
     from looprig.files import read_text
-    from looprig.offline.contract import check_contract
+    from looprig.offline.checks.contract import check_contract
     from looprig.record.tables.builders.sync import align
     from looprig.record.tables.session import Session, load
     from looprig.rl.entry import gym_env, parallel_env
@@ -82,7 +82,7 @@ _HOMES = {
     "record.tables.session": ("load", "Session"),
     "record.tables.builders.sync": ("align",),
     "analysis.alignment": ("Alignment",),
-    "offline.contract": ("check_contract",),
+    "offline.checks.contract": ("check_contract",),
     "rl.entry": ("parallel_env", "gym_env"),
     "files": ("read_text",),
     "errors": ("InputError",),

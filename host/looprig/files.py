@@ -14,6 +14,7 @@ from looprig.errors import InputError
 
 
 def read_bytes(path: Path, limit_mb: int) -> bytes:
+    """Raises InputError if the file cannot be read, or is over the limit."""
     try:
         if path.stat().st_size > limit_mb * 1_000_000:
             raise InputError(f"{path}: the file is over the limit of {limit_mb} MB")
@@ -47,6 +48,7 @@ def as_text(name: object) -> str:
 
 
 def create(path: Path) -> BinaryIO:
+    """Opens a new file. Raises InputError if it exists, or cannot be made."""
     try:
         return path.open("xb")
     except FileExistsError:

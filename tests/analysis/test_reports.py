@@ -9,6 +9,8 @@ import pytest
 from looprig.analysis.reporting.presentation import compared
 from looprig.analysis.reporting.report import Report, panels
 from looprig.analysis.science import Claim, Reproduction
+from looprig.session.events import Halted
+from looprig.session.phases import End
 from tests.support.experiments import KEY_SEAT, experiment, game
 from tests.support.rehearsal import CLOSING, Rehearsal
 from tests.support.reports import words_of
@@ -54,6 +56,18 @@ def test_closing_answers_are_counted_and_the_methods_name_the_seats(cli):
     assert [(it["answer"], it["people"]) for it in facts["closing_answers"]] == [("some", 1)]
     assert "none | 0some | 1" in words_of("r.html")
     assert "8 models (thompson), 1 participant at a keyboard" in words_of("r.html")
+
+
+@pytest.mark.parametrize("presses", [False, True])
+def test_report_names_a_silent_person_and_an_end_at_the_cap(cli, presses):
+    session = Rehearsal(experiment(game(KEY_SEAT, batches=9))).arrive().give("start").wait(1)
+    if presses:
+        session.tap(0)
+    session.wait(20).tell(Halted(End.CAP)).save(Path("s.mcap"))
+    facts = cli("analyze", "s.mcap", "--report", "r.html", "--json").json
+    assert facts["quality"][0]["people_without_input"] == (0 if presses else 1)
+    assert ("no input ever came from the person in seat 0" in words_of("r.html")) != presses
+    assert "1 session ended at the day's cap of reward" in words_of("r.html")
 
 
 def test_figure_without_data_becomes_a_sentence():

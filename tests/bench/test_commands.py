@@ -11,7 +11,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
-import psutil
 import pytest
 
 from looprig.bench.clock import measure_skew
@@ -66,7 +65,7 @@ def test_latency_has_every_stage_beside_its_baseline_and_a_report(lab):
 def test_latency_opens_no_port_beyond_loopback_unless_lsl_is_asked_for(lab):
     bench = lab.start("bench", "latency", "--rounds", 1000)
     eventually(lambda: "Round 1" in "".join(bench.err))
-    family = psutil.Process(bench.pid).children(recursive=True)
+    family = bench.children(recursive=True)
     assert {it.laddr.ip for process in family for it in process.net_connections()} == {"127.0.0.1"}
     bench.terminate()
     bench.finish()
@@ -82,11 +81,7 @@ def test_stall_of_the_host_cannot_hide_its_own_samples(lab):
     bench = lab.start("bench", "load", "--boards", 1, "--rate", 200, "--duration", 4, "--json")
 
     def traced_host():
-        hosts = [
-            it
-            for it in psutil.Process(bench.pid).children()
-            if "looprig.bench.parts.host" in it.cmdline()
-        ]
+        hosts = [it for it in bench.children() if "looprig.bench.parts.host" in it.cmdline()]
         return next((it for it in hosts if any("pts" in f for f in _descriptors(it))), None)
 
     host = eventually(traced_host)

@@ -11,7 +11,7 @@ from looprig.boards.rig import check_fit
 from looprig.engine.inputs import Pause, Play, Readings, Reflexed, Signal, Stop
 from looprig.engine.rig import Drive
 from looprig.experiment.experiment import Experiment
-from looprig.offline.foresight import foresee
+from looprig.offline.checks.foresight import foresee
 from looprig.wire.description import Description
 from tests.support.examples import EXAMPLES, copied
 from tests.support.experiments import ByHand

@@ -6,8 +6,8 @@ import pytest
 from looprig import Choice, InputError, Scene, Slide, Tone, to_ns
 from looprig.engine.stage import TRIAL_END, TRIAL_START
 from looprig.experiment.places.displays import check_slide
-from looprig.live.web.preflight import worst_fit
-from looprig.offline.foresight import foresee
+from looprig.live.web.participants.preflight import worst_fit
+from looprig.offline.checks.foresight import foresee
 from looprig.offline.replay import replay
 from looprig.record.format.reader import Record
 from tests.support.experiments import ByHand

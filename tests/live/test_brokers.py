@@ -8,7 +8,6 @@ import sys
 from contextlib import contextmanager
 
 import paho.mqtt.client as paho
-import psutil
 import pytest
 
 from looprig.live.mqtt.broker import Address, EmbeddedBroker
@@ -134,7 +133,7 @@ def test_killed_session_leaves_no_mosquitto_behind(lab):
     parts.mosquitto()
     session = lab.session(game(batches=100, step_px=1.0), "--headless")
     session.says("has started")
-    family = psutil.Process(session.pid).children(recursive=True)
+    family = session.children(recursive=True)
     (mosquitto,) = (it for it in family if it.name() == "mosquitto")
     session.send_signal(signal.SIGKILL)
     eventually(lambda: not mosquitto.is_running())

@@ -33,7 +33,7 @@ def test_kill_leaves_a_record_that_is_whole_up_to_its_gap(lab, with_children):
     session = lab.session(game(board_seats("left", 0), **LONG), "--headless")
     session.says("has started")
     eventually(lambda: len(recorded(lab).presses) > 50)
-    children = psutil.Process(session.pid).children()
+    children = session.children()
     board.send_signal(signal.SIGSTOP)  # so that presses are still on their way
     time.sleep(0.6)  # the length of the stall
     session.kill()
@@ -70,7 +70,7 @@ def test_full_disk_stops_the_session_with_a_clear_message_and_a_readable_file(la
 def test_recorder_that_dies_stops_the_session(lab):
     session = lab.session(game(**LONG), "--headless")
     session.says("has started")
-    children = psutil.Process(session.pid).children()
+    children = session.children()
     next(child for child in children if "looprig.record.process" in child.cmdline()).kill()
     assert session.finish() == 1
     session.says("the recorder has died")
@@ -79,7 +79,7 @@ def test_recorder_that_dies_stops_the_session(lab):
 def test_stalled_recorder_delays_no_step_and_loses_none(lab):
     session = lab.session(game(**LONG, agents=200), "--headless")
     session.says("has started")
-    children = psutil.Process(session.pid).children()
+    children = session.children()
     recorder = next(child for child in children if "looprig.record.process" in child.cmdline())
     messages = lab.subscribe(session.broker_port, "looprig/test/state")
     recorder.suspend()
@@ -104,7 +104,7 @@ def test_resumed_session_goes_on_from_the_interrupted_trial_twice_over(lab):
         return session
 
     first = play_into("a.mcap", 1)
-    children = psutil.Process(first.pid).children()
+    children = first.children()
     for process in (*children, first):
         process.kill()
     eventually(lambda: all(map(has_ended, children)))

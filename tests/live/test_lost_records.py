@@ -3,7 +3,6 @@
 import shutil
 import signal
 
-import psutil
 import pytest
 
 import looprig
@@ -41,7 +40,7 @@ def test_record_is_saved_whole_and_its_true_path_is_printed(lab, mishap, now_at)
 def test_ctrl_c_says_that_it_waits_for_a_stalled_disk_and_loses_nothing(lab):
     session = lab.session(game(**LONG), "--headless")
     session.says("has started")
-    children = psutil.Process(session.pid).children()
+    children = session.children()
     recorder = next(child for child in children if "looprig.record.process" in child.cmdline())
     recorder.suspend()
     try:

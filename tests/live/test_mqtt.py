@@ -49,7 +49,7 @@ def test_session_plays_without_its_broker_and_finds_it_each_time_it_comes(lab):
 def test_embedded_broker_that_dies_is_started_again(lab):
     session = lab.session(game(**LONG), "--headless")
     session.says("has started")
-    children = psutil.Process(session.pid).children()
+    children = session.children()
     next(
         child for child in children if "looprig.live.mqtt.embedded.process" in child.cmdline()
     ).kill()
@@ -61,7 +61,7 @@ def test_session_does_not_settle_on_a_broker_that_took_the_port_of_its_own(lab):
     session = lab.session(game(**LONG), "--headless")
     session.says("has started")
     session.send_signal(signal.SIGSTOP)
-    children = psutil.Process(session.pid).children()
+    children = session.children()
     own = next(it for it in children if "looprig.live.mqtt.embedded.process" in it.cmdline())
     own.kill()
     eventually(lambda: own.status() == psutil.STATUS_ZOMBIE)

@@ -1,4 +1,3 @@
-import psutil
 import pytest
 
 import looprig
@@ -36,7 +35,7 @@ def test_agent_that_fails_is_named_and_the_stand_in_plays_on(lab, mishap, told):
     session = lab.session(game(SEAT, batches=99, step_px=1.0), "--headless")
     assert "agent:frail:Frail has dropped out" in session.says(told)
     picture(session, lambda it: it["status"] == "running" and it["seats"][0]["has_stand_in"])
-    children = psutil.Process(session.pid).children()
+    children = session.children()
     assert session.interrupt() == 0
     assert not any(child.is_running() for child in children)
     s = looprig.load(lab.folder / "s.mcap")

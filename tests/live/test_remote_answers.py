@@ -1,9 +1,6 @@
 """A remote model answers a task's controls over MQTT."""
 
-import json
 from itertools import count
-
-from paho.mqtt import publish
 
 import looprig
 from tests.support.examples import copied
@@ -15,12 +12,10 @@ def test_remote_seat_gives_what_its_slider_allows(lab):
     path = copied("public_goods", lab.folder, seats, "settings.rounds = 1")
     session = lab.start("run", path, "--out", "s.mcap", "--headless", "--web-port", 0)
     states, numbers = lab.subscribe(session.broker_port, "looprig/rig/state"), count()
+    publish = lab.publisher(session.broker_port)
 
     def send(**fields):
-        message = json.dumps({"seq": next(numbers), **fields})
-        publish.single(
-            "looprig/rig/seat/0/input", message, 1, port=session.broker_port, hostname="127.0.0.1"
-        )
+        publish("looprig/rig/seat/0/input", {"seq": next(numbers), **fields})
 
     def answers():
         return looprig.load(lab.folder / "s.mcap").seat_answers.query("seat == 0")

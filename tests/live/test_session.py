@@ -18,7 +18,7 @@ LONG = {"batches": 100, "step_px": 1.0}
 def test_ctrl_c_leaves_a_complete_record_and_no_process(lab):
     session = lab.start("demo", "--headless", "--out", "s.mcap", start_new_session=True)
     session.says("has started")
-    children = psutil.Process(session.pid).children(recursive=True)
+    children = session.children(recursive=True)
     assert len(children) >= 3  # the board, the broker and the recorder
     os.killpg(session.pid, signal.SIGINT)  # as a terminal does
     assert (session.finish(), session.err) == (0, [])
@@ -81,8 +81,8 @@ def test_killed_host_leaves_its_last_will(lab):
 def test_nothing_listens_beyond_loopback_and_other_sites_are_refused(lab):
     session = lab.session(game(**LONG), "--headless")
     session.says("has started")
-    host = psutil.Process(session.pid)
-    sockets = [it for process in (host, *host.children(True)) for it in process.net_connections()]
+    family = [psutil.Process(session.pid), *session.children(recursive=True)]
+    sockets = [it for process in family for it in process.net_connections()]
     assert [it.laddr.ip for it in sockets if it.status == "LISTEN"] == ["127.0.0.1"] * 2
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     assert b"<canvas>" in direct.open(session.url).read()

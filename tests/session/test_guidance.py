@@ -3,7 +3,7 @@
 import pytest
 
 from looprig.engine.display.scene import Circle, Rectangle
-from looprig.offline.dry_run import dry_run
+from looprig.offline.checks.dry_run import dry_run
 from looprig.session.events import Halted
 from looprig.session.phases import End, Phase
 from tests.support.experiments import KEY_SEAT, board_seats, experiment, game

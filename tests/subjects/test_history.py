@@ -13,6 +13,7 @@ from looprig.subjects.diary import Diary, Visit
 from looprig.subjects.subject import coded
 from looprig.subjects.tally import Tally
 from tests.support.examples import copied
+from tests.support.experiments import game
 from tests.support.pages import command, open_console, photograph, picture, recorded
 
 YESTERDAY = date.today() - timedelta(days=1)
@@ -154,6 +155,11 @@ def test_person_without_liquid_facts_or_memory_is_not_entered(lab):
     session.says("has started")
     assert session.interrupt() == 0
     assert b"Ann" not in ledger_path().read_bytes()
+
+
+def test_birth_that_is_still_to_come_is_refused(cli):
+    Path("e.toml").write_text(game() + "\n[subjects.m1]\nborn = 2999-06-01\n")
+    assert "subjects.m1.born: 2999-06-01 is still to come" in cli("check", "e.toml", status=2).err
 
 
 def test_console_warns_of_too_little_and_of_too_much(lab, browser):

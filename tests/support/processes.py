@@ -15,6 +15,7 @@ from pathlib import Path
 
 import paho.mqtt.client as mqtt
 import pandas as pd
+import psutil
 
 from looprig.boards.virtual import hardware
 from tests.support import parts
@@ -62,6 +63,15 @@ class Process(subprocess.Popen):
             return found[times - 1 :]
 
         return eventually(line)[0]
+
+    def children(self, recursive=False):
+        """Without the one that keeps the computer awake, which may end by itself at any moment."""
+        lasting = []
+        for child in psutil.Process(self.pid).children(recursive):
+            with suppress(psutil.NoSuchProcess):
+                if child.name() != "systemd-inhibit":
+                    lasting.append(child)
+        return lasting
 
     def finish(self):
         self.wait(2 * PATIENCE_S)
@@ -166,6 +176,12 @@ class Lab(ExitStack):
         eventually(lambda: is_listening(port))
         return broker
 
+    def publisher(self, port):
+        """A function that publishes JSON. It never waits, even once the broker has gone."""
+        client = mqtt.Client(mqtt.CallbackAPIVersion.VERSION2)
+        self._connect(client, port)
+        return lambda topic, message: client.publish(topic, json.dumps(message))
+
     def subscribe(self, port, topic="#"):
         """A list that fills with (topic, payload), from a client that shares no code with ours."""
         messages, subscribed = [], threading.Event()
@@ -173,9 +189,12 @@ class Lab(ExitStack):
         client.on_connect = lambda *_: client.subscribe(topic)
         client.on_subscribe = lambda *_: subscribed.set()
         client.on_message = lambda _, __, it: messages.append((it.topic, json.loads(it.payload)))
+        self._connect(client, port)
+        assert subscribed.wait(PATIENCE_S)
+        return messages
+
+    def _connect(self, client, port):
         client.connect("127.0.0.1", port)
         client.loop_start()
         self.callback(client.loop_stop)
         self.callback(client.disconnect)
-        assert subscribed.wait(PATIENCE_S)
-        return messages

@@ -14,7 +14,7 @@ from looprig.engine.stage import to_ns
 from looprig.errors import InputError
 from looprig.experiment.experiment import Experiment
 from looprig.experiment.paradigm import find_paradigm, installed_tasks
-from looprig.offline.contract import RULES, hold_to, steps_of
+from looprig.offline.checks.contract import RULES, hold_to, steps_of
 from looprig.offline.simulate import simulate
 from tests.support import experiments, tiny_tasks
 from tests.support.bids import errors_in

@@ -61,6 +61,7 @@ class TimerDrivers:
         self._outputs = [_Output(row) for row in rows]
 
     def fire(self, widths_us: "array[int]") -> int:
+        """Begins a pulse on each output whose width is not 0. Returns the time, in ticks."""
         began = ticks_us()
         for index in range(len(self._outputs)):
             if widths_us[index]:
@@ -68,18 +69,22 @@ class TimerDrivers:
         return began
 
     def pulse(self, index: int, width_us: int) -> int:
+        """As `fire`, for one output."""
         began = ticks_us()
         self._outputs[index].fire(width_us)
         return began
 
     def drive(self, index: int, value: int) -> int:
+        """Gives an output a value until further notice. Returns the time, in ticks."""
         self._outputs[index].hold(value)
         return ticks_us()
 
     def cut(self, index: int) -> None:
+        """Ends an output's pulse and its level."""
         self._outputs[index].cut()
 
     def close(self) -> None:
+        """Leaves every output at its safe level."""
         for output in self._outputs:
             output.cut()
 

@@ -86,7 +86,9 @@ class Actor(Protocol[V_contra]):
         """
         ...
 
-    def act(self, now_ns: int, /) -> Plan: ...
+    def act(self, now_ns: int, /) -> Plan:
+        """Decides what is due at this time."""
+        ...
 
 
 @dataclass(frozen=True)

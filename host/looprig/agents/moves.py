@@ -51,6 +51,7 @@ def as_input(move: Move, source: str, engine: Engine) -> Input | None:
 
 
 def as_samples(reach: Reach, source: str, offset_ns: int, error_ns: int = 0) -> Samples:
+    """An agent's reach, as the samples that a stick would have given."""
     centre = AGENT_CALIBRATION.centre[0]
     x, y = (
         tuple(round(centre * (1 + max(-1, min(1, value)))) for value in axis)

@@ -30,7 +30,9 @@ Thinking = Coroutine[Any, Any, Verdict]
 class Mind(Protocol):
     """Decides for one seat."""
 
-    def see(self, view: Any, pressed: bool, /) -> None: ...
+    def see(self, view: Any, pressed: bool, /) -> None:
+        """Takes what the seat observes now, and whether it has just pressed."""
+        ...
 
     def decide(self) -> Verdict | Thinking:
         """From the last that it has seen. A slow one gives a coroutine."""
@@ -82,6 +84,7 @@ class Pace:
 
     @property
     def wake_ns(self) -> int | None:
+        """When the next seat is to be asked."""
         return min(self._due_ns.values(), default=None)
 
     def take_due(self, now_ns: int) -> list[int]:

@@ -49,6 +49,7 @@ class Scheduler:
 
     @property
     def due_ns(self) -> int | None:
+        """The host time of the next timer, planned move or decision. None unless the task runs."""
         if self.engine.status is not RUNNING:
             return None
         stage = self.engine.stage

@@ -74,7 +74,9 @@ def measure_skew(run: RigRun) -> Result:
     if count < 2:
         raise InputError("skew needs two boards or more, with one output wired to them all")
     presses = [run.presses(seat) for seat in range(count)]
-    times_s, bounds_s = (np.array([it[name] for it in presses]) for name in ("time_s", "error_s"))
+    times_s, bounds_s = (
+        np.array([press[name] for press in presses]) for name in ("time_s", "error_s")
+    )
     asked_ns = 1e9 * run.stimuli["asked_s"]
     timings = {
         "skew_refitted": Timing.of("skew, refitted", 1e9 * np.ptp(times_s, axis=0), asked_ns),

@@ -15,6 +15,7 @@ _STEPS, _RESETS = 2000, 50
 
 
 def measure_environment(experiment: Experiment, rounds: int) -> Result:
+    """Times the steps of the experiment's task and of the baseline, in turns."""
     os.environ["PYGAME_HIDE_SUPPORT_PROMPT"] = "1"
     seats = list(range(len(experiment.seats)))
     ours = ParallelEnvironment(experiment, seats, experiment.paradigm.task.natural_step_s)

@@ -65,7 +65,9 @@ def measure_latency(
     with (
         Stimulator([board, *cables.values()]) as stimulator,
         peers.broker(broker_url) as (address, broker),
-        peers.baselines(address, {name: it.port for name, it in cables.items()}) as from_baselines,
+        peers.baselines(
+            address, {name: cable.port for name, cable in cables.items()}
+        ) as from_baselines,
         session_under_test(experiment, address, stimulator.wait) as session,
     ):
         with peers.subscribers(address, wait=stimulator.wait) as from_subscriber:
@@ -113,7 +115,7 @@ def measure_latency(
 def frames_of(session: SessionUnderTest) -> list[tuple[int, int]]:
     """When each scene was drawn, and when the page said that it was shown."""
     inputs = (entry.input for entry in Record(session.record) if isinstance(entry, Step))
-    return sorted((it.drawn_ns, it.time_ns) for it in inputs if isinstance(it, Frame))
+    return sorted((input.drawn_ns, input.time_ns) for input in inputs if isinstance(input, Frame))
 
 
 def _timings(noted: _Noted) -> dict[str, Timing]:

@@ -114,7 +114,9 @@ def _crowd(address: Address, duration_s: float) -> Timing:
             yield [run.timing("", in_round=number) for run in runs]
 
     def joined(label: str, parts: tuple[Timing, ...]) -> Timing:
-        columns = zip(*((it.samples_us, it.times_s, it.rounds) for it in parts), strict=True)
+        columns = zip(
+            *((part.samples_us, part.times_s, part.rounds) for part in parts), strict=True
+        )
         samples_us, times_s, numbers = map(np.concatenate, columns)
         return Timing(label, samples_us, times_s, numbers)
 

@@ -34,13 +34,16 @@ def rows(result: Result) -> list[list[str]]:
 
 
 def facts(result: Result) -> list[list[str]]:
+    """The result's figures and its rig, as rows of a name and a value."""
     pairs = {**result.figures, **result.rig}.items()
     return [
-        [key.replace("_", " "), it if isinstance(it, str) else f"{it:.5g}"] for key, it in pairs
+        [key.replace("_", " "), value if isinstance(value, str) else f"{value:.5g}"]
+        for key, value in pairs
     ]
 
 
 def html(result: Result) -> bytes:
+    """The result as a report."""
     report = Report(f"looprig bench {result.benchmark}", result.headline)
     header, *body = rows(result)
     report.table("Timings", header, body)
@@ -48,12 +51,14 @@ def html(result: Result) -> bytes:
         report.paragraph(
             "A ratio is ours to the baseline's in one round; the median of the rounds."
         )
-    timings = [it for it in result.timings.values() if it.percentile_us(100) is not None]
-    start_s = min((float(it.times_s.min()) for it in timings), default=0)
+    timings = [
+        timing for timing in result.timings.values() if timing.percentile_us(100) is not None
+    ]
+    start_s = min((float(timing.times_s.min()) for timing in timings), default=0)
 
     for title, draw, caption in (
         ("Distributions", _distribution, "The share of samples above each value."),
-        ("Over time", lambda ax, it: _course(ax, it, start_s), "Each dot is one sample."),
+        ("Over time", lambda ax, timing: _course(ax, timing, start_s), "Each dot is one sample."),
     ):
         report.heading(title)
         figure, axes = panels(max(1, len(timings)))
@@ -134,10 +139,10 @@ def _label_plainly(ax: Any, time_axis: str) -> None:
 
 def _samples(result: Result, start_s: float) -> str:
     tables = [
-        pd.DataFrame({"timing": key, "of": label, "round": it.rounds}).assign(
-            time_s=it.times_s - start_s, sample_us=it.samples_us
+        pd.DataFrame({"timing": key, "of": label, "round": series.rounds}).assign(
+            time_s=series.times_s - start_s, sample_us=series.samples_us
         )
         for key, timing in result.timings.items()
-        for it, _, label in _series(timing)
+        for series, _, label in _series(timing)
     ]
     return pd.concat(tables).round(6).to_csv(index=False)

@@ -36,15 +36,18 @@ class Timing:
         baseline: "Timing | None" = None,
         is_signed: bool = False,
     ) -> Self:
+        """From samples and their times in nanoseconds. A lost sample is NaN."""
         samples_us, times_s = np.asarray(samples_ns, float) / 1e3, np.asarray(times_ns, float) / 1e9
         rounds = np.broadcast_to(rounds, times_s.shape)
         return cls(label, samples_us, times_s, rounds, baseline, is_signed)
 
     @property
     def lost(self) -> int:
+        """How many samples never arrived."""
         return int(np.isnan(self.samples_us).sum())
 
     def percentile_us(self, percent: float, in_round: int | None = None) -> float | None:
+        """Of all samples, or of one round's. None if there are none."""
         samples = self.samples_us if in_round is None else self.samples_us[self.rounds == in_round]
         samples = samples[~np.isnan(samples)]
         return float(np.percentile(samples, percent)) if len(samples) else None
@@ -61,6 +64,7 @@ class Timing:
         return float(np.median(ratios)) if ratios else None
 
     def facts(self) -> dict[str, Any]:
+        """What `--json` gives of it."""
         levels = {"p50_us": 50, "p99_us": 99, "max_us": 100}
         facts: dict[str, Any] = {
             "label": self.label,
@@ -90,7 +94,11 @@ class Result:
     fault: str | None = None
 
     def facts(self) -> dict[str, Any]:
-        return {**vars(self), "timings": {key: it.facts() for key, it in self.timings.items()}}
+        """What `--json` gives of it."""
+        return {
+            **vars(self),
+            "timings": {key: timing.facts() for key, timing in self.timings.items()},
+        }
 
     def failure(self, max_p99_ms: float) -> str | None:
         """Any loss fails too, since a lost press has no latency to count."""
@@ -106,6 +114,7 @@ class Result:
 
 
 def in_words(timing: Timing) -> str:
+    """The timing as a methods paragraph states it."""
     p50, p99, most = ((timing.percentile_us(percent) or 0) / 1000 for percent in (50, 99, 100))
     count = len(timing.samples_us)
     return (

@@ -31,11 +31,14 @@ _USUAL_DELAY_S = 0.002  # of a command, by USB's frames
 
 @dataclass(frozen=True)
 class Jumper:
+    """The wire by which a board presses its own button."""
+
     output: str
     button: int
 
     @classmethod
     def parse(cls, text: str) -> "Jumper":
+        """From the text of `--jumper`, such as `sync=button0`."""
         output, _, input = text.partition("=")
         if not (input.startswith("button") and input[6:].isdecimal()):
             raise InputError(f"--jumper {text}: write it like sync=button0")
@@ -80,6 +83,7 @@ def run_rig(
     loop_output: str | None = None,
     headless: bool = True,
 ) -> RigRun:
+    """Runs a session on the file's boards, in which the jumper presses the button."""
     if loop_output == jumper.output:
         raise InputError(f"--loop {loop_output}: that output presses the button; name another")
     named = Experiment.read(path)
@@ -119,6 +123,7 @@ def run_rig(
 
 
 def measure_rig(run: RigRun, tell: Callable[[str], None]) -> Result:
+    """Works out the time of each stage from such a run."""
     session, press = run.session, run.presses(MARKED_SEAT)
     started_ns = session.header.started_ns
     # A host that stalls gives its stimulus late, after the stall. That time is charged to it.

@@ -31,19 +31,22 @@ from looprig.system.children import dismiss, read_line, spawn_module
 from looprig.tables.writer import write_table
 
 _EDGES, _EDGE_INTERVAL_S = 20, 0.1
-_PAGES = {"/": "text/html", "/console": "text/html", "/pages/screen.js": "javascript"}
+_PAGES = {"/": "text/html", "/console": "text/html", "/pages/participants/screen.js": "javascript"}
 # A record replays on another computer only if the generator gives the same there.
 _FIRST_DRAWS = [218239958, 343942850, 996696619]
 
 
 @dataclass(frozen=True)
 class Check:
+    """The result of one part of the self-test."""
+
     name: str
     passed: bool
     details: str
 
 
 def run_checks() -> Iterator[Check]:
+    """Runs each part of the self-test in turn. A failure does not stop the others."""
     checks: dict[str, Callable[[Path], str]] = {
         "core": _core,
         "firmware": _firmware,
@@ -72,7 +75,7 @@ def _core(_folder: Path) -> str:
 
 def _firmware(_folder: Path) -> str:
     builds = [firmware_files(Profile.find(name))[0] for name in shipped_profiles()]
-    _require(builds and all("rigfw/board.py" in it for it in builds), "its files are missing")
+    _require(builds and all("rigfw/board.py" in build for build in builds), "its files are missing")
     return f"{len(builds)} profiles are ready to deploy"
 
 
@@ -130,7 +133,7 @@ def _task(name: str, folder: Path) -> str:
     paradigm, record = find_paradigm(name), folder / "s.mcap"
     document = tomllib.loads(paradigm.demo)
     seats = sum(table.get("count", 1) for table in document["seats"])
-    document |= {"seed": 1, "seats": [{"agent": next(iter(paradigm.agents)), "count": seats}]}
+    document |= {"seed": 1, "seats": [{"agent": paradigm.first_agent, "count": seats}]}
     simulate(Experiment.from_document(document | {"boards": {}}, name), record)
     _verify(record, paradigm)
     command = (

@@ -45,7 +45,7 @@ def endless_experiment(
     paradigm = find_paradigm(task)
     tables: list[dict[str, Any]] = [{"board": board, "button": button} for board, button in seats]
     if agents := max(agents, paradigm.task.seat_counts[0] - len(seats)):
-        tables.append({"agent": next(iter(paradigm.agents)), "count": agents})
+        tables.append({"agent": paradigm.first_agent, "count": agents})
     return {
         "task": task,
         "rig": RIG,
@@ -67,13 +67,16 @@ class SessionUnderTest:
         self.child = spawn_module("looprig.bench.parts.host", str(folder))
 
     def expect(self, wanted: str) -> None:
+        """Waits for this line from the session. Any other line is its error, and is raised."""
         if (line := line_from(self.child, self._wait)) != wanted:
             raise InputError(line or "the session under test does not answer")
 
     def usage(self) -> tuple[float, int]:
         """The processor seconds and the bytes of memory of the host and its recorder together."""
         both = self._processes
-        return sum(sum(it.cpu_times()[:2]) for it in both), sum(it.memory_info().rss for it in both)
+        return sum(sum(process.cpu_times()[:2]) for process in both), sum(
+            process.memory_info().rss for process in both
+        )
 
     @cached_property
     def _processes(self) -> list[psutil.Process]:
@@ -100,6 +103,7 @@ def session_under_test(
     headless: bool = True,
     origin: str = "the bench",
 ) -> Iterator[SessionUnderTest]:
+    """Runs the session in a process of its own, with its files in a temporary folder."""
     plan = {"experiment": experiment, "broker": str(broker), "headless": headless, "origin": origin}
     with tempfile.TemporaryDirectory(prefix="looprig-") as folder:
         session = SessionUnderTest(Path(folder), plan | {"web_port": free_port()}, wait)

@@ -66,6 +66,7 @@ def check_rig(experiment: Experiment, drives: Sequence[Drive] = ()) -> dict[str,
 def check_fit(
     experiment: Experiment, board: str, description: Description, drives: Sequence[Drive]
 ) -> None:
+    """Raises InputError if the board lacks something that the experiment needs of it."""
     for number, seat in experiment.people.items():
         if not isinstance(seat, BoardSeat) or seat.board != board:
             continue
@@ -108,8 +109,11 @@ def check_reflex(experiment: Experiment, drive: Drive) -> None:
 
 
 def _check_wired_inputs(experiment: Experiment, board: str, description: Description) -> None:
-    task, channels = experiment.paradigm.task, [it.name for it in description.all_channels]
-    seats = (it for it in experiment.people.values() if isinstance(it, BoardSeat))
+    task, channels = (
+        experiment.paradigm.task,
+        [channel.name for channel in description.all_channels],
+    )
+    seats = (seat for seat in experiment.people.values() if isinstance(seat, BoardSeat))
     buttons = {input for seat in seats if seat.board == board for input in seat.inputs}
     for name, wire in experiment.file.wires.items():
         if wire.board != board or name in task.outputs:
@@ -126,15 +130,17 @@ def _check_wired_inputs(experiment: Experiment, board: str, description: Descrip
 
 def _outputs_by_place(experiment: Experiment) -> Iterator[tuple[str, OutputTable]]:
     file = experiment.file
-    yield from (("outputs" if it in file.outputs else "reward", it) for it in file.all_outputs)
+    yield from (
+        ("outputs" if output in file.outputs else "reward", output) for output in file.all_outputs
+    )
     yield from ((f"wiring.{name}", table) for name, table in experiment.task_outputs.items())
 
 
 def _is_named_as_valve(experiment: Experiment, table: OutputTable) -> bool:
     """By its own name, or by a volume that the file gives it anywhere."""
     place = table.board, table.output
-    alike = (it for it in experiment.all_outputs if (it.board, it.output) == place)
-    return "valve" in table.output.casefold() or any(it.drop_ml for it in alike)
+    alike = (output for output in experiment.all_outputs if (output.board, output.output) == place)
+    return "valve" in table.output.casefold() or any(table.drop_ml for table in alike)
 
 
 def _check_cap(file: ExperimentFile, table: OutputTable) -> None:

@@ -7,18 +7,8 @@ from typing import Annotated
 
 import typer
 
-from looprig.cli import (
-    bench,
-    device,
-    experiments,
-    lab,
-    models,
-    records,
-    science,
-    selftest,
-    study,
-    subjects,
-)
+from looprig.cli import bench, experiments, lab, models, records, science, selftest, study, subjects
+from looprig.cli.devices import device
 from looprig.cli.output import warn
 from looprig.errors import InputError
 
@@ -59,6 +49,7 @@ def _options(
 
 
 def main() -> None:
+    """Runs the command line, and shows an InputError as a message without a traceback."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # Windows would write to files in a code page, and a file's name need not be text.

@@ -90,19 +90,19 @@ def check(
     from looprig.boards.rig import check_rig
     from looprig.experiment.experiment import Experiment
     from looprig.experiment.studies.study import Study, is_study
-    from looprig.offline.contract import check_contract
-    from looprig.offline.dry_run import LIMIT_S, dry_run
-    from looprig.offline.foresight import foresee
-    from looprig.offline.measures import check_measures
+    from looprig.offline.checks.contract import check_contract
+    from looprig.offline.checks.dry_run import LIMIT_S, dry_run
+    from looprig.offline.checks.foresight import foresee
+    from looprig.offline.checks.measures import check_measures
 
     study = Study.read(file) if is_study(file) else None
     experiment = study.base if study else Experiment.read(file)
     boards = check_rig(experiment, foresee(experiment).drives)
     examples = list(study.examples()) if study else [experiment]
-    runs = [dry_run(it) for it in examples]
+    runs = [dry_run(example) for example in examples]
     check_measures(examples[0], file)
     cause = experiment.paradigm.why_replays_differ
-    warn(f"a replay differs, at {it.difference}; {cause}" for it in runs if it.difference)
+    warn(f"a replay differs, at {run.difference}; {cause}" for run in runs if run.difference)
     warn(
         f"{answer.source} has answered {answer.name!r} with {answer.value!r}, "
         "which no control in its view took"
@@ -116,7 +116,7 @@ def check(
     seats = ", ".join(f"{count} {source}" for source, count in sources.items())
     lines = [f"{file} is ready: {experiment.file.task}, {len(experiment.seats)} seats ({seats})."]
     lines += [f"Board {name}: {board.id}, {board.firmware}" for name, board in boards.items()]
-    is_whole = all(it.has_ended_a_trial for it in runs)
+    is_whole = all(run.has_ended_a_trial for run in runs)
     played = (
         "One trial was simulated" if is_whole else f"No simulated trial ended within {LIMIT_S} s"
     )
@@ -124,7 +124,10 @@ def check(
     lines += ["The task keeps its contract."] if contract else []
     described = {name: board.model_dump(mode="json") for name, board in boards.items()}
     facts = {"task": experiment.file.task, "seats": len(experiment.seats), "boards": described}
-    facts |= {"simulated_a_whole_trial": is_whole, "replays": not any(it.difference for it in runs)}
+    facts |= {
+        "simulated_a_whole_trial": is_whole,
+        "replays": not any(run.difference for run in runs),
+    }
     report(as_json, facts, "\n".join(lines))
 
 
@@ -139,8 +142,8 @@ def texts(file: File) -> None:
 
     experiment = Study.read(file).base if is_study(file) else Experiment.read(file)
     pairs = (
-        (it, experiment.words.text(it))
-        for it in texts_of(experiment.paradigm, experiment.file.task)
+        (english, experiment.words.text(english))
+        for english in texts_of(experiment.paradigm, experiment.file.task)
     )
     lines = (" = ".join(json.dumps(text, ensure_ascii=False) for text in pair) for pair in pairs)
     print("\n".join(["[texts]", *lines]))
@@ -176,7 +179,7 @@ def run(
     from looprig.live.mqtt.broker import Address
     from looprig.live.run import Options
     from looprig.live.web.site import Hosting
-    from looprig.offline.measures import check_measures
+    from looprig.offline.checks.measures import check_measures
 
     address = Address.parse(broker, broker_ca) if broker else None
     experiment, out = choose_session(file, group, out, again, resume, subject)

@@ -24,12 +24,15 @@ def timing(
     from looprig.cohort.timings import timing_of
 
     with draft(out) as file:
-        it = timing_of(session, seat)
-        file.write(it.model_dump_json().encode())
+        timing = timing_of(session, seat)
+        file.write(timing.model_dump_json().encode())
     lines = [f"Wrote {out}."]
-    for delays_s, span in ((it.first_s, "from an onset"), (it.between_s, "from the move before")):
+    for delays_s, span in (
+        (timing.first_s, "from an onset"),
+        (timing.between_s, "from the move before"),
+    ):
         if delays_s:
             lines.append(f"Delays {span}: {len(delays_s)}, median {median(delays_s):.3f} s.")
     say("\n".join(lines))
-    if len(it.first_s) < _ENOUGH_DELAYS:
+    if len(timing.first_s) < _ENOUGH_DELAYS:
         warn(["with so few delays from an onset, the agent will be more even than the person"])

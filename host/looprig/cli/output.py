@@ -40,6 +40,7 @@ Codes = Annotated[
 
 
 def report(as_json: bool, facts: object, text: str) -> None:
+    """Prints a command's result: the facts with `--json`, and otherwise the text."""
     say(to_json(facts) if as_json else text)
 
 
@@ -63,6 +64,7 @@ def to_json(facts: object) -> str:
 
 
 def warn(lines: Iterable[str]) -> None:
+    """Prints each line on standard error."""
     try:
         for line in lines:
             print(f"looprig: {line}", file=sys.stderr)

@@ -12,6 +12,7 @@ from looprig.cli.output import Codes, Json, Keep, MayDiffer, report, say, warn
 from looprig.errors import InputError
 
 if TYPE_CHECKING:
+    from looprig.analysis.alignment import Alignment
     from looprig.record.tables.session import Session
 
 app = typer.Typer()
@@ -20,6 +21,8 @@ SessionFile = Annotated[Path, typer.Argument(metavar="S.mcap", help="The session
 
 
 class Format(StrEnum):
+    """What `export` can write."""
+
     CSV = "csv"
     BIDS = "bids"
     NWB = "nwb"
@@ -178,23 +181,30 @@ def align(
     loaded = load(session, every_sample=False)
     warn(loaded.warnings)
     try:
-        it = align(loaded, pulses_s, output)
+        alignment = align(loaded, pulses_s, output)
     except InputError as error:
         raise InputError(f"{pulses} and {session}: {error}") from None
-    it = it.later_by(_start_in_whole_session_s(session, loaded))
+    alignment = alignment.later_by(_start_in_whole_session_s(session, loaded))
     if times and out:
         table = read_table(times, [column], takes_rest=True)
         times_s = np.divide(table.numbers(column, may_lack=True), rate_hz)
-        mapped_s = [None if np.isnan(s) else s for s in it.to_session(times_s).round(9).tolist()]
+        mapped_s = [
+            None if np.isnan(s) else s for s in alignment.to_session(times_s).round(9).tolist()
+        ]
         columns = {**table.columns, "session_s": mapped_s}
         write_table(out, list(columns), list(zip(*columns.values(), strict=True)))
-    text = (
-        f"{it.matched} of the session's {it.sent} pulses are matched, and {it.strays} of the "
-        f"recorder's are not.\nIts {it.recorder_s[0]:.6f} s are the session's {it.session_s[0]:.6f}"
-        f" s, and its clock drifts by {it.drift_ppm:+.2f} ppm.\nThe residual is "
-        f"{1000 * it.residual_s:.3f} ms, and at worst {1000 * it.worst_s:.3f} ms."
+    report(as_json, alignment, _alignment_in_words(alignment))
+
+
+def _alignment_in_words(found: "Alignment") -> str:
+    return (
+        f"{found.matched} of the session's {found.sent} pulses are matched, "
+        f"and {found.strays} of the recorder's are not.\n"
+        f"Its {found.recorder_s[0]:.6f} s are the session's {found.session_s[0]:.6f} s, "
+        f"and its clock drifts by {found.drift_ppm:+.2f} ppm.\n"
+        f"The residual is {1000 * found.residual_s:.3f} ms, "
+        f"and at worst {1000 * found.worst_s:.3f} ms."
     )
-    report(as_json, it, text)
 
 
 def _start_in_whole_session_s(path: Path, loaded: "Session") -> float:

@@ -135,7 +135,7 @@ def fit(
                 fits_file.flush()
         if regressors_file:
             regressors_file.write(regressors_csv(fits))
-    warn(f"{it.participant}, {it.model}: {it.warning}" for it in fits if it.warning)
+    warn(f"{fit.participant}, {fit.model}: {fit.warning}" for fit in fits if fit.warning)
     report(as_json, facts, f"{fit_table(fits)}\n\n{account.summary()}")
 
 
@@ -162,8 +162,10 @@ def reproduce(
     with _presenting(task, title, html, as_json) as present, _workers(cores, scheduler) as workers:
         reproduction = science.reproduce(rehearse, options, workers)
         present(compared(reproduction))
-    if missed := [it for it in reproduction.claims if not it.reproduced and not it.known_miss]:
-        warn(f"{it.measure} of {it.model} should reproduce, and does not" for it in missed)
+    if missed := [
+        claim for claim in reproduction.claims if not claim.reproduced and not claim.known_miss
+    ]:
+        warn(f"{claim.measure} of {claim.model} should reproduce, and does not" for claim in missed)
         raise typer.Exit(1)
 
 

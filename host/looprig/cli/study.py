@@ -29,7 +29,7 @@ def plan(file: StudyFile, as_json: Json = False) -> None:
     """Allot the groups to conditions and the agents to seats, or show the plan that there is."""
     from looprig.experiment.studies import allocation
     from looprig.experiment.studies.study import Study
-    from looprig.offline.measures import check_measures
+    from looprig.offline.checks.measures import check_measures
     from looprig.record.takes import takes_of
 
     study = Study.read(file)
@@ -45,11 +45,13 @@ def plan(file: StudyFile, as_json: Json = False) -> None:
         warn([f"{groups} groups cannot be shared evenly among {size} conditions"])
     takes = takes_of([study.folder], study.name)
     states = {take.group: "running" if take.is_running else "run" for take in takes}
-    rows = [[*map(str, allocation.as_row(it)), states.get(it.number, "")] for it in planned]
+    rows = [
+        [*map(str, allocation.as_row(group)), states.get(group.number, "")] for group in planned
+    ]
     text = (
         f"{aligned([[*allocation.COLUMNS, ''], *rows])}\n\n{'Wrote' if is_new else 'From'} {path}."
     )
-    facts = [dict(zip(allocation.COLUMNS, vars(it).values(), strict=True)) for it in planned]
+    facts = [dict(zip(allocation.COLUMNS, vars(group).values(), strict=True)) for group in planned]
     report(as_json, {"plan": as_text(path), "groups": facts}, text)
 
 
@@ -70,7 +72,7 @@ def simulate(
         raise InputError(f"--to {to}: is the folder of the study's real data; choose another")
     groups = read_plan(study).values()
     with filling(to) as folder, Workers(cores) as workers:
-        jobs = [(file, it, folder / study.file_of(it.number).name) for it in groups]
+        jobs = [(file, group, folder / study.file_of(group.number).name) for group in groups]
         workers.map(simulate_group, jobs, "Simulating")
     say(f"Wrote {len(jobs)} sessions into {to}.")
 
@@ -105,10 +107,12 @@ def power(
         measure, pool = simulate_pool(study, names, runs, measure, workers)
     # Beyond a quarter of the pool, its own chance differences would pass for an effect.
     powers = {size: power(pool, size, extra_sd) for size in _SIZES if size <= max(2, runs // 4)}
-    needed = next((size for size, it in powers.items() if it >= _ENOUGH_POWER), None)
-    spread = {name: {"mean": it.mean(), "sd": it.std(ddof=1)} for name, it in pool.items()}
-    means = [[name, f"{it['mean']:.4g}", f"{it['sd']:.2g}"] for name, it in spread.items()]
-    rows = [[str(size), str(size * len(names)), f"{it:.0%}"] for size, it in powers.items()]
+    needed = next((size for size, power in powers.items() if power >= _ENOUGH_POWER), None)
+    spread = {
+        name: {"mean": values.mean(), "sd": values.std(ddof=1)} for name, values in pool.items()
+    }
+    means = [[name, f"{facts['mean']:.4g}", f"{facts['sd']:.2g}"] for name, facts in spread.items()]
+    rows = [[str(size), str(size * len(names)), f"{power:.0%}"] for size, power in powers.items()]
     advice = (
         f"{needed} groups in each condition give"
         if needed
@@ -160,7 +164,7 @@ def choose_session(
     if out is None:
         make_folder(study.folder)
         out = next(
-            it for number in count(1) if not os.path.lexists(it := study.file_of(group, number))
+            path for number in count(1) if not os.path.lexists(path := study.file_of(group, number))
         )
-    take = take_number(resume) if resume else max((it.number for it in earlier), default=0) + 1
+    take = take_number(resume) if resume else max((take.number for take in earlier), default=0) + 1
     return study.experiment(groups[group], take), out

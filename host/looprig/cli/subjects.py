@@ -133,7 +133,7 @@ def correct(
 
     if not why.strip():
         raise InputError("--why is empty; give the reason")
-    if all(it is None for it in (weight_g, liquid_ml, species, sex, born)) and not memory:
+    if all(given is None for given in (weight_g, liquid_ml, species, sex, born)) and not memory:
         raise InputError("say what to correct, such as --weight-g or --liquid-ml")
     with _writing(code, day) as (diary, subject, when):
         diary.describe(subject, _facts(species, sex, born), why)
@@ -170,8 +170,12 @@ def _writing(code: str, day: datetime | None) -> Iterator[tuple["Diary", "Subjec
         if entry.kind not in of_a_day
     ]
     if any(entry.kind in of_a_day for entry in entries):
-        it = next((it for it in after.days if it.day == when), Day(when))
-        facts = f"{it.weight_g:g} g" if it.weight_g else "", f"{it.total_ml:.4g} ml", it.warning
+        entered = next((known for known in after.days if known.day == when), Day(when))
+        facts = (
+            f"{entered.weight_g:g} g" if entered.weight_g else "",
+            f"{entered.total_ml:.4g} ml",
+            entered.warning,
+        )
         lines.append(f"Entered. {subject.name} on {when}: {', '.join(filter(None, facts))}.")
     say("\n".join(lines) or "The ledger says that already.")
 

@@ -34,6 +34,7 @@ def parse(model: type[S], words: Sequence[str]) -> tuple[list[Path], S]:
 
 
 def describe(model: type[Settings], task: str) -> str:
+    """The help text for a task's options, or nothing if it has none."""
     return _parser(model, f"Options of {task}").format_help() if model.model_fields else ""
 
 

@@ -50,6 +50,7 @@ class Choices:
         return cls(task, False, _words(may_differ), _words(keep), stated)
 
     def code_of(self, session: str, seat: int) -> str | None:
+        """The code that `--code` gives to this seat, or to its whole session."""
         return self.codes.get((session, seat), self.codes.get((session, None)))
 
 

@@ -52,12 +52,14 @@ class Files:
                 f"{self.tables[0]}: a table does not say what its task is; add --task TASK"
             )
         headers = [
-            it for it in self.sessions.values() if it.mode == "live"
+            outline for outline in self.sessions.values() if outline.mode == "live"
         ] or self.sessions.values()
-        starts = {(it.experiment.task, it.resumes or it.started_unix_ns) for it in headers}
+        starts = {
+            (header.experiment.task, header.resumes or header.started_unix_ns) for header in headers
+        }
         (task, most), *others = Counter(task for task, _ in starts).most_common()
         if others and others[0][1] == most:
-            examples = {it.experiment.task: path for path, it in self.sessions.items()}
+            examples = {outline.experiment.task: path for path, outline in self.sessions.items()}
             listed = " and ".join(f"{path} is of {name}" for name, path in examples.items())
             raise InputError(
                 f"the sessions are of different tasks: {listed}; choose one with --task"
@@ -85,7 +87,9 @@ class Files:
                 why = _NUMBERS if suffix == ".numbers" else "is not a table"
                 self.left_out.append(LeftOut(path, "other_file", why))
         if count == len(self.sessions) + len(self.tables):
-            reasons = "".join(f"; {it.path.name} {it.why}" for it in self.left_out[others:][:3])
+            reasons = "".join(
+                f"; {left_out.path.name} {left_out.why}" for left_out in self.left_out[others:][:3]
+            )
             raise InputError(
                 f"{folder}: holds no session file and no table that can be read{reasons}"
             )

@@ -45,8 +45,8 @@ def load_member(member: Member, every_sample: bool = False) -> Session:
         records = [Record(path) for path in paths]
         censors = [Censor(record, member.withheld, codes) for record in records]
         parts = [
-            session_of(record, it.header, it.in_bulk, every_sample)
-            for record, it in zip(records, censors, strict=True)
+            session_of(record, censor.header, censor.in_bulk, every_sample)
+            for record, censor in zip(records, censors, strict=True)
         ]
     else:
         parts = [load(path, every_sample) for path in paths]
@@ -77,6 +77,7 @@ def _completed_facts(session: Session, codes: Mapping[int, str]) -> pd.DataFrame
 
 
 def screen(member: Member, session: Session, science: Science, keep: Collection[str]) -> Screening:
+    """Applies the rules of exclusion to a session's trials."""
     layout = session.declarations["trials"]
     data = Data(member.name, session.tables, member.experiment, layout, people=member.people)
     rules = rules_for(data, science.flags, science.rules, keep)
@@ -86,7 +87,7 @@ def screen(member: Member, session: Session, science: Science, keep: Collection[
     stated = member.experiment.exclusions
     if (least := stated.least_trials) and TOO_FEW_TRIALS not in keep:
         meaning = f"the session has fewer than {least} trials that count"
-        rules.append(Rule(TOO_FEW_TRIALS, meaning, lambda it: it.is_used.sum() < least))
+        rules.append(Rule(TOO_FEW_TRIALS, meaning, lambda data: data.is_used.sum() < least))
     if OUT_OF_RANGE not in keep:
         rules += (_range_rule(science, name, *ends) for name, ends in stated.measures.items())
     return Screening(*screened(data, rules))

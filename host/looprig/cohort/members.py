@@ -24,26 +24,32 @@ class Member:
 
     @property
     def path(self) -> Path:
+        """That of its first file."""
         return self.parts[0].path
 
     @property
     def header(self) -> Header:
+        """That of its first file."""
         return self.parts[0].header
 
     @property
     def experiment(self) -> ExperimentFile:
+        """As its first file has it."""
         return self.header.experiment
 
     @property
     def is_simulated(self) -> bool:
+        """Whether it was made by `simulate`."""
         return any(part.header.mode == "simulated" for part in self.parts)
 
     @property
     def has_played(self) -> bool:
+        """Whether it ever left the lobby."""
         return self.header.resumes is not None or any(part.has_played for part in self.parts)
 
     @property
     def seats_of_people(self) -> list[int]:
+        """The seats that a person was to take, in any of its files."""
         return sorted({seat for part in self.parts for seat in part.header.experiment.people})
 
 

@@ -19,6 +19,8 @@ from looprig.record.outline import Outline
 
 @dataclass
 class Selection:
+    """The sessions and the user's tables that are used, and all that is left out."""
+
     members: list[Member]
     tables: list[Path]
     left_out: list[LeftOut]
@@ -34,12 +36,12 @@ class Selection:
             selection._keep_to(files.task(choices.task), files)
         if any(member.has_played for member in selection.members):
             selection._leave_out(
-                "not_started", "never left the lobby", lambda it: not it.has_played
+                "not_started", "never left the lobby", lambda member: not member.has_played
             )
         has_real_data = files.tables or not all(member.is_simulated for member in selection.members)
         if has_real_data and SIMULATED not in choices.keep:
             why = f"is a simulation among real data; --keep {SIMULATED} pools it"
-            selection._leave_out(SIMULATED, why, lambda it: it.is_simulated)
+            selection._leave_out(SIMULATED, why, lambda member: member.is_simulated)
         selection._leave_out_the_emptied()
 
         identify(selection.members, choices)
@@ -59,7 +61,9 @@ class Selection:
                 )
         for other in sorted({member.experiment.task for member in self.members} - {task}):
             why = f"is a session of {other}, not of {task}"
-            self._leave_out("other_task", why, lambda it, other=other: it.experiment.task == other)
+            self._leave_out(
+                "other_task", why, lambda member, other=other: member.experiment.task == other
+            )
 
     def _leave_out_the_emptied(self) -> None:
         """A session goes as a whole if none of its people is left."""
@@ -69,12 +73,16 @@ class Selection:
 
         why = f"has nobody who has answered the question of consent with yes; {consent.WAY_ON}"
         self._leave_out(
-            UNANSWERED, why, lambda it: has_nobody_left(it) and UNANSWERED in it.withheld.values()
+            UNANSWERED,
+            why,
+            lambda member: has_nobody_left(member) and UNANSWERED in member.withheld.values(),
         )
         self._leave_out(
             "refused", "has nobody who has agreed to the use of their data", has_nobody_left
         )
 
     def _leave_out(self, reason: str, why: str, applies: Callable[[Member], bool]) -> None:
-        self.left_out += (LeftOut(it.path, reason, why, it) for it in self.members if applies(it))
+        self.left_out += (
+            LeftOut(member.path, reason, why, member) for member in self.members if applies(member)
+        )
         self.members = [member for member in self.members if not applies(member)]

@@ -70,7 +70,9 @@ class Fixes:
         """The same for many stamps. All three arrays have the type code q."""
         assert self.count
         times_ns, errors_ns = stamps_us[:], stamps_us[:]
-        stamps, *out = (ffi.from_buffer("int64_t[]", it) for it in (stamps_us, times_ns, errors_ns))
+        stamps, *out = (
+            ffi.from_buffer("int64_t[]", array) for array in (stamps_us, times_ns, errors_ns)
+        )
         lib.lr_clock_times(self.native, stamps, len(stamps), *out)
         return times_ns, errors_ns
 

@@ -20,9 +20,11 @@ class Decoder:
 
     @property
     def dropped(self) -> int:
+        """How many damaged frames it has met."""
         return self._decoder.dropped
 
     def feed(self, data: bytes) -> list[bytes]:
+        """Returns the bodies of the intact frames that these bytes complete."""
         if len(data) > _PIECE_SIZE:
             pieces = (data[at : at + _PIECE_SIZE] for at in range(0, len(data), _PIECE_SIZE))
             return [body for piece in pieces for body in self.feed(piece)]
@@ -33,5 +35,6 @@ class Decoder:
 
 
 def seal(body: bytes) -> bytes:
+    """A frame as it goes on the wire: the body and its CRC, escaped, between delimiters."""
     out = ffi.new(_BYTES, 2 * len(body) + _MOST_FRAMING)
     return ffi.buffer(out, lib.lr_seal(body, len(body), out))[:]

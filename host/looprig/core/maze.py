@@ -31,6 +31,7 @@ class Strategies:
 def policy(
     utilities: list[float], is_open: Sequence[bool], weights: Sequence[float]
 ) -> list[float]:
+    """The chance of each of the four ways, given each strategy's utilities and weight."""
     assert len(utilities) == len(is_open) * len(weights)
     chances = ffi.new(_DOUBLES, 4)
     lib.lr_policy(utilities, bytes(is_open), list(weights), len(weights), chances)

@@ -24,13 +24,16 @@ class Belief:
         self._belief = ffi.new("lr_belief *")
 
     def observe(self, displacement: Point) -> None:
+        """Takes in how the cursor moved after a press."""
         lib.lr_belief_observe(self._belief, *displacement)
         lib.lr_belief_integrate(self._belief)
 
     def expected_utility(self, target_bin: int) -> float:
+        """The mean utility of a press, if the target lies in this one-degree bin."""
         return lib.lr_belief_expected_utility(self._belief, target_bin)
 
     def sampled_utilities(self, target_bin: int, count: int, seed: int) -> list[float]:
+        """So many draws of that utility."""
         random = ffi.new("lr_random *")
         seed_stream(random, seed, "utilities", 0)
         draw = lib.lr_belief_sampled_utility
@@ -65,6 +68,7 @@ class Group:
 
     @property
     def wake_ns(self) -> int | None:
+        """When `decide` should be called next, or None if there is no need."""
         wake_ns = self._group.wake_ns
         return None if wake_ns < 0 else wake_ns
 
@@ -78,6 +82,7 @@ class Group:
         target: Point,
         pressed: Sequence[int],
     ) -> None:
+        """Shows the players the screen after a change, and the seats whose presses made it."""
         (x, y), (target_x, target_y) = cursor, target
         lib.lr_group_watch(
             self._group,
@@ -101,6 +106,7 @@ class Group:
         )
 
     def activation(self, seat: int, target_bin: int) -> float:
+        """How good a press looks to a seat's player, if it sees the target in this bin."""
         unit = ffi.addressof(self._players[self._seats.index(seat)], "unit")
         return lib.lr_unit_activation(unit, target_bin)
 
@@ -115,9 +121,10 @@ class Likelihood:
         self._learnt_with: dict[str, float] | None = None
 
     def press_probabilities(self, parameters: Mapping[str, float]) -> Sequence[float]:
+        """The chance of a press at each tick, for a model with these parameters."""
         unit, count = ffi.new("lr_unit *"), len(self._ticks)
         unit.parameters = {"model": self._model, **parameters}
-        learning = {key: it for key, it in parameters.items() if key not in _FOR_CHOICE_ALONE}
+        learning = {key: value for key, value in parameters.items() if key not in _FOR_CHOICE_ALONE}
         if learning != self._learnt_with:
             self._learnt_with = learning
             seed_stream(ffi.addressof(unit, "random"), 0, "likelihood", 0)

@@ -16,9 +16,11 @@ class Sampler:
 
     @property
     def angle(self) -> float:
+        """The angle at which the next reach sets out."""
         return self._model.angle
 
     def respond(self, solutions: Sequence[float], restarts: Sequence[bool]) -> list[float]:
+        """Plays these trials, and returns each response. A restart begins a new chain."""
         responses = ffi.new("double[]", len(solutions))
         fresh = ffi.new(f"bool[{len(solutions)}]", list(restarts))
         lib.lr_sampler_respond(self._model, list(solutions), fresh, len(solutions), responses)
@@ -35,6 +37,7 @@ class Learner:
 
     @property
     def angle(self) -> float:
+        """The angle at which the next reach sets out."""
         return self._model.angle
 
     def respond(self, solutions: Sequence[float], restarts: Sequence[bool]) -> list[float]:
@@ -52,5 +55,6 @@ class Reaches:
         self._responses = ffi.new(f"double[{len(solutions)}]", list(responses))
 
     def log_likelihood(self, parameters: Mapping[str, Any]) -> float:
+        """Of these reaches, for a state-space learner with these parameters."""
         learner, count = ffi.new("lr_learner *", dict(parameters)), len(self._solutions)
         return lib.lr_learner_log_likelihood(learner, self._solutions, self._responses, count)

@@ -38,19 +38,23 @@ class Mind:
         self.reset(parameters)
 
     def reset(self, parameters: Mapping[str, float] | None = None) -> None:
+        """Forgets all that it has learnt, and takes new parameters if any are given."""
         if parameters is not None:
             assert 1 <= parameters.get("capacity", 1) <= MOST_MONITORED
             self._mind.parameters = {"kind": self._kind, **parameters}
         lib.lr_mind_reset(self._mind)
 
     def see(self, digit: int, colour: int) -> None:
+        """Begins a trial."""
         assert self._mind.trials < self._room
         lib.lr_mind_see(self._mind, digit, colour, self._insight)
 
     def choose(self) -> int:
+        """Draws the button to press for the digit that it has seen."""
         return lib.lr_mind_choose(self._mind, self._insight)
 
     def learn(self, button: int, positive: bool) -> None:
+        """Learns from the trial's press and its feedback."""
         lib.lr_mind_learn(self._mind, button, positive)
 
     def run(self, choices: Any) -> float:

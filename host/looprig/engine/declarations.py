@@ -60,6 +60,7 @@ def declare_table(name: str, row: type) -> Table:
 
 
 def declare_column(table: str, name: str, value_type: ValueType, about: About) -> Column:
+    """A column of a task's table, with defaults for what its `About` leaves open."""
     is_seat = about.is_seat
     if is_seat is None:
         is_seat = name == "seat" and value_type in ("integer", "any")

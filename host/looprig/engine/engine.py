@@ -51,6 +51,8 @@ from looprig.engine.task import (
 
 
 class Status(StrEnum):
+    """Where the task stands."""
+
     WAITING = "waiting"
     RUNNING = "running"
     PAUSED = "paused"
@@ -83,6 +85,8 @@ class TaskError(Exception):
 
 
 class Engine:
+    """Runs one task. It has no clock and no I/O, so the same inputs give the same steps."""
+
     def __init__(
         self, task: type[Task[Any, Any]], settings: Settings, stage: Stage, late_ns: int
     ) -> None:
@@ -150,6 +154,7 @@ class Engine:
         return None if score is None else float(score)
 
     def is_held_by(self, seat: int, source: str) -> bool:
+        """Whether this source holds the seat now."""
         return seat in self.holders and self.holders[seat].source == source
 
     def step(self, applied_ns: int, input: Input) -> Step:
@@ -306,7 +311,9 @@ class Engine:
             return False
         place = input.seat, input.control
         self._levels[place] = input
-        self._releases = [it for it in self._releases if (it.seat, it.control) != place]
+        self._releases = [
+            release for release in self._releases if (release.seat, release.control) != place
+        ]
         if self.status is RUNNING:
             self._deliver_levels()
         return self.status is RUNNING

@@ -14,8 +14,10 @@ class FourWay:
         self.held: dict[int, list[str]] = defaultdict(list)
 
     def take(self, seat: int, direction: str, is_down: bool) -> None:
+        """Notes that a direction's button has gone down or up."""
         others = [held for held in self.held[seat] if held != direction]
         self.held[seat] = [*others, direction] if is_down else others
 
     def deflection(self, seat: int) -> Point:
+        """Where the seat's stick would be."""
         return DIRECTIONS[self.held[seat][-1]] if self.held[seat] else (0, 0)

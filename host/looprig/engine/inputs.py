@@ -238,6 +238,8 @@ class Play(Tagged, frozen=True, omit_defaults=True):
 
 
 class Pause(Tagged, frozen=True):
+    """Stops task time, until the next Play."""
+
     reason: str
 
 
@@ -250,6 +252,8 @@ class Takeover(Tagged, frozen=True):
 
 
 class Stop(Tagged, frozen=True):
+    """Ends the task before its own end."""
+
     reason: str
 
 
@@ -283,6 +287,7 @@ def kind_of(source: str) -> Kind:
 
 
 def edges_of(input: Input) -> tuple[Edge, ...]:
+    """The edges in an input: one, those of a chord, or none."""
     if isinstance(input, Edge):
         return (input,)
     return input.edges if isinstance(input, Chord) else ()

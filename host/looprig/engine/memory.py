@@ -30,6 +30,7 @@ class TaskMemory:
         self._seen: dict[str, Any] = {}
 
     def recall(self, stored: Stored) -> None:
+        """Begins again from what was stored."""
         self.values = {key: from_stored(value) for key, value in stored.items()}
         self.recalled, self.stored, self._seen = stored, stored, deepcopy(self.values)
 
@@ -40,7 +41,11 @@ class TaskMemory:
                 return None
         before, self.stored = self.stored, stored_form(self.values)
         self._seen = deepcopy(self.values)
-        new = {key: it for key, it in self.stored.items() if key not in before or before[key] != it}
+        new = {
+            key: value
+            for key, value in self.stored.items()
+            if key not in before or before[key] != value
+        }
         gone = tuple(key for key in before if key not in self.stored)
         return MemoryChange(new, gone) if new or gone else None
 

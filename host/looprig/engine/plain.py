@@ -15,4 +15,5 @@ to_json = json.Encoder(enc_hook=_unwrap).encode
 
 
 def to_plain(value: object) -> Any:
+    """The value as dicts, lists, numbers and text."""
     return to_builtins(value, enc_hook=_unwrap)

@@ -106,6 +106,7 @@ class Rig:
         self._signals, self._outputs, self._host_ns, self._later = signals, outputs, host_ns, later
 
     def check_output(self, name: str) -> None:
+        """Raises an error unless the task has declared this output."""
         _check_name(name, self._outputs, "outputs")
 
     def ask(self, drive: Drive) -> None:
@@ -116,6 +117,7 @@ class Rig:
         self.drives.append(drive)
 
     def arm(self, reflex: Reflex, then: Callable[[], None] | None) -> Armed:
+        """Checks a reflex, and asks for it to be armed."""
         if not isinstance(reflex, Reflex):
             raise TypeError(f"arm takes a looprig.Reflex, not a {type(reflex).__name__}")
         if then is not None and not callable(then):
@@ -128,15 +130,18 @@ class Rig:
         return armed
 
     def disarm(self, armed: Armed) -> None:
+        """Asks for a reflex to be disarmed, unless it is already."""
         if self.armed.pop(armed.number, None):
             reflex = armed.reflex
             self.drives.append(Drive("disarm", reflex.output, self._host_ns(), reflex=reflex))
 
     def leave_trial(self) -> None:
-        for armed in [it for it in self.armed.values() if it.ends_with_the_trial]:
+        """Disarms the reflexes that were armed during the trial."""
+        for armed in [other for other in self.armed.values() if other.ends_with_the_trial]:
             self.disarm(armed)
 
     def disarm_all(self) -> None:
+        """Disarms every reflex."""
         self._later_ns.clear()  # they may be of another clock
         for armed in list(self.armed.values()):
             self.disarm(armed)

@@ -50,11 +50,13 @@ def _stored(table: str, column: str, values: list[Any]) -> list[Any]:
 class Files(Protocol):
     """Where a task's files come from: a folder, or a record."""
 
-    def content(self, name: str) -> bytes: ...
+    def content(self, name: str) -> bytes:
+        """A file's bytes."""
+        ...
 
-    def table(
-        self, name: str, columns: Sequence[str], sheet: str | None
-    ) -> list[dict[str, Any]]: ...
+    def table(self, name: str, columns: Sequence[str], sheet: str | None) -> list[dict[str, Any]]:
+        """The rows of a CSV file or a workbook, which must have these columns."""
+        ...
 
 
 class Declared(Protocol):
@@ -387,7 +389,7 @@ class Stage:
 
     def _after_any_trial(self, seconds: float, action: Callable[[], None]) -> Timer:
         timer = self.after(seconds, action)
-        self._lasting = sorted([timer, *(it for it in self._lasting if it.action)])
+        self._lasting = sorted([timer, *(other for other in self._lasting if other.action)])
         return timer
 
     def _mark_slide(self, mark: str, time_ns: int, slide: tuple[str, int]) -> None:
@@ -431,6 +433,7 @@ class Stage:
         self.kept.recall(memory)
 
     def leave_trial(self) -> None:
+        """Ends the trial, with its timers, slides and reflexes."""
         self.attempt = None
         self.boundary_ns = self.now_ns
         self._timers[:] = self._lasting
@@ -440,20 +443,24 @@ class Stage:
         self.rig.leave_trial()
 
     def note_reflex(self, number: int, is_certain: bool = True) -> None:
+        """The board has carried out a reflex. Its `then` is called only if that is certain."""
         if (then := self.rig.note_action(number)) and is_certain:
             self.at(self.now_ns, then)
 
     def admits_press(self, time_ns: int) -> bool:
+        """Whether a press was made since the last trial began or ended, and before any deadline."""
         if self._deadline.action and time_ns > self._deadline.due_ns - GRACE_NS:
             return False
         return time_ns >= self.boundary_ns
 
     def next_timer_ns(self) -> int | None:
+        """The task time of the next timer, if there is one."""
         while self._timers and self._timers[0].action is None:
             heapq.heappop(self._timers)
         return self._timers[0].due_ns if self._timers and not self.is_finished else None
 
     def has_timer_by(self, time_ns: int) -> bool:
+        """Whether a timer is due by this task time."""
         if not self._timers or self._timers[0].due_ns > time_ns:
             return False
         next_ns = self.next_timer_ns()

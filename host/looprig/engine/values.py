@@ -83,6 +83,7 @@ def _are_plain_numbers(values: Collection[Any]) -> bool:
 
 
 def from_stored(stored: Any) -> Any:
+    """The value that `to_stored` has stored."""
     if type(stored) is list:
         return [from_stored(member) for member in stored]
     if type(stored) is not dict:

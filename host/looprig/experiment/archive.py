@@ -107,7 +107,9 @@ def existing(folder: Path, name: str) -> Path:
         if (folder / form).is_file():
             return folder / form
     path = folder / name
-    alike = (it.name for it in path.parent.glob("*") if it.suffix.lower() == path.suffix.lower())
+    alike = (
+        other.name for other in path.parent.glob("*") if other.suffix.lower() == path.suffix.lower()
+    )
     cure = choices(path.name, alike)
     cure = cure if cure.startswith("did you") else "names count from the experiment file's folder"
     raise InputError(f"{path}: there is no such file; {cure}")

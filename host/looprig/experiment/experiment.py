@@ -4,6 +4,7 @@ import secrets
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from datetime import date
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Self
@@ -67,13 +68,19 @@ class Experiment:
 
     @classmethod
     def read(cls, path: Path, placement: Placement | None = None) -> Self:
+        """Reads and checks an experiment file. A lab's placement gives it its boards."""
         if "conditions" in (document := read_toml(path)):
             raise InputError(f"{path}: is a study, and this needs one experiment")
         try:
             document = placement.applied_to(document) if placement else document
         except PlaceError as error:
             raise InputError(f"{path}: {error}") from None
-        return cls.from_document(document, str(path), folder=path.parent)
+        experiment = cls.from_document(document, str(path), folder=path.parent)
+        # Not in the schema, since a record must open whatever the date is.
+        for code, subject in experiment.file.subjects.items():
+            if subject.born and subject.born > date.today():
+                raise InputError(f"{path}: subjects.{code}.born: {subject.born} is still to come")
+        return experiment
 
     @classmethod
     def from_document(
@@ -149,15 +156,19 @@ class Experiment:
     @property
     def own_code(self) -> list[str]:
         """The names of the user's own task and agents."""
-        agents = (it.agent for it in (*self.seats, self.stand_in) if isinstance(it, AgentSeat))
+        agents = (
+            seat.agent for seat in (*self.seats, self.stand_in) if isinstance(seat, AgentSeat)
+        )
         names = self.file.task, *agents
         return [name for name in dict.fromkeys(names) if is_own(name)]
 
     @property
     def policy_files(self) -> list[str]:
         """The names of the trained policies that play, or stand in."""
-        agents = (it for it in (*self.seats, self.stand_in) if isinstance(it, AgentSeat))
-        policies = (it.parameters for it in agents if isinstance(it.parameters, PolicyParameters))
+        agents = (seat for seat in (*self.seats, self.stand_in) if isinstance(seat, AgentSeat))
+        policies = (
+            seat.parameters for seat in agents if isinstance(seat.parameters, PolicyParameters)
+        )
         return sorted({policy.file for policy in policies})
 
     def check_policies(self) -> None:
@@ -166,6 +177,7 @@ class Experiment:
             self.minds(POLICY)
 
     def with_seed(self, seed: int) -> Self:
+        """The same experiment with another seed."""
         return replace(self, seed=seed)
 
     def engine(self, files: Files | None = None) -> Engine:
@@ -207,7 +219,7 @@ class Experiment:
         """How often each of those is asked."""
         kind, parameters = self._model(name)
         assert isinstance(kind, PacedKind), "a record's experiment cannot be played"
-        return {seat: kind.rhythm(it) for seat, it in parameters.items()}
+        return {seat: kind.rhythm(own) for seat, own in parameters.items()}
 
     def players(
         self, run_apart: Callable[[str], Callable[[Holds], Actor[Any]]] | None = None
@@ -235,6 +247,7 @@ class Experiment:
         return seats[min(seats)].kind, {number: seat.parameters for number, seat in seats.items()}
 
     def seating(self, number: int, seat: Seat, calibration: Calibration | None = None) -> Seating:
+        """The input that gives a seat to this player."""
         if isinstance(seat, AgentSeat | RemoteSeat):
             player, calibration = "agent", AGENT_CALIBRATION
         else:
@@ -260,7 +273,7 @@ def _find_paradigm(task: str, folder: Path | None) -> Paradigm:
 
 
 def _stand_in(file: ExperimentFile, paradigm: Paradigm, folder: Path | None) -> AgentSeat | None:
-    name = file.session.stand_in or next(iter(paradigm.agents), None)
+    name = file.session.stand_in or paradigm.first_agent
     if name is not None:
         parameters = file.session.stand_in_parameters
         return agent_seat(name, parameters, "session.stand_in", paradigm, folder)

@@ -17,6 +17,8 @@ _LIMIT_MB = 500
 
 
 class StoredFit(Struct):
+    """One participant's fit of one model."""
+
     participant: str
     model: str
     parameters: dict[str, Any]
@@ -28,6 +30,7 @@ class _Fits(Struct):
 
 
 def read_fits(path: Path) -> list[StoredFit]:
+    """Reads a file from `fit --out`. Raises InputError if it is something else."""
     try:
         return json.decode(read_text(path, _LIMIT_MB), type=_Fits).fits
     except (DecodeError, RecursionError) as error:
@@ -63,7 +66,9 @@ def _spelt_out(table: SeatTable, place: str, path: Path, agents: Collection[str]
         cure = choices(person or "", people)
         raise PlaceError(f"{place}.participant", f"say whose fit in {path} is meant; {cure}")
     models = {
-        fit.model: fit for fit in sorted(fits, key=lambda it: it.best) if fit.participant == person
+        fit.model: fit
+        for fit in sorted(fits, key=lambda fit: fit.best)
+        if fit.participant == person
     }
     model = table.agent or list(models)[-1]
     if model not in models:

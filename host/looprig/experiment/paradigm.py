@@ -69,7 +69,13 @@ class Paradigm:
 
     @cached_property
     def tables(self) -> dict[str, Table]:
+        """The declarations of the task's own tables."""
         return {name: declare_table(name, row) for name, row in self.task.tables.items()}
+
+    @property
+    def first_agent(self) -> str | None:
+        """The name of the agent that plays where none is named, if the task has any."""
+        return next(iter(self.agents), None)
 
     @property
     def source(self) -> str:
@@ -84,10 +90,12 @@ class Paradigm:
 
 
 def installed_tasks() -> list[str]:
+    """The names of the tasks that installed packages offer."""
     return [entry.name for entry in entry_points(group=_ENTRY_POINTS)]
 
 
 def main_task() -> str:
+    """The name of the task that commands use by default."""
     return next(name for name in installed_tasks() if find_paradigm(name).is_main)
 
 

@@ -28,6 +28,7 @@ _TOO_DEEP = f"tables and lists may be nested at most {_DEEPEST} deep"
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    """Raises InputError, with the line and a cure, if the file is not TOML."""
     text = read_text(path, LIMIT_MB)
     try:
         return parse_toml(text, str(path))

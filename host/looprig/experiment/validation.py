@@ -57,7 +57,9 @@ def _as_declared(model: type[BaseModel], values: object) -> object:
     """A record spells out every default, but JSON has made a list of a tuple, and so on."""
     if not isinstance(values, dict):
         return values
-    defaults = {name: it.default for name, it in model.model_fields.items() if not it.is_required()}
+    defaults = {
+        name: field.default for name, field in model.model_fields.items() if not field.is_required()
+    }
     return values | {
         name: default
         for name, default in defaults.items()

@@ -19,6 +19,8 @@ _MOST_RIGS = 64
 
 
 class BoardPlace(Settings):
+    """Where one of a rig's boards is found: by its port, or by its id."""
+
     port: _Text | None = None
     id: Name | None = None
 
@@ -44,6 +46,8 @@ class RigTable(Settings):
 
 
 class LabFile(Settings):
+    """A whole lab file, as it is written."""
+
     computer: Name = Field(default_factory=lambda: _plain_name(socket.gethostname()))
     records: _Text = "records"
     broker: _Text | None = None
@@ -70,6 +74,7 @@ class Lab:
 
     @property
     def folder(self) -> Path:
+        """That of the lab file, from which its paths count."""
         return self.path.parent
 
 
@@ -81,7 +86,7 @@ def _check(file: LabFile) -> None:
     for name, rig in file.rigs.items():
         if names.setdefault(name.casefold(), name) != name:
             raise PlaceError(f"rigs.{name}", "differs from another only in case; rename it")
-        for place in (it.id or it.port or "" for it in rig.boards.values()):
+        for place in (board.id or board.port or "" for board in rig.boards.values()):
             if owners.setdefault(place, name) != name:
                 raise PlaceError(f"rigs.{name}.boards", f"{place} is {owners[place]}'s already")
 

@@ -70,6 +70,7 @@ class Mailbox:
         self.lock = FileLock(folder / "lock", thread_local=False)
 
     def is_running(self) -> bool:
+        """Whether a process holds the rig's lock."""
         try:
             with self.lock.acquire(timeout=0):
                 return False
@@ -77,6 +78,7 @@ class Mailbox:
             return True
 
     def read(self) -> RigStatus:
+        """The status that the rig has posted last, or a blank one."""
         with suppress(OSError, DecodeError):
             return json.decode(self._status.read_bytes(), type=RigStatus)
         return RigStatus()
@@ -90,6 +92,7 @@ class Mailbox:
             draft.replace(self._status)
 
     def ask_to_stop(self, is_asked: bool = True) -> None:
+        """Leaves the request to stop, or takes it away."""
         with writing_to(self._stop):
             if is_asked:
                 self._stop.touch()
@@ -98,6 +101,7 @@ class Mailbox:
 
     @property
     def is_asked_to_stop(self) -> bool:
+        """Whether that request is there."""
         return self._stop.exists()
 
 

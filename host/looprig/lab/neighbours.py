@@ -70,6 +70,7 @@ class Neighbours:
 
     @property
     def trouble(self) -> str:
+        """What keeps other computers from seeing these rigs, if anything does."""
         if self._client is None:
             return (
                 f"The broker at {self._address} does not answer, so others cannot see these rigs."
@@ -80,6 +81,7 @@ class Neighbours:
         return ""
 
     def computers(self) -> list[Computer]:
+        """The other computers that have been heard of, with their rigs."""
         computers: list[Computer] = []
         for name, (posting, heard_s) in sorted(self._postings.items()):
             silent_s = time.monotonic() - heard_s
@@ -112,6 +114,7 @@ class Neighbours:
             raise InputError(refusal)
 
     async def maintain(self) -> NoReturn:
+        """Stays connected to the shared broker, and tries again when it is lost."""
         while True:
             with suppress(aiomqtt.MqttError):
                 async with connect(self._address) as client:

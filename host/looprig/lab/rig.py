@@ -39,6 +39,7 @@ class Rig:
         self._recounted: dict[float, Intake] = {}  # by when the status was written
 
     def card(self) -> RigCard:
+        """The rig as the lab's page shows it."""
         status, state = self._look()
         recording = status.recording or Recording("", self._table.subject)
         if state not in BUSY and self._recording is None and not status.unfinished:
@@ -122,7 +123,9 @@ class Rig:
 
     def _start(self, subject: str, resumes: str | None) -> None:
         file, record = self._lab.file, self._new_record(subject)
-        boards = {name: it.model_dump(exclude_none=True) for name, it in self._table.boards.items()}
+        boards = {
+            name: board.model_dump(exclude_none=True) for name, board in self._table.boards.items()
+        }
         recording = Recording(str(record), subject)
         how = self._table.headless, self._broker(), file.broker_ca
         job = Job(self.name, self._table.experiment, boards, *how, recording, resumes)
@@ -146,16 +149,20 @@ class Rig:
         parts = re.sub(r"[^\w-]", "_", subject)[:40], f"{datetime.now():%Y%m%d-%H%M%S}", self.name
         stem = "-".join(filter(None, parts)).lstrip("-")
         paths = (folder / f"{stem}{f'-{n}' if n > 1 else ''}.mcap" for n in count(1))
-        return next(it for it in paths if not (os.path.lexists(it) or os.path.lexists(log_of(it))))
+        return next(
+            path for path in paths if not (os.path.lexists(path) or os.path.lexists(log_of(path)))
+        )
 
     def _cost(self, process: int) -> tuple[int, float]:
         """Of the rig's process and its children, since the last look."""
         with suppress(psutil.Error):
             first = self._family.get(process) or psutil.Process(process)
-            family = [self._family.get(it.pid, it) for it in (first, *first.children())]
-            self._family = {it.pid: it for it in family}
-            memory_mb = sum(it.memory_info().rss for it in family) // 10**6
-            return memory_mb, sum(it.cpu_percent() for it in family)
+            family = [
+                self._family.get(process.pid, process) for process in (first, *first.children())
+            ]
+            self._family = {process.pid: process for process in family}
+            memory_mb = sum(process.memory_info().rss for process in family) // 10**6
+            return memory_mb, sum(process.cpu_percent() for process in family)
         return 0, 0
 
 
@@ -164,7 +171,7 @@ def _troubles(state: RigState, status: RigStatus, intake: Intake | None) -> list
     if state == "running":
         return status.troubles
     if intake and status.ending and date.fromtimestamp(status.written_s) == date.today():
-        return [trouble_of(it) for it in health_of(intake, is_over=True)]
+        return [trouble_of(health) for health in health_of(intake, is_over=True)]
     return []
 
 

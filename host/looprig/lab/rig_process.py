@@ -24,7 +24,7 @@ from looprig.live.mqtt.broker import Address
 from looprig.live.run import Options, run
 from looprig.live.web.console import Console
 from looprig.live.web.site import Hosting
-from looprig.offline.measures import check_measures
+from looprig.offline.checks.measures import check_measures
 from looprig.record.format.reader import Record
 from looprig.session.events import Halted
 from looprig.session.machine import Session
@@ -43,6 +43,7 @@ class Poster:
         self.status = RigStatus(os.getpid(), job.recording, mailbox.read().unfinished)
 
     def post(self, **changes: object) -> None:
+        """Writes the rig's status, with these changes."""
         self.status = replace(self.status, written_s=time.time(), **changes)
         self.mailbox.write(self.status)
 
@@ -81,7 +82,7 @@ class _Onlooker(Component):
             "recording": recording,
             "unfinished": recording if picture.played_s else self._poster.status.unfinished,
             "headline": picture.headline,
-            "troubles": [trouble_of(it) for it in picture.health if it.cure],
+            "troubles": [trouble_of(health) for health in picture.health if health.cure],
             "trials": self._session.trials_done,
             "played_s": picture.played_s,
             "intake": self._budget.intake if self._budget else None,
@@ -130,6 +131,7 @@ def _run(job: Job, poster: Poster) -> None:
 
 
 def main() -> None:
+    """Runs the job that comes on standard input, unless the rig is running already."""
     job = json.decode(sys.stdin.buffer.read(), type=Job)
     logging.basicConfig(format="%(asctime)s %(message)s")
     logging.getLogger("looprig").setLevel(logging.INFO)

@@ -85,7 +85,7 @@ class _Supervisor:
 
     async def _stop_all(self, interrupted: asyncio.Event) -> None:
         self._is_closing = True
-        for card in (it for it in self._look() if it.state in BUSY):
+        for card in (rig for rig in self._look() if rig.state in BUSY):
             _log.info("Stopping %s. Another Ctrl-C leaves without waiting.", card.name)
             with suppress(InputError):  # it has just ended
                 self._rigs[card.name].obey("stop", "")
@@ -100,7 +100,7 @@ class _Supervisor:
     async def _keep_counting(self) -> NoReturn:
         """On a thread, since a rig that hangs may hold the ledger. A session counts for itself."""
         while True:
-            for card in [it for it in self._cards if it.state not in BUSY]:
+            for card in [card for card in self._cards if card.state not in BUSY]:
                 await asyncio.to_thread(self._rigs[card.name].recount)
             await asyncio.sleep(_RECOUNT_S)
 

@@ -14,7 +14,7 @@ _FOLDER = files("looprig.languages")
 def supplied_languages() -> list[str]:
     """Those that have a catalogue."""
     return sorted(
-        it.name.removesuffix(".po") for it in _FOLDER.iterdir() if it.name.endswith(".po")
+        file.name.removesuffix(".po") for file in _FOLDER.iterdir() if file.name.endswith(".po")
     )
 
 

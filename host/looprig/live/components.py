@@ -23,9 +23,9 @@ from looprig.live.mqtt.states import States
 from looprig.live.recorder import Recorder
 from looprig.live.subjects import Subjects
 from looprig.live.web.console import Console
-from looprig.live.web.page_words import page_words
-from looprig.live.web.preflight import DisplayNeeds
-from looprig.live.web.screens import Screens
+from looprig.live.web.participants.page_words import page_words
+from looprig.live.web.participants.preflight import DisplayNeeds
+from looprig.live.web.participants.screens import Screens
 from looprig.live.web.server import Server
 from looprig.live.web.site import Site
 from looprig.media.store import MediaStore

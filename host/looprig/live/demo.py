@@ -30,7 +30,7 @@ def demo_experiment(task: str | None, headless: bool) -> Iterator[Experiment]:
     document = tomllib.loads(paradigm.demo)
     document["session"] = {"lobby": False, "start_when_ready": True}
     if headless and len(document["seats"]) == 1:
-        document["seats"] = [{"agent": next(iter(paradigm.agents))}]
+        document["seats"] = [{"agent": paradigm.first_agent}]
     with ExitStack() as stack:
         if "virtual" in document.get("boards", {}):
             folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="looprig-"))

@@ -55,15 +55,18 @@ class Recorder:
         self._watcher.start()
 
     async def ready(self) -> None:
+        """Waits until the recorder's process has started."""
         await self._wait_until(lambda: self._is_ready)
 
     def write(self, entry: Entry, time_ns: int) -> None:
+        """Adds an entry to the batch that will be handed over next."""
         topic, data = encode(entry)
         if not self._parts:
             self._loop.call_later(_BATCH_S, self.flush)
         self._parts += (ENTRY.pack(topic, time_ns, len(data)), data)
 
     def flush(self) -> None:
+        """Hands the batch over now."""
         batch = b"".join(self._parts)
         self._parts.clear()
         if batch and not self.failure:
@@ -93,6 +96,7 @@ class Recorder:
         return self._batches.qsize() > _SLOW_BATCHES
 
     async def close(self) -> None:
+        """Waits until all is written, and ends the recorder's process."""
         self.flush()
         self._batches.put(b"")
         await self._wait_until(lambda: not self._watcher.is_alive())

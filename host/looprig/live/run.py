@@ -25,10 +25,10 @@ from looprig.live.recorder import Recorder
 from looprig.live.resume import Resumption
 from looprig.live.stored_lags import stored_lags
 from looprig.live.subjects import check_resumption
-from looprig.live.web.preflight import DisplayNeeds
+from looprig.live.web.participants.preflight import DisplayNeeds
 from looprig.live.web.site import Hosting, Site, listen
 from looprig.media.survey import survey
-from looprig.offline.foresight import foresee
+from looprig.offline.checks.foresight import foresee
 from looprig.record.format.entries import Ending, Header
 from looprig.record.format.header import new_header
 from looprig.record.takes import check_alone

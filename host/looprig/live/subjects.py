@@ -157,7 +157,7 @@ class Subjects(Component):
 
     def _look_up(self, subjects: Mapping[int, Subject]) -> tuple[Stored, list[Described]]:
         """The memory as it was before this session, and the facts of those who have any."""
-        stated = {seat: self._file.subject(it.name) for seat, it in subjects.items()}
+        stated = {seat: self._file.subject(subject.name) for seat, subject in subjects.items()}
         if not (subjects and (ledger_path().exists() or any(stated.values()))):
             return {}, []
         diary, described = self._opened(), list[Described]()
@@ -210,7 +210,7 @@ class Subjects(Component):
     def _visit(self) -> Visit:
         file, progress = self._file, {}
         with suppress(Exception):  # the console tells of a task that fails in this
-            progress = {str(key): str(it) for key, it in self._engine.task.progress().items()}
+            progress = {str(key): str(value) for key, value in self._engine.task.progress().items()}
         limits = (file.reward.least_ml, file.reward.cap_ml) if file.reward else (0, None)
         trials = self._tally.trials, self._tally.measures(), progress
         return Visit(file.task, file.rig, as_text(self._record.absolute()), *trials, *limits)

@@ -45,12 +45,12 @@ def _decoded_size(medium: Medium, room: int) -> int:
     if medium.media_type.startswith("image/"):
         with (
             warnings.catch_warnings(action="ignore"),
-            Image.open(file, formats=("PNG", "JPEG")) as it,
+            Image.open(file, formats=("PNG", "JPEG")) as image,
         ):
-            if max(it.size) > LONGEST_SIDE_PX:
+            if max(image.size) > LONGEST_SIDE_PX:
                 raise ValueError(f"a side is over the limit of {LONGEST_SIDE_PX} pixels")
-            size = _within(4 * it.width * it.height, room)
-            it.load()
+            size = _within(4 * image.width * image.height, room)
+            image.load()
         return size
     with soundfile.SoundFile(file) as sound:
         if sound.format not in ("WAV", "WAVEX", "MP3", "OGG") or not sound.subtype.startswith(

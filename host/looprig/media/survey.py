@@ -61,7 +61,9 @@ def _announce_named(store: MediaStore, folder: Path, places: Mapping[str, str]) 
         return [path.relative_to(folder).as_posix() for path in paths]
 
     for text, place in places.items():
-        if not text.lower().endswith((*PICTURES, *SOUNDS)) or any(it in text for it in "\n\0*{%"):
+        if not text.lower().endswith((*PICTURES, *SOUNDS)) or any(
+            character in text for character in "\n\0*{%"
+        ):
             continue
         if not Path(name := portable(text)).suffix or len(name) > 255:
             continue

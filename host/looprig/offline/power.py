@@ -30,11 +30,16 @@ def simulate_pool(
         raise InputError(
             f"{study.path}: some groups have no finite {name}; choose another --measure"
         )
-    return name, {it: values[[group.condition == it for group in groups]] for it in conditions}
+    return name, {
+        condition: values[[group.condition == condition for group in groups]]
+        for condition in conditions
+    }
 
 
 def power(pool: Mapping[str, np.ndarray], per_condition: int, extra_sd: float) -> float:
     """The share of studies drawn from the pool that find a difference."""
     random, shape = np.random.default_rng(0), (_STUDIES, per_condition)
-    samples = [random.choice(it, shape) + random.normal(0, extra_sd, shape) for it in pool.values()]
+    samples = [
+        random.choice(values, shape) + random.normal(0, extra_sd, shape) for values in pool.values()
+    ]
     return float(np.mean(anova_p(samples) < LEVEL))

@@ -30,6 +30,7 @@ def rehearse(document: dict[str, Any], folder: Path | None = None) -> Data:
 
 
 def measure(folder: Path | None, document: dict[str, Any]) -> dict[str, float]:
+    """Simulates an experiment, and returns its task's measures."""
     paradigm = Experiment.from_document(document, "the simulation", folder=folder).paradigm
     measures = science_of(paradigm).summarize(rehearse(document, folder))
     return {name: float(value) for name, value in measures.items()}

@@ -43,7 +43,7 @@ def script_player(path: Path, experiment: Experiment) -> Player:
     names = {wire.pin: name for name, wire in experiment.file.wires.items() if name in allowed}
     names |= {name: name for name in allowed}
     cues = read_script(path, {alias: allowed[name] for alias, name in names.items()})
-    triggers_s = [it.time_s for it in cues if it.value and names[it.input] == session.start_on]
+    triggers_s = [cue.time_s for cue in cues if cue.value and names[cue.input] == session.start_on]
     start_s = next(iter(triggers_s[session.start_at_edge - 1 :]), 0)
     supplies = [
         Supply(None, names[cue.input], cue.value, to_ns(cue.time_s - start_s))

@@ -14,7 +14,7 @@ from looprig.experiment.places.seats import AgentSeat
 from looprig.experiment.studies.study import Group, Study
 from looprig.files import as_text
 from looprig.media.survey import survey
-from looprig.offline.pages import try_the_pages, try_the_slides
+from looprig.offline.checks.pages import try_the_pages, try_the_slides
 from looprig.record.format.entries import Ending, Entry
 from looprig.record.format.header import new_header
 from looprig.record.format.writer import writing
@@ -31,7 +31,9 @@ def play(
 ) -> Ending:
     """`on_other` gets the files that the task uses, and the people's scores at the end."""
     if not (
-        script or experiment.stand_in or all(isinstance(it, AgentSeat) for it in experiment.seats)
+        script
+        or experiment.stand_in
+        or all(isinstance(seat, AgentSeat) for seat in experiment.seats)
     ):
         raise InputError(
             f"{experiment.origin}: {experiment.file.task} has no agents of its own; "

@@ -23,11 +23,14 @@ _COMMA = re.compile(r",(?![^\[]*\])")  # not within a list
 
 @dataclass(frozen=True)
 class Variation:
+    """A key of the experiment file, and the values that a sweep gives it."""
+
     key: str
     values: tuple[str, ...]
 
     @classmethod
     def parse(cls, text: str) -> Self:
+        """From the text of `--vary`, such as `gain=3,4,5`."""
         key, _, values = text.partition("=")
         parts = tuple(part.strip() for part in _COMMA.split(values))
         if not key.strip() or not all(parts):
@@ -52,12 +55,12 @@ def cells(
         origin = f"{experiment.origin} with {', '.join(map('='.join, changes))}"
         origin = origin if changes else experiment.origin
         # Who plays is settled, and their fits are read, before anything else is changed.
-        casting = [it for it in changes if it[0].rpartition(".")[2] in _CASTING]
-        for key, text in sorted(casting, key=lambda it: it[0] != "seats"):
+        casting = [change for change in changes if change[0].rpartition(".")[2] in _CASTING]
+        for key, text in sorted(casting, key=lambda change: change[0] != "seats"):
             _change(document, key, text, experiment)
         if experiment.folder:
             document = with_fits(document, origin, experiment.folder)
-        for key, text in (it for it in changes if it not in casting):
+        for key, text in (change for change in changes if change not in casting):
             _change(document, key, text, experiment)
         Experiment.from_document(document, origin, folder=experiment.folder)
         yield values, document
@@ -84,7 +87,11 @@ def _paths(document: dict[str, Any], key: str, experiment: Experiment) -> list[s
         return [key]
     paradigm = experiment.paradigm
     places = {name: [f"settings.{name}"] for name in paradigm.task.settings_type.model_fields}
-    seated = {it.agent: it.kind for it in experiment.seats if isinstance(it, AgentSeat) and it.kind}
+    seated = {
+        seat.agent: seat.kind
+        for seat in experiment.seats
+        if isinstance(seat, AgentSeat) and seat.kind
+    }
     kinds = {**paradigm.agents, **seated}
     known = {name for kind in kinds.values() for name in kind.parameters_type.model_fields}
     for index, table in enumerate(document["seats"]):

@@ -53,7 +53,7 @@ class Keeper:
 
     def _copy_into(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        path = next(it for it in self._names(folder) if not os.path.lexists(it))
+        path = next(other for other in self._names(folder) if not os.path.lexists(other))
         with path.open("x+b") as copy:
             try:
                 self.file.seek(0)

@@ -43,6 +43,7 @@ class Outline:
 
     @classmethod
     def read(cls, path: Path) -> Self:
+        """Goes once through a session file."""
         record = Record(path)
         outline, last_step, has_ended = cls(path, record.header), None, False
         for stretch in record.stretches():
@@ -89,10 +90,12 @@ class Outline:
 
 
 def refusals_among(consents: dict[int, str]) -> dict[int, str]:
+    """The seats that have refused their consent."""
     return {seat: answer for seat, answer in consents.items() if answer == "no"}
 
 
 def headers_in(folders: Iterable[Path]) -> Iterator[tuple[Path, Header]]:
+    """The header of each readable session file in these folders."""
     for folder in dict.fromkeys(folders):
         for path in sorted(folder.glob("*.mcap")):
             with suppress(InputError):  # it is some other file

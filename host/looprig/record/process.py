@@ -96,6 +96,7 @@ def _fail(error: OSError) -> NoReturn:
 
 
 def main() -> None:
+    """Records to the path that is given as the argument, until its input ends."""
     if sys.platform != "win32":
         os.nice(5)  # on a busy computer, the loop goes first
     signal.signal(signal.SIGTERM, signal.SIG_IGN)  # at a shutdown, outlive the host

@@ -17,6 +17,8 @@ from looprig.system.folders import data_folder
 
 @dataclass(frozen=True)
 class Take:
+    """One run of one of a study's groups."""
+
     path: Path
     group: int
     number: int
@@ -36,6 +38,7 @@ def takes_of(folders: Iterable[Path], study: str, group: int | None = None) -> l
 
 
 def take_number(path: Path) -> int:
+    """Which run of its group a record is. Outside a study it is 1."""
     place = Record(path).header.experiment.allocation
     return place.take if place else 1
 
@@ -67,8 +70,8 @@ def _notes_on(header: Header) -> Path:
 def prequels_of(path: Path, header: Header) -> list[Path]:
     """The files beside it that this one continues, in order. Of copies, the fullest counts."""
     beside, prequels = dict(headers_in([path.parent])), list[Path]()
-    while copies := [it for it in beside if beside[it].started_unix_ns == header.resumes]:
-        prequels.insert(0, max(copies, key=lambda it: Outline.read(it).entries))
+    while copies := [other for other in beside if beside[other].started_unix_ns == header.resumes]:
+        prequels.insert(0, max(copies, key=lambda copy: Outline.read(copy).entries))
         header = beside.pop(prequels[0])
     return prequels
 

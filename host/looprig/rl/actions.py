@@ -39,7 +39,9 @@ class Actions:
             if len(self._parts) == 1:
                 return next(iter(self._parts.values())).moves(seat, action, time_ns)
             parts = self._parts.items()
-            return [it for name, part in parts for it in part.moves(seat, action[name], time_ns)]
+            return [
+                move for name, part in parts for move in part.moves(seat, action[name], time_ns)
+            ]
         except (LookupError, TypeError, ValueError):
             raise InputError(f"{action!r} is no action of {self.space}") from None
 

@@ -45,8 +45,10 @@ class ParallelEnvironment(pettingzoo.ParallelEnv[str, Any, Any]):
         self.observation_names = interfaces[seats[0]].observation_names
         # Each agent has spaces of its own, since a space has a random stream.
         every = self._interfaces.items()
-        self.observation_spaces = {agent: deepcopy(it.observation_space) for agent, it in every}
-        self.action_spaces = {agent: deepcopy(it.action_space) for agent, it in every}
+        self.observation_spaces = {
+            agent: deepcopy(interface.observation_space) for agent, interface in every
+        }
+        self.action_spaces = {agent: deepcopy(interface.action_space) for agent, interface in every}
         self._all_see_the_same = not defines(experiment.paradigm.task, "observe")
         self._next_seed, self._episode = experiment.seed, None
         self._scores: Mapping[int, float] = {}
@@ -138,7 +140,9 @@ class SingleEnvironment(gymnasium.Env[Any, Any]):
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         results = self._parallel.step({self._agent: action})
-        observation, reward, terminated, truncated, info = (it[self._agent] for it in results)
+        observation, reward, terminated, truncated, info = (
+            by_agent[self._agent] for by_agent in results
+        )
         return observation, reward, terminated, truncated, info
 
     def close(self) -> None:

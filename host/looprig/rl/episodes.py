@@ -64,6 +64,7 @@ class Episode:
 
     @property
     def is_over(self) -> bool:
+        """Whether the task has ended."""
         return self.engine.status is Status.ENDED
 
     @property
@@ -85,6 +86,7 @@ class Episode:
         self.now_ns = end_ns
 
     def scores(self, seats: Sequence[int]) -> Mapping[int, float]:
+        """Each seat's score so far, or 0 if the task keeps none."""
         return {seat: self.engine.score_of(seat) or 0.0 for seat in seats}
 
     def close(self) -> None:

@@ -16,7 +16,7 @@ from looprig.engine.display.controls import Choice, Control
 from looprig.engine.engine import TaskError
 from looprig.engine.task import Task, defines
 from looprig.experiment.experiment import Experiment
-from looprig.offline.blind import play_blindly
+from looprig.offline.checks.blind import play_blindly
 from looprig.rl.actions import Actions
 from looprig.rl.observations import Observations
 
@@ -30,9 +30,13 @@ class Interface(Protocol):
     action_space: Space[Any]
     observation_names: list[str]
 
-    def observation(self, view: Any, /) -> Any: ...
+    def observation(self, view: Any, /) -> Any:
+        """A seat's view, as a member of the observation space."""
+        ...
 
-    def moves(self, seat: int, action: Any, time_ns: int, /) -> list[Move]: ...
+    def moves(self, seat: int, action: Any, time_ns: int, /) -> list[Move]:
+        """The moves that an action stands for."""
+        ...
 
     def episode(self, view: Any, /) -> int | None:
         """Changes where a learner would have been reset. With None, it would not be asked."""

@@ -55,6 +55,7 @@ class Network:
         }
 
     def act(self, observation: Any) -> Any:
+        """Runs the network on one observation, and returns its action."""
         if isinstance(self._observation_space, spaces.Dict | spaces.Tuple):
             observation = spaces.flatten(self._observation_space, observation)
         feed = {self._observation_input: self._fitted(self._observation_input, observation)}
@@ -76,7 +77,9 @@ class Network:
         array = np.asarray(value, _type_of(input))
         array = array[np.newaxis] if array.ndim < len(input.shape) else array
         sizes = zip(input.shape, array.shape, strict=False)
-        if array.ndim != len(input.shape) or any(type(it) is int and it != n for it, n in sizes):
+        if array.ndim != len(input.shape) or any(
+            type(size) is int and size != n for size, n in sizes
+        ):
             raise InputError(
                 f"{self._path}: its input {name!r} has the shape {input.shape}, and this seat "
                 f"gives {list(np.shape(value))}; it was trained on another task or other settings"
@@ -94,7 +97,7 @@ class Network:
 
     def _part(self, space: spaces.Space[Any], outputs: Mapping[str, Any], names: list[str]) -> Any:
         """From the first of these outputs that there is."""
-        if (name := next((it for it in names if it in outputs), None)) is None:
+        if (name := next((name for name in names if name in outputs), None)) is None:
             raise InputError(f"{self._path}: has no output for {space}, such as {names}")
         values = np.ravel(outputs[name])
         if np.isnan(values).any():

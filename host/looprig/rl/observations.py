@@ -81,15 +81,17 @@ def _part(annotation: Any, examples: Examples, name: str, longest: int = 0) -> _
     if issubclass(kind, str):
         return _Part([f"{name}#{n}" for n in range(_TEXT_BITS)], [True] * _TEXT_BITS, _write_text)
     if is_dataclass(kind):
-        typed = {it.name: resolved_annotation(kind, it.name, it.type) for it in fields(kind)}
-        return _members([(f"{name}.{it}", typed[it], attrgetter(it)) for it in typed], examples)
+        typed = {
+            field.name: resolved_annotation(kind, field.name, field.type) for field in fields(kind)
+        }
+        return _members([(f"{name}.{key}", typed[key], attrgetter(key)) for key in typed], examples)
     if issubclass(kind, np.ndarray):
         return _array(examples, name)
     if issubclass(kind, Mapping):
         return _mapping(arguments[1] if arguments else Any, examples, name)
     if issubclass(kind, tuple) and (each := _types_in_a_tuple(arguments, examples, longest)):
         return _members(
-            [(f"{name}[{n}]", it, itemgetter(n)) for n, it in enumerate(each)], examples
+            [(f"{name}[{n}]", member, itemgetter(n)) for n, member in enumerate(each)], examples
         )
     if issubclass(kind, Collection):
         return _list(arguments[0] if arguments else Any, examples, name, longest)
@@ -153,7 +155,7 @@ def _list(item_type: Any, examples: Examples, name: str, longest: int) -> _Part:
     longest = max(longest, *lengths, 0)
     if not longest:
         raise InputError(f"nothing says how long {name} can get; {cure}")
-    item = _part(item_type, lambda: [it for example in examples() for it in example], "")
+    item = _part(item_type, lambda: [member for example in examples() for member in example], "")
     _check_size(longest * (len(item.names) + 1), name)
 
     def write(items: Collection[Any], numbers: list[float]) -> None:

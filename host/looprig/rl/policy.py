@@ -14,6 +14,8 @@ from looprig.rl.network import Network
 
 
 class Policy:
+    """The mind of a seat that an ONNX network plays."""
+
     def __init__(self, seat: int, interface: Interface, network: Network) -> None:
         self._seat, self._interface, self._network = seat, interface, network
         self._view: Any = None

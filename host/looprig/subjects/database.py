@@ -45,6 +45,7 @@ _PATIENCE_S = 10
 
 
 def ledger_path() -> Path:
+    """Where the user's ledger is."""
     return data_folder() / "ledger.sqlite"
 
 
@@ -66,6 +67,7 @@ class Database:
         self._connection.close()
 
     def rows(self, query: str, *values: object) -> list[Any]:
+        """The rows that a query gives."""
         with self._naming_the_file():
             return self._connection.execute(query, values).fetchall()
 

@@ -38,7 +38,10 @@ def owner_of(subjects: Collection[Subject]) -> str:
 
 
 class Diary(Ledger):
+    """The ledger, with all that is not about liquid."""
+
     def facts(self, subject: Subject) -> SubjectTable:
+        """The subject's species, sex and birth, each as it was entered last."""
         query = "SELECT value FROM entries WHERE subject = ? AND kind = ? ORDER BY entry DESC"
         known = {kind: self.value(query, subject.key, kind) for kind in SubjectTable.model_fields}
         return SubjectTable(**known)
@@ -86,6 +89,7 @@ class Diary(Ledger):
             connection.execute("DELETE FROM memories WHERE session = ?", (session,))
 
     def note_visit(self, run: int, visit: Visit) -> None:
+        """Stores what a run has done so far, in place of what was stored of it before."""
         query = "INSERT INTO visits VALUES (?, ?, ?) ON CONFLICT (run) DO UPDATE SET facts = ?3"
         with self.transaction() as connection:
             connection.execute(query, (run, date.today().isoformat(), _text(visit)))

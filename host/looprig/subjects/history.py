@@ -30,6 +30,7 @@ class Day:
 
     @property
     def warning(self) -> str:
+        """Says by how much the day's liquid is outside its limits, if it is."""
         if self.total_ml < self.least_ml - _ROUNDING_ML:
             return f"{self.least_ml - self.total_ml:.3g} ml too little"
         if self.cap_ml and self.total_ml > self.cap_ml + _ROUNDING_ML:
@@ -88,11 +89,12 @@ def find_subject(diary: Diary, code: str) -> Subject:
     for subject in known:
         if subject.key == coded(code).key or subject.name == code:
             return subject
-    other = f", or {choices(code, [it.name for it in known])}" if known else ""
+    other = f", or {choices(code, [subject.name for subject in known])}" if known else ""
     raise InputError(f"the ledger has no {code!r}; add it with `looprig subjects add`{other}")
 
 
 def history_of(diary: Diary, subject: Subject) -> History:
+    """Reads a subject's facts, days, runs and memories."""
     facts, runs, entries = diary.facts(subject), _runs(diary, subject), _entries(diary, subject)
     tasks = diary.rows("SELECT DISTINCT task FROM memories WHERE owner = ?", subject.key)
     return History(
@@ -136,8 +138,8 @@ def _days(diary: Diary, subject: Subject, runs: list[Run], entries: list[Entry])
         if entry.kind in entered:
             entered[entry.kind][entry.day] += float(entry.value)
     weights_g = diary.weights_g(subject)
-    limits = {it.day: (it.visit.least_ml, it.visit.cap_ml) for it in runs if it.visit.cap_ml}
-    dates = {date.today(), *by_valves, *weights_g, *(it.day for it in runs)}
+    limits = {run.day: (run.visit.least_ml, run.visit.cap_ml) for run in runs if run.visit.cap_ml}
+    dates = {date.today(), *by_valves, *weights_g, *(run.day for run in runs)}
     days, limit = list[Day](), (0.0, None)
     for day in sorted(dates.union(*entered.values())):
         limit = limits.get(day, limit)

@@ -21,10 +21,12 @@ class Intake(Struct, frozen=True):
     def count(
         cls, ledger: Ledger, subjects: Iterable[Subject], least_ml: float, cap_ml: float
     ) -> Self:
+        """Reads today's totals from the ledger. The subject that has had most comes first."""
         totals_ml = [(subject, ledger.given_ml(subject)) for subject in subjects]
         return cls(sorted(totals_ml, key=lambda total: -total[1]), least_ml, cap_ml)
 
     def recounted(self, ledger: Ledger) -> Self:
+        """The same, as the ledger has it now."""
         subjects = (subject for subject, _ in self.totals_ml)
         return self.count(ledger, subjects, self.least_ml, self.cap_ml)
 
@@ -34,6 +36,7 @@ class Intake(Struct, frozen=True):
         return self.totals_ml[0][1]
 
     def describe_cap(self) -> str:
+        """Says how much of the cap the subject that has had most has had."""
         subject, ml = self.totals_ml[0]
         text = f"{subject.name} has had {ml:.4g} of {self.cap_ml:g} ml today"
         if subject.has_code:

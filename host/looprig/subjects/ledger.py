@@ -17,11 +17,14 @@ MOVED = "session"
 
 
 class Ledger(Database):
+    """Keeps each dose, so that a day's cap holds across sessions."""
+
     def given_ml(self, subject: Subject, day: date | None = None) -> float:
         """By valves and by hand. By default today, by this computer's calendar."""
         return self._given_ml(subject.key, day or date.today())
 
     def session_of(self, run: int) -> int | None:
+        """The session that a run belongs to, if the ledger knows it."""
         return self.value("SELECT session FROM runs WHERE run = ?", run)
 
     def begin(self, run: int, resumes: int | None, subjects: Collection[Subject]) -> int:
@@ -51,6 +54,7 @@ class Ledger(Database):
         was: float | str | None = None,
         why: str | None = None,
     ) -> None:
+        """Adds something that a user has entered, with who did so and when."""
         row = subject.key, day.isoformat(), kind, value, was, why, _account(), time.time_ns()
         with self.transaction() as connection:
             self.name(subject)
@@ -83,7 +87,10 @@ class Ledger(Database):
     def _note_move(self, session: int, subjects: Collection[Subject]) -> None:
         """With those who lose the session, and those who get it, unless it has nothing yet."""
         query = "SELECT subject, name FROM subjects JOIN names USING (subject) WHERE session = ?"
-        before, after = dict(self.rows(query, session)), {it.key: it.name for it in subjects}
+        before, after = (
+            dict(self.rows(query, session)),
+            {subject.key: subject.name for subject in subjects},
+        )
         ml = self.value("SELECT total(ml) FROM doses WHERE session = ?", session)
         query = "SELECT 1 FROM visits JOIN runs USING (run) WHERE session = ?"
         if not (ml or self.value(query, session)):

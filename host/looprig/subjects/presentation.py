@@ -15,18 +15,24 @@ _MARGIN = timedelta(days=1)
 
 
 def overview(histories: Sequence[History]) -> str:
+    """A table for a terminal, with a line for each subject."""
     rows = [["Subject", "Species", "Sex", "Born", "Weight", "Today", "Last session", ""]]
-    for it in histories:
-        weighed = [day for day in it.days if day.weight_g]
+    for history in histories:
+        weighed = [day for day in history.days if day.weight_g]
         weight = f"{weighed[-1].weight_g:g} g on {weighed[-1].day}" if weighed else ""
-        last = f"{it.runs[-1].day}, {it.runs[-1].visit.task}" if it.runs else ""
-        facts = [str(fact or "") for fact in (it.code, it.species, it.sex, it.born)]
-        last = "now" if it.is_in_a_session else last
-        rows.append([*facts, weight, f"{it.days[-1].total_ml:.4g} ml", last, it.days[-1].warning])
+        last = f"{history.runs[-1].day}, {history.runs[-1].visit.task}" if history.runs else ""
+        facts = [
+            str(fact or "") for fact in (history.code, history.species, history.sex, history.born)
+        ]
+        last = "now" if history.is_in_a_session else last
+        rows.append(
+            [*facts, weight, f"{history.days[-1].total_ml:.4g} ml", last, history.days[-1].warning]
+        )
     return aligned(rows)
 
 
 def as_text(history: History) -> str:
+    """One subject's history, for a terminal."""
     curves = [
         [f"{task}: {name}", _bars(list(values.values())), f"{list(values.values())[-1]:.3g}"]
         for (task, name), values in _curves(history.runs).items()
@@ -37,6 +43,7 @@ def as_text(history: History) -> str:
 
 
 def as_report(history: History) -> Report:
+    """One subject's history as a page, with its learning curves."""
     report = Report(history.code, _lead(history))
     if curves := dict(list(_curves(history.runs).items())[:_MOST_CURVES]):
         figure, axes = panels(len(curves))
@@ -55,26 +62,30 @@ def as_report(history: History) -> Report:
     return report
 
 
-def _lead(it: History) -> str:
-    facts = it.species, it.sex and f"sex {it.sex}", it.born and f"born {it.born}"
-    known = ", ".join(filter(None, (it.code, *facts)))
-    return f"{known}.{' In a session now.' if it.is_in_a_session else ''}"
+def _lead(history: History) -> str:
+    facts = (
+        history.species,
+        history.sex and f"sex {history.sex}",
+        history.born and f"born {history.born}",
+    )
+    known = ", ".join(filter(None, (history.code, *facts)))
+    return f"{known}.{' In a session now.' if history.is_in_a_session else ''}"
 
 
 def _sections(history: History) -> Iterator[tuple[str, Rows]]:
     days = [["Day", "Weight (g)", "Valves (ml)", "By hand", "Corrected by", "In all", ""]]
-    for it in history.days:
-        amounts = it.weight_g, it.valves_ml, it.by_hand_ml, it.correction_ml
+    for day in history.days:
+        amounts = day.weight_g, day.valves_ml, day.by_hand_ml, day.correction_ml
         cells = [f"{amount:.6g}" if amount else "" for amount in amounts]
-        days.append([str(it.day), *cells, f"{it.total_ml:.6g}", it.warning])
+        days.append([str(day.day), *cells, f"{day.total_ml:.6g}", day.warning])
     yield "Days", days
 
     runs = [["Run", "Day", "Time", "Task", "Rig", "Trials", "Task's progress at the end", "Record"]]
-    for number, it in enumerate(history.runs, 1):
-        visit, when = it.visit, f"{it.began:%H:%M}{', resumed' if it.is_resumed else ''}"
+    for number, day in enumerate(history.runs, 1):
+        visit, when = day.visit, f"{day.began:%H:%M}{', resumed' if day.is_resumed else ''}"
         progress = "; ".join(f"{name} {value}" for name, value in visit.progress.items())
         where = visit.task, visit.rig, str(visit.trials), progress, visit.record
-        runs.append([str(number), str(it.day), when, *where])
+        runs.append([str(number), str(day.day), when, *where])
     yield "Sessions", runs
 
     kept = [
@@ -85,10 +96,12 @@ def _sections(history: History) -> Iterator[tuple[str, Rows]]:
     yield "Memory", [["Task", "Key", "Value"], *kept]
 
     entries = [["Entered", "By", "For", "What", "Value", "Was", "Why"]]
-    for it in history.entries:
-        values = (f"{v:.6g}" if isinstance(v, float) else str(v or "") for v in (it.value, it.was))
-        when = f"{it.entered:%Y-%m-%d %H:%M}"
-        entries.append([when, it.who, str(it.day), it.kind, *values, it.why or ""])
+    for day in history.entries:
+        values = (
+            f"{v:.6g}" if isinstance(v, float) else str(v or "") for v in (day.value, day.was)
+        )
+        when = f"{day.entered:%Y-%m-%d %H:%M}"
+        entries.append([when, day.who, str(day.day), day.kind, *values, day.why or ""])
     yield "Entries and corrections", entries
 
 
@@ -97,7 +110,7 @@ def _curves(runs: Sequence[Run]) -> dict[tuple[str, str], dict[int, float]]:
     played = {number: run.visit for number, run in enumerate(runs, 1) if run.visit.trials}
     curves: dict[tuple[str, str], dict[int, float]] = {}
     for task, name in dict.fromkeys(
-        (it.task, name) for it in played.values() for name in it.measures
+        (run.task, name) for run in played.values() for name in run.measures
     ):
         curves[task, name] = {
             number: visit.measures.get(name, 0)
@@ -114,22 +127,24 @@ def _bars(values: list[float]) -> str:
 
 
 def _plot_days(report: Report, days: Sequence[Day]) -> None:
-    weighed = [it for it in days if it.weight_g]
+    weighed = [day for day in days if day.weight_g]
     figure, axes = panels(1 + bool(weighed), columns=2, width=5)
-    dates = [it.day for it in days]
+    dates = [day.day for day in days]
     axes[0].bar(
         dates,
-        [it.total_ml for it in days],
-        color=[VERMILION if it.warning else BLUE for it in days],
+        [day.total_ml for day in days],
+        color=[VERMILION if day.warning else BLUE for day in days],
     )
-    axes[0].plot(dates, [it.least_ml or None for it in days], "_", color=GREY, markersize=14)
+    axes[0].plot(dates, [day.least_ml or None for day in days], "_", color=GREY, markersize=14)
     axes[0].set(ylabel="Liquid (ml)")
     if weighed:
-        axes[1].plot([it.day for it in weighed], [it.weight_g for it in weighed], "o-", color=BLUE)
+        axes[1].plot(
+            [day.day for day in weighed], [day.weight_g for day in weighed], "o-", color=BLUE
+        )
         axes[1].set(ylabel="Weight (g)")
     for ax in axes:
         ax.set_xticks(
-            dates[:: len(dates) // 6 + 1], [str(it) for it in dates[:: len(dates) // 6 + 1]]
+            dates[:: len(dates) // 6 + 1], [str(day) for day in dates[:: len(dates) // 6 + 1]]
         )
         ax.set_xlim(dates[0] - _MARGIN, dates[-1] + _MARGIN)
         ax.tick_params("x", labelrotation=30)

@@ -23,6 +23,7 @@ class Subject:
 
     @property
     def has_code(self) -> bool:
+        """Whether it has a code of its own, and is not just whoever is in the rig."""
         return not self.key.startswith("rig:")
 
 
@@ -56,7 +57,7 @@ class Claims:
 
     def add(self, subjects: Collection[Subject]) -> None:
         """Raises InputError if another session has one of them."""
-        for subject in (it for it in subjects if it.key not in self._locks):
+        for subject in (subject for subject in subjects if subject.key not in self._locks):
             lock = FileLock(_lock_path(subject), timeout=0.2, thread_local=False)
             with suppress(OSError):  # a session that keeps nothing needs no data folder
                 try:
@@ -69,11 +70,13 @@ class Claims:
                 self._locks[subject.key] = lock
 
     def keep_only(self, subjects: Collection[Subject] = ()) -> None:
+        """Releases every claim but those on these subjects."""
         for key in self._locks.keys() - {subject.key for subject in subjects}:
             self._locks.pop(key).release()
 
 
 def is_in_a_session(subject: Subject) -> bool:
+    """Whether a running session has claimed the subject."""
     claims = Claims()
     try:
         claims.add([subject])

@@ -7,12 +7,15 @@ _MOST_TEXTS = 8  # a column with more is no category
 
 
 class Tally:
+    """The running totals of a session's outcomes."""
+
     def __init__(self) -> None:
         self.trials = 0
         self._sums, self._counts = defaultdict[str, float](float), Counter[str]()
         self._texts = defaultdict[str, Counter[str]](Counter)
 
     def add(self, outcome: Mapping[str, object]) -> None:
+        """Counts one trial's outcome."""
         self.trials += 1
         for column, value in outcome.items():
             if isinstance(value, int | float) and abs(value) < 1e100:

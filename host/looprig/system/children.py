@@ -25,6 +25,7 @@ def spawn(*command: str, quiet: bool = False, environment: Mapping[str, str] = {
 
 
 def spawn_module(module: str, *arguments: str, environment: Mapping[str, str] = {}) -> Child:
+    """Starts one of looprig's modules in a Python of its own."""
     # -P: a file in the user's folder must not pass for a library.
     return spawn(sys.executable, "-P", "-m", module, *arguments, environment=environment)
 
@@ -53,6 +54,7 @@ def read_line(child: Child) -> str | None:
 
 
 def dismiss(child: Child, patience_s: float = 5) -> None:
+    """Closes a child's input, which asks it to end, and kills it if it has not in time."""
     if child.stdin:
         with suppress(OSError):
             child.stdin.close()

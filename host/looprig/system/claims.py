@@ -25,6 +25,7 @@ def claim(path: Path) -> BinaryIO:
 
 
 def is_claimed(path: Path) -> bool:
+    """Whether another process is writing this file."""
     with suppress(OSError), path.open("rb") as handle:
         try:
             _lock(handle)

@@ -25,11 +25,13 @@ class Alarm:
         self._handle: asyncio.TimerHandle | None = None
 
     def set(self, due_ns: int | None) -> None:
+        """Makes it ring at this time, unless it is set to ring earlier."""
         if due_ns is not None and (self._due_ns is None or due_ns < self._due_ns):
             self._due_ns = due_ns
             self._arm(due_ns)
 
     def close(self) -> None:
+        """After this it never rings."""
         if self._handle:
             self._handle.cancel()
         self._due_ns = -1  # earlier than anything that it could be set to
@@ -73,4 +75,5 @@ class _TimerfdAlarm(Alarm):
 
 
 def precise_alarm(ring: Callable[[], None]) -> Alarm:
+    """The most exact alarm that this system has."""
     return _TimerfdAlarm(ring) if sys.platform == "linux" else Alarm(ring)

@@ -27,15 +27,18 @@ class UrgentSelector(selectors.DefaultSelector):
             else:
                 has_others = True
         ready = super().select(0) if has_others else []
-        return [it for it in ready if it[0].fd not in readers]
+        return [event for event in ready if event[0].fd not in readers]
 
 
 class UrgentLoop(asyncio.SelectorEventLoop):
+    """An event loop that serves some readers ahead of all other work."""
+
     def __init__(self) -> None:
         self._urgent = UrgentSelector()
         super().__init__(self._urgent)
 
     def add_urgent_reader(self, descriptor: int, read: Callable[[], None]) -> None:
+        """As `add_reader`, but `read` is called as soon as the loop wakes."""
         self.add_reader(descriptor, read)
         self._urgent.readers[descriptor] = read
 

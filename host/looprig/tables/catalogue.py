@@ -353,6 +353,7 @@ TABLES = {
             TIME,
             Column("phase", "text", "Its name, such as `lobby`, `play` or `debriefing`"),
             Column("question", "integer", "The number of a closing question"),
+            Column("ending", "text", "For `review`: why the task is over, such as `finished`"),
         ),
     ),
     "refusals": Table(

@@ -14,6 +14,8 @@ ValueType = Literal["integer", "number", "truth", "text", "any"]
 
 
 class Role(StrEnum):
+    """The part that a column plays when tables are joined, redacted or exported."""
+
     VALUE = "value"
     """Nothing treats it specially."""
     TIME = "time"
@@ -54,16 +56,20 @@ class Table(Struct, frozen=True, omit_defaults=True):
 
     @property
     def names(self) -> list[str]:
+        """Of all its columns."""
         return [column.name for column in self.columns]
 
     @property
     def own_names(self) -> list[str]:
+        """Of the columns that the task itself has declared."""
         return [column.name for column in self.columns if column.is_own]
 
     def names_of(self, *roles: Role) -> list[str]:
+        """Of the columns that have one of these roles."""
         return [column.name for column in self.columns if column.role in roles]
 
     def name_of(self, role: Role) -> str | None:
+        """Of the first column with this role, if there is one."""
         return next(iter(self.names_of(role)), None)
 
     def name_for(self, added: Column) -> str:
@@ -82,6 +88,7 @@ class Table(Struct, frozen=True, omit_defaults=True):
 
 
 def free_name(name: str, taken: Collection[str], prefix: str) -> str:
+    """The name, with the prefix put before it until it is not taken."""
     while name in taken:
         name = prefix + name
     return name

@@ -36,11 +36,13 @@ class Table:
     rest: list[str]
 
     def error(self, row: SupportsIndex, column: str, cure: str) -> InputError:
+        """An error that names a cell's line, column and content."""
         cell = self.columns[column][row]
         found = repr(cell) if cell else "empty"
         return InputError(f"{self.path}: line {self.lines[row]}: {column} is {found}; {cure}")
 
     def only(self, is_kept: Sequence[bool]) -> Self:
+        """The table with only the rows that are to be kept."""
         columns = {name: list(compress(cells, is_kept)) for name, cells in self.columns.items()}
         return replace(self, lines=list(compress(self.lines, is_kept)), columns=columns)
 
@@ -62,7 +64,7 @@ class Table:
         for row, cell in enumerate(cells):
             if not cell:
                 raise self.error(row, column, "fill it in on every row")
-            if any(unicodedata.category(it) == "Cc" for it in cell):
+            if any(unicodedata.category(character) == "Cc" for character in cell):
                 raise self.error(row, column, "remove the control character")
             if (first := spellings.setdefault(likeness(cell), cell)) != cell:
                 raise self.error(
@@ -117,7 +119,11 @@ def _table_below(
 ) -> Table:
     header, delimiter = _names(found.titles), found.grid.delimiter
     wanted = [name for name in (*columns, *optional) if _name(name) in header]
-    rest = [it for it in found.titles if takes_rest and it and _name(it) not in _names(wanted)]
+    rest = [
+        title
+        for title in found.titles
+        if takes_rest and title and _name(title) not in _names(wanted)
+    ]
     places = {name: header.index(_name(name)) for name in (*wanted, *rest)}
     for name in (name for name in places if header.count(_name(name)) > 1):
         raise InputError(f"{path}: line {found.line}: two columns are named {name}; rename one")
@@ -152,6 +158,7 @@ def in_ascii(cell: str) -> str:
 
 
 def key_of(title: str) -> str:
+    """A column's title in lower case, with `_` for spaces and hyphens."""
     return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFC", title).strip().lower())
 
 
@@ -195,7 +202,9 @@ def _header_with(path: Path, grids: list[Grid], columns: Sequence[str]) -> _Head
             f"{path}: line {best.line}: no column {', '.join(missing)}; "
             f"the header must name {', '.join(names)}"
         )
-    fitting = (it.grid for it in candidates if set(names) <= set(_names(it.titles)))
+    fitting = (
+        candidate.grid for candidate in candidates if set(names) <= set(_names(candidate.titles))
+    )
     _require_one_sheet(path, list(fitting))
     return best
 

@@ -13,6 +13,8 @@ Allowed = tuple[float, float] | None
 
 
 class Cue(NamedTuple):
+    """One row of a script: an input takes a value at a time."""
+
     time_s: float
     input: str
     value: float

@@ -31,6 +31,7 @@ class Cadence:
         self._samples_since = 0  # the start of the suspected hole
 
     def take(self, stamps_us: Sequence[int]) -> list[Hole]:
+        """Takes the next samples' timestamps, and returns the holes that they show."""
         before_us = stamps_us[0] if self._last_us is None else self._last_us
         self._last_us = stamps_us[-1]
         longest_us = max(map(sub, stamps_us, (before_us, *stamps_us)))

@@ -27,11 +27,14 @@ class Exchange(Struct, frozen=True):
 
     @property
     def round_trip_ns(self) -> int:
+        """The time on the wire, there and back, without the time that the device held the probe."""
         return self.returned_ns - self.sent_ns - 1000 * (self.replied_us - self.received_us)
 
 
 @dataclass(frozen=True, slots=True)
 class Precision:
+    """How far a device says that its timestamps and its clock's rate can be trusted."""
+
     resolution_us: int = 1  # of the device's clock
     stamp_error_us: int = 0  # between an event and its stamp
     most_drift_ppm: int = _SLEW_PPM  # between its rate and the host's
@@ -57,6 +60,7 @@ class Clock:
 
     @property
     def is_known(self) -> bool:
+        """Whether any probe has come back, so that timestamps can be mapped."""
         return self.fixes.count > 0
 
     @property

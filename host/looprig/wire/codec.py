@@ -15,6 +15,7 @@ class ProtocolError(Exception):
 
 
 def encode(message: HostMessage | DeviceMessage, boot: int = 0, frame: int = 0) -> bytes:
+    """A message as the bytes that go on the wire."""
     return seal(Header.LAYOUT.pack(VERSION, message.TYPE, boot, frame) + message.pack())
 
 

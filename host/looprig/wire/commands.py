@@ -69,11 +69,13 @@ class Commands:
 
     @property
     def due_ns(self) -> int | None:
+        """When a command has next to be sent or given up."""
         heads = (queue[0] for queue in self.queues.values())
-        times = [max(it.repeat_ns, min(self._free_for(it), it.expires_ns)) for it in heads]
+        times = [max(head.repeat_ns, min(self._free_for(head), head.expires_ns)) for head in heads]
         return min(times, default=None)
 
     def is_busy(self, now_ns: int) -> bool:
+        """Whether a command awaits its outcome, or a pulse is under way."""
         return bool(self.queues) or now_ns < self._active_until_ns
 
     def add(
@@ -101,6 +103,7 @@ class Commands:
         self.queues.setdefault(slot, deque()).append(command)
 
     def disarm(self, ticket: int, now_ns: int) -> None:
+        """Has the board disarm the reflex that was armed with this ticket."""
         for slot, reflex in self.reflexes.items():
             if reflex.arming.ticket == ticket:
                 self._disarm(slot, now_ns)
@@ -115,6 +118,7 @@ class Commands:
     def outgoing(
         self, now_ns: int, description: Description, clock: Clock
     ) -> Iterator[Pulse | Set | Arm]:
+        """The messages to send now: new commands, and repeats of those without an outcome."""
         for place, queue in self.queues.items():
             command, index = queue[0], description.output_index(queue[0].output)
             if now_ns < max(command.repeat_ns, self._free_for(command)):
@@ -126,6 +130,7 @@ class Commands:
                 yield command.message
 
     def take(self, report: PulseReport, description: Description) -> list[News]:
+        """Takes the board's report on a command or a reflex, and returns what follows from it."""
         when = report.time_ns, report.error_ns, report.device_us
         if report.kind in (Kind.REFLEX, Kind.DISARMED):
             for slot, reflex in self.reflexes.items():
@@ -159,7 +164,9 @@ class Commands:
         for place, queue in list(self.queues.items()):
             head = queue[0]
             over = [head] if head.message and complete_ns > head.expires_ns else []
-            over += (it for it in queue if it.message is None and now_ns >= it.expires_ns)
+            over += (
+                other for other in queue if other.message is None and now_ns >= other.expires_ns
+            )
             for command in over:
                 outcome = "unknown" if command.is_doubtful else "expired"
                 news += self._conclude(
@@ -171,7 +178,9 @@ class Commands:
 
     def abandon(self, now_ns: int) -> list[News]:
         """The board's session is over, and will tell no more."""
-        commands = [it for queue in self.queues.values() for it in queue if not _disarms(it)]
+        commands = [
+            other for queue in self.queues.values() for other in queue if not _disarms(other)
+        ]
         self.queues.clear()
         self._count = 0
         news: list[News] = [

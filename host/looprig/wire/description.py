@@ -10,6 +10,8 @@ from looprig.wire.codec import ProtocolError
 
 
 class OutputLimits(BaseModel):
+    """An output's longest pulse, and the share of the time for which it may be active."""
+
     model_config = ConfigDict(frozen=True)
 
     name: str
@@ -18,6 +20,8 @@ class OutputLimits(BaseModel):
 
 
 class ValveCalibration(BaseModel):
+    """A pulse's width, and the volume that it gives."""
+
     model_config = ConfigDict(frozen=True)
 
     width_us: int = Field(gt=0)
@@ -39,6 +43,8 @@ _STICK = TypeAdapter(Calibration)
 
 
 class Description(BaseModel):
+    """The JSON of IDENTITY. Section 3 of protocol/PROTOCOL.md has its keys."""
+
     model_config = ConfigDict(frozen=True, extra="allow")
 
     id: str = Field(pattern=r"^[A-Za-z0-9-]{1,32}$")
@@ -79,6 +85,7 @@ class Description(BaseModel):
 
     @classmethod
     def parse(cls, text: bytes) -> Self:
+        """Raises ProtocolError, with the place, if the description is wrong."""
         try:
             description = cls.model_validate_json(text)
         except ValidationError as error:
@@ -91,10 +98,12 @@ class Description(BaseModel):
 
     @property
     def stick_calibration(self) -> Calibration:
+        """The one that the board keeps, or else the default."""
         return _STICK.validate_python(self.calibration.get("stick", {}))
 
     @cached_property
     def analog(self) -> list[Channel]:
+        """Its analog channels, each with its conversion from counts."""
         return [
             Channel(name, unit, low, (high - low) / 65535)
             for name, unit, low, high in self.channels
@@ -102,6 +111,7 @@ class Description(BaseModel):
 
     @cached_property
     def wheel(self) -> Channel | None:
+        """Its encoder as a channel, if it has one."""
         return self.encoder and Channel(self.encoder[0], self.encoder[1], 0, self.encoder[2])
 
     @property
@@ -110,6 +120,7 @@ class Description(BaseModel):
         return [*self.analog, self.wheel] if self.wheel else self.analog
 
     def limits_of(self, output: str) -> OutputLimits:
+        """Of an output that the board has."""
         return self.outputs[self.output_index(output) or 0]
 
     def bits_of(self, output: str) -> int:
@@ -126,10 +137,12 @@ class Description(BaseModel):
         return self.has_valve(output) or "valve" in output.casefold() or output in self.calibration
 
     def valve_calibration(self, output: str) -> ValveCalibration | None:
+        """The one that the board keeps for this output, if any."""
         stored = self.calibration.get(output)
         return None if stored is None else ValveCalibration.model_validate(stored)
 
     def output_index(self, name: str) -> int | None:
+        """The output's number on the wire, or None if the board has no such output."""
         return next((n for n, output in enumerate(self.outputs) if output.name == name), None)
 
     @model_validator(mode="after")

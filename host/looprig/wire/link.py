@@ -19,6 +19,8 @@ _LAST_SESSION = 2**30 - 1
 
 
 class Phase(Enum):
+    """The steps from a closed port to an open session."""
+
     UNPLUGGED = auto()
     GREETING = auto()  # HELLO until IDENTITY
     SYNCING = auto()  # the opening probes
@@ -30,6 +32,8 @@ _OPEN = Phase.OPEN  # members of an enum are slow to look up
 
 
 class WrongBoardError(ProtocolError):
+    """The board on this port has another id than the one that was asked for."""
+
     def __init__(self, found: str, wanted: str) -> None:
         super().__init__(f"it is the board {found}, not {wanted}")
 
@@ -72,6 +76,7 @@ class Link:
 
     @property
     def due_ns(self) -> int | None:
+        """When `poll` should be called next."""
         if self.phase is Phase.UNPLUGGED:
             return None
         if self.phase is Phase.GREETING:
@@ -86,14 +91,17 @@ class Link:
         return min(self._stick_hz, self.description.stick_hz if self.description else 0)
 
     def plug(self, now_ns: int) -> None:
+        """The port has been opened, so the greeting begins."""
         self._enter(Phase.GREETING, now_ns)
 
     def unplug(self, reason: str) -> list[News]:
+        """The port has gone."""
         news: list[News] = [Dropped(reason)] if self.phase is Phase.OPEN else []
         self._become(Phase.UNPLUGGED)
         return news
 
     def poll(self, now_ns: int) -> list[News]:
+        """Does what is due by now: repeats, probes, expiries, and noticing a silence."""
         news: list[News] = []
         if self.commands.queues:
             complete_ns = self._streams.events.complete_ns if self._streams else 0

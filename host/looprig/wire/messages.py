@@ -50,10 +50,12 @@ class Header(msgspec.Struct, frozen=True):
     frame: int
 
     def pack(self) -> bytes:
+        """Its bytes on the wire."""
         return self.LAYOUT.pack(self.version, self.type, self.boot, self.frame)
 
     @classmethod
     def unpack(cls, data: bytes, at: int = 0) -> Self:
+        """Reads one from `data`, beginning at `at`."""
         v = cls.LAYOUT.unpack_from(data, at)
         return cls(v[0], v[1], v[2], v[3])
 
@@ -68,12 +70,14 @@ class Event(msgspec.Struct, frozen=True):
     value: int
 
     def pack(self) -> bytes:
+        """Its bytes on the wire."""
         return self.LAYOUT.pack(
             self.device_us & 0xFFFFFFFF, self.device_us >> 32, self.kind, self.index, self.value
         )
 
     @classmethod
     def unpack(cls, data: bytes, at: int = 0) -> Self:
+        """Reads one from `data`, beginning at `at`."""
         v = cls.LAYOUT.unpack_from(data, at)
         return cls(v[0] | v[1] << 32, v[2], v[3], v[4])
 
@@ -87,10 +91,12 @@ class Sample(msgspec.Struct, frozen=True):
     y: int
 
     def pack(self) -> bytes:
+        """Its bytes on the wire."""
         return self.LAYOUT.pack(self.device_us & 0xFFFFFFFF, self.device_us >> 32, self.x, self.y)
 
     @classmethod
     def unpack(cls, data: bytes, at: int = 0) -> Self:
+        """Reads one from `data`, beginning at `at`."""
         v = cls.LAYOUT.unpack_from(data, at)
         return cls(v[0] | v[1] << 32, v[2], v[3])
 
@@ -102,10 +108,12 @@ class Hello(msgspec.Struct, frozen=True):
     LAYOUT: ClassVar[Struct] = Struct("<")
 
     def pack(self) -> bytes:
+        """Its bytes on the wire."""
         return self.LAYOUT.pack()
 
     @classmethod
     def unpack(cls, data: bytes, at: int = 0) -> Self:
+        """Reads one from `data`, beginning at `at`."""
         return cls()
 
 
@@ -118,10 +126,12 @@ class Start(msgspec.Struct, frozen=True):
     stick_hz: int
 
     def pack(self) -> bytes:
+        """Its bytes on the wire."""
         return self.LAYOUT.pack(self.session, self.stick_hz)
 
     @classmethod
     def unpack(cls, data: bytes, at: int = 0) -> Self:
+        """Reads one from `data`, beginning at `at`."""
         v = cls.LAYOUT.unpack_from(data, at)
         return cls(v[0], v[1])
 
@@ -133,10 +143,12 @@ class Stop(msgspec.Struct, frozen=True):
     LAYOUT: ClassVar[Struct] = Struct("<")
 
     def pack(self) -> bytes:
+        """Its bytes on the wire."""
         return self.LAYOUT.pack()
 
     @classmethod
     def unpack(cls, data: bytes, at: int = 0) -> Self:
+        """Reads one from `data`, beginning at `at`."""
         return cls()
 
 
@@ -149,10 +161,12 @@ class Ack(msgspec.Struct, frozen=True):
     samples: int
 
     def pack(self) -> bytes:
+        """Its bytes on the wire."""
         return self.LAYOUT.pack(self.events, self.samples)
 
     @classmethod
     def unpack(cls, data: bytes, at: int = 0) -> Self:
+        """Reads one from `data`, beginning at `at`."""
         v = cls.LAYOUT.unpack_from(data, at)
         return cls(v[0], v[1])
 
@@ -165,10 +179,12 @@ class Probe(msgspec.Struct, frozen=True):
     probe: int
 
     def pack(self) -> bytes:
+        """Its bytes on the wire."""
         return self.LAYOUT.pack(self.probe)
 
     @classmethod
     def unpack(cls, data: bytes, at: int = 0) -> Self:
+        """Reads one from `data`, beginning at `at`."""
         v = cls.LAYOUT.unpack_from(data, at)
         return cls(v[0])
 
@@ -184,6 +200,7 @@ class Pulse(msgspec.Struct, frozen=True):
     expires_us: int
 
     def pack(self) -> bytes:
+        """Its bytes on the wire."""
         return self.LAYOUT.pack(
             self.command,
             self.output,
@@ -194,6 +211,7 @@ class Pulse(msgspec.Struct, frozen=True):
 
     @classmethod
     def unpack(cls, data: bytes, at: int = 0) -> Self:
+        """Reads one from `data`, beginning at `at`."""
         v = cls.LAYOUT.unpack_from(data, at)
         return cls(v[0], v[1], v[2], v[3] | v[4] << 32)
 
@@ -206,10 +224,12 @@ class Store(msgspec.Struct, frozen=True):
     calibration: bytes
 
     def pack(self) -> bytes:
+        """Its bytes on the wire."""
         return self.LAYOUT.pack() + self.calibration
 
     @classmethod
     def unpack(cls, data: bytes, at: int = 0) -> Self:
+        """Reads one from `data`, beginning at `at`."""
         return cls(data[at + 0 :])
 
 
@@ -226,6 +246,7 @@ class Set(msgspec.Struct, frozen=True):
     at_us: int
 
     def pack(self) -> bytes:
+        """Its bytes on the wire."""
         return self.LAYOUT.pack(
             self.command,
             self.output,
@@ -239,6 +260,7 @@ class Set(msgspec.Struct, frozen=True):
 
     @classmethod
     def unpack(cls, data: bytes, at: int = 0) -> Self:
+        """Reads one from `data`, beginning at `at`."""
         v = cls.LAYOUT.unpack_from(data, at)
         return cls(v[0], v[1], v[2], v[3] | v[4] << 32, v[5], v[6] | v[7] << 32)
 
@@ -260,6 +282,7 @@ class Arm(msgspec.Struct, frozen=True):
     times: int
 
     def pack(self) -> bytes:
+        """Its bytes on the wire."""
         return self.LAYOUT.pack(
             self.command,
             self.output,
@@ -276,6 +299,7 @@ class Arm(msgspec.Struct, frozen=True):
 
     @classmethod
     def unpack(cls, data: bytes, at: int = 0) -> Self:
+        """Reads one from `data`, beginning at `at`."""
         v = cls.LAYOUT.unpack_from(data, at)
         return cls(v[0], v[1], v[2], v[3] | v[4] << 32, v[5], v[6], v[7], v[8], v[9], v[10])
 
@@ -289,10 +313,12 @@ class Identity(msgspec.Struct, frozen=True):
     description: bytes
 
     def pack(self) -> bytes:
+        """Its bytes on the wire."""
         return self.LAYOUT.pack(self.session) + self.description
 
     @classmethod
     def unpack(cls, data: bytes, at: int = 0) -> Self:
+        """Reads one from `data`, beginning at `at`."""
         v = cls.LAYOUT.unpack_from(data, at)
         return cls(v[0], data[at + 4 :])
 
@@ -311,6 +337,7 @@ class Heartbeat(msgspec.Struct, frozen=True):
     bounces: bytes
 
     def pack(self) -> bytes:
+        """Its bytes on the wire."""
         return (
             self.LAYOUT.pack(
                 self.session,
@@ -326,6 +353,7 @@ class Heartbeat(msgspec.Struct, frozen=True):
 
     @classmethod
     def unpack(cls, data: bytes, at: int = 0) -> Self:
+        """Reads one from `data`, beginning at `at`."""
         v = cls.LAYOUT.unpack_from(data, at)
         return cls(v[0], v[1] | v[2] << 32, v[3], v[4], v[5], v[6], data[at + 22 :])
 
@@ -340,6 +368,7 @@ class Echo(msgspec.Struct, frozen=True):
     replied_us: int
 
     def pack(self) -> bytes:
+        """Its bytes on the wire."""
         return self.LAYOUT.pack(
             self.probe,
             self.received_us & 0xFFFFFFFF,
@@ -350,6 +379,7 @@ class Echo(msgspec.Struct, frozen=True):
 
     @classmethod
     def unpack(cls, data: bytes, at: int = 0) -> Self:
+        """Reads one from `data`, beginning at `at`."""
         v = cls.LAYOUT.unpack_from(data, at)
         return cls(v[0], v[1] | v[2] << 32, v[3] | v[4] << 32)
 
@@ -364,10 +394,12 @@ class Events(msgspec.Struct, frozen=True):
     records: bytes
 
     def pack(self) -> bytes:
+        """Its bytes on the wire."""
         return self.LAYOUT.pack(self.first, self.oldest) + self.records
 
     @classmethod
     def unpack(cls, data: bytes, at: int = 0) -> Self:
+        """Reads one from `data`, beginning at `at`."""
         v = cls.LAYOUT.unpack_from(data, at)
         return cls(v[0], v[1], data[at + 5 :])
 
@@ -382,10 +414,12 @@ class Samples(msgspec.Struct, frozen=True):
     records: bytes
 
     def pack(self) -> bytes:
+        """Its bytes on the wire."""
         return self.LAYOUT.pack(self.first, self.oldest) + self.records
 
     @classmethod
     def unpack(cls, data: bytes, at: int = 0) -> Self:
+        """Reads one from `data`, beginning at `at`."""
         v = cls.LAYOUT.unpack_from(data, at)
         return cls(v[0], v[1], data[at + 5 :])
 
@@ -400,10 +434,12 @@ class Scans(msgspec.Struct, frozen=True):
     records: bytes
 
     def pack(self) -> bytes:
+        """Its bytes on the wire."""
         return self.LAYOUT.pack(self.first, self.oldest) + self.records
 
     @classmethod
     def unpack(cls, data: bytes, at: int = 0) -> Self:
+        """Reads one from `data`, beginning at `at`."""
         v = cls.LAYOUT.unpack_from(data, at)
         return cls(v[0], v[1], data[at + 5 :])
 

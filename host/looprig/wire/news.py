@@ -26,6 +26,8 @@ class Dropped(Struct, frozen=True):
 
 
 class InputEdge(Struct, frozen=True):
+    """A digital input has become active (1) or has ceased to be (0)."""
+
     input: str
     value: int
     device_us: int

@@ -15,6 +15,8 @@ _ROUND_TRIPS_KEPT = 21
 
 
 class Prober:
+    """Keeps the probes that await their echoes, and feeds the clock with the exchanges."""
+
     def __init__(self, precision: Precision) -> None:
         self.clock = Clock(precision)
         self.due_ns = 0
@@ -26,6 +28,7 @@ class Prober:
 
     @property
     def is_ready(self) -> bool:
+        """Whether enough probes have come back for a session to start."""
         return len(self._round_trips_ns) >= _OPENING_EXCHANGES
 
     @property
@@ -51,6 +54,7 @@ class Prober:
         return probe
 
     def echo(self, probe: int, received_us: int, replied_us: int, now_ns: int) -> Exchange | None:
+        """Takes an echo. Returns its exchange, or None if it matches no probe."""
         sent_ns = self._sent_ns.pop(probe, None)
         if sent_ns is None or replied_us < received_us:
             return None

@@ -69,6 +69,7 @@ class Streams:
         return min(*times_ns, *(loss.from_ns for loss in self._unconfirmed))
 
     def vouch(self, heartbeat: Heartbeat, news: list[News]) -> None:
+        """Takes from a heartbeat up to when each stream is complete."""
         if heartbeat.events == self.events.wanted:
             self.events.vouch(heartbeat.device_us)
         unsent = (heartbeat.samples - self.samples.wanted) & SEQUENCE_MASK

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from looprig.live.web.messages import Echo
-from looprig.live.web.page_clock import PageClock
+from looprig.live.web.participants.page_clock import PageClock
 from tests.support import parts
 from tests.support.experiments import game
 from tests.support.pages import open_page, picture, recorded

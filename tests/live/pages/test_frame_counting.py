@@ -66,7 +66,7 @@ class Screen:
         self.draw().refresh(30)
 
     def _serve(self, route):
-        file = PAGES / route.request.url.rpartition("/")[2]
+        file = PAGES / route.request.url.rpartition("/pages/")[2]
         route.fulfill(path=str(file)) if file.is_file() else route.fulfill(json={})
 
     def hear(self, message):

@@ -19,7 +19,9 @@ class _Answer(NamedTuple):
 
 def with_closing_answers(findings: Findings, data: Sequence[Data]) -> Findings:
     """Adds how many people gave each answer, if any question was answered."""
-    counts = Counter(answer for it in data if it.experiment for answer in _answers_of(it))
+    counts = Counter(
+        answer for session in data if session.experiment for answer in _answers_of(session)
+    )
     if not counts:
         return findings
 
@@ -29,7 +31,9 @@ def with_closing_answers(findings: Findings, data: Sequence[Data]) -> Findings:
         conditions = sorted({answer.condition for answer in counts}, key=str)
         header = ["Answer", *(condition or "People" for condition in conditions)]
         for question, options in _options(data).items():
-            for is_late in sorted({it.debriefed for it in counts if it.question == question}):
+            for is_late in sorted(
+                {count.debriefed for count in counts if count.question == question}
+            ):
                 rows = (
                     [
                         option,
@@ -48,13 +52,15 @@ def with_closing_answers(findings: Findings, data: Sequence[Data]) -> Findings:
 def _answers_of(data: Data) -> list[_Answer]:
     condition = data.allocation.condition if data.allocation else None
     rows = data.tables["closing_answers"].dropna(subset="answer").to_dict("records")
-    return [_Answer(it["question"], it["answer"], condition, bool(it["debriefed"])) for it in rows]
+    return [
+        _Answer(row["question"], row["answer"], condition, bool(row["debriefed"])) for row in rows
+    ]
 
 
 def _options(data: Sequence[Data]) -> dict[str, dict[str, None]]:
     """Each question's options, in the order in which they were offered."""
     options: dict[str, dict[str, None]] = {}
-    for session in (it for it in data if it.experiment):
+    for session in (session for session in data if session.experiment):
         for question in session.design.closing.questions:
             options.setdefault(question.text, {}).update(dict.fromkeys(question.options))
         for answer in _answers_of(session):

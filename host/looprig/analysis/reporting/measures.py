@@ -26,6 +26,7 @@ class Measure:
 
     @property
     def term(self) -> Term:
+        """Its name and definition, as a report shows them."""
         return Term(self.label, self.definition)
 
 
@@ -38,6 +39,7 @@ RESPONSE_TIME = Measure(
 
 
 def bounds_of(measures: Measures) -> Bounds:
+    """The range that each measure can take."""
     return {name: measure.bounds for name, measure in measures.items()}
 
 

@@ -20,7 +20,7 @@ _CLAIM_HEADER = ["Measure", "Model", "Paper", "Ours", "Agrees if", "Reproduced",
 
 def with_quality(findings: Findings, data: Sequence[Data], warnings: Sequence[str]) -> Findings:
     """Adds the data quality of the sessions. A user's table has none."""
-    sessions = [it for it in data if it.experiment]
+    sessions = [session for session in data if session.experiment]
     if not sessions:
         return findings
     measured = {data.name: quality(data) for data in sessions}
@@ -37,15 +37,18 @@ def with_quality(findings: Findings, data: Sequence[Data], warnings: Sequence[st
 
 
 def fit_facts(fits: Sequence[Fit]) -> dict[str, Any]:
+    """The fits as `--json` gives them."""
     plain = ("participant", "model", "parameters", "best", "warning")
     return {
         "fits": [
-            {**{key: getattr(it, key) for key in plain}, **it.scores, **it.details} for it in fits
+            {**{key: getattr(fit, key) for key in plain}, **fit.scores, **fit.details}
+            for fit in fits
         ]
     }
 
 
 def fit_table(fits: Sequence[Fit]) -> str:
+    """The fits as a table for a terminal. A star marks each participant's best model."""
     scores = list(dict.fromkeys(name for fit in fits for name in fit.scores))
     is_contest = len({fit.model for fit in fits}) > 1
     rows = [
@@ -65,7 +68,10 @@ def fit_table(fits: Sequence[Fit]) -> str:
 
 
 def regressors_csv(fits: Sequence[Fit]) -> bytes:
-    tables = {(it.participant, it.model): it.per_trial for it in fits if it.per_trial is not None}
+    """The models' values for each trial, as one CSV file."""
+    tables = {
+        (fit.participant, fit.model): fit.per_trial for fit in fits if fit.per_trial is not None
+    }
     if not tables:
         raise InputError("--regressors: these models have none; choose another --model")
     table = pd.concat(tables, names=["participant", "model"]).reset_index(level=[0, 1])
@@ -73,6 +79,7 @@ def regressors_csv(fits: Sequence[Fit]) -> bytes:
 
 
 def compared(reproduction: Reproduction) -> Findings:
+    """Sets the paper's claims beside what the simulation gave."""
     claims = reproduction.claims
     rows = [_claim_row(claim) for claim in claims]
 
@@ -84,12 +91,13 @@ def compared(reproduction: Reproduction) -> Findings:
         report.paragraph(reproduction.method)
 
     facts = [
-        {key: getattr(it, key) for key in ("measure", "model", "paper", "ours", "tolerance")}
-        | {"rule": "above" if it.is_floor else "within", "accepted": it.accepted}
-        | {"reproduced": it.reproduced, "note": row[-1]}
-        for it, row in zip(claims, rows, strict=True)
+        {key: getattr(claim, key) for key in ("measure", "model", "paper", "ours", "tolerance")}
+        | {"rule": "above" if claim.is_floor else "within", "accepted": claim.accepted}
+        | {"reproduced": claim.reproduced, "note": row[-1]}
+        for claim, row in zip(claims, rows, strict=True)
     ]
-    lead = f"{sum(it.reproduced for it in claims)} of the paper's {len(claims)} figures reproduce."
+    reproduced = sum(claim.reproduced for claim in claims)
+    lead = f"{reproduced} of the paper's {len(claims)} figures reproduce."
     text = f"{aligned([_CLAIM_HEADER, *rows])}\n\n{reproduction.method}"
     return Findings({"rows": facts, "method": reproduction.method}, lead, text, draw)
 
@@ -106,5 +114,5 @@ def _claim_row(claim: Claim) -> list[str]:
 
 def _shown(value: object) -> str:
     if isinstance(value, dict):
-        return f"({', '.join(f'{key} {_shown(it)}' for key, it in value.items())})"
+        return f"({', '.join(f'{key} {_shown(member)}' for key, member in value.items())})"
     return number(value) if isinstance(value, float) else str(value)

@@ -21,6 +21,7 @@ _LABELS = {
     "trials_anticipated": "Trials answered before their onset",
     "trials_with_dropped_frames": "Trials whose slides dropped frames",
     "trials_with_missed_outputs": "Trials in which an output did not happen",
+    "people_without_input": "People who gave no input at all",
     "gaps": "Gaps",
     "inputs_lost": "Inputs known to be lost",
     "presses_late": "Late presses in trials",
@@ -35,7 +36,7 @@ _LABELS = {
     "frames_dropped": "Frames dropped",
 }
 _TROUBLES = [key for key in _LABELS if key.startswith("trials_")]
-_TROUBLES += ["gaps", "inputs_lost", "presses_late"]
+_TROUBLES += ["people_without_input", "gaps", "inputs_lost", "presses_late"]
 _SESSIONS_PER_TABLE = 8  # so many columns fit on a page
 _ON_TIME_REFRESHES = 2.5  # up to one to wait for, one to draw in, and a margin
 
@@ -61,6 +62,7 @@ def quality(data: Data) -> dict[str, float]:
         "trials_anticipated": int(trials[data.layout.name_for(ANTICIPATED)].sum()),
         "trials_with_dropped_frames": int((trials[data.layout.name_for(DROPPED_FRAMES)] > 0).sum()),
         "trials_with_missed_outputs": int((trials[data.layout.name_for(MISSED_OUTPUTS)] > 0).sum()),
+        "people_without_input": len(_silent_seats(data)),
         "gaps": len(gaps),
         "inputs_lost": int(gaps["lost"].sum()),
         "presses_late": int(trials["late_presses"].sum()),
@@ -90,11 +92,20 @@ def draw_quality(
 ) -> None:
     """`measured` has each session's `quality`, by its name."""
     report.heading("Data quality")
-    known = [key for key in _LABELS if not all(math.isnan(it[key]) for it in measured.values())]
+    known = [
+        key
+        for key in _LABELS
+        if not all(math.isnan(qualities[key]) for qualities in measured.values())
+    ]
     troubles = [key for key in known if key in _TROUBLES]
-    absent = [key for key in troubles if not any(it[key] > 0 for it in measured.values())]
+    absent = [
+        key for key in troubles if not any(qualities[key] > 0 for qualities in measured.values())
+    ]
     if absent == troubles:
         report.paragraph("No input was lost or late, and no trial was disturbed.")
+    for data in sessions:
+        for seat in _silent_seats(data):
+            report.paragraph(f"In {data.name}, no input ever came from the person in seat {seat}.")
     report.paragraph(
         "The table omits troubles that did not occur, and times that were not measured. Clock "
         "error and latency are those of people's inputs. A frame counts as dropped if it was "
@@ -120,6 +131,17 @@ def draw_quality(
     if gaps:
         header = ["Session", "From (s)", "To (s)", "Source", "Cause", "Lost"]
         report.table("Gaps: times in which inputs may have been lost", header, gaps)
+
+
+def _silent_seats(data: Data) -> list[int]:
+    """The seats that a person held, and never pressed, moved or answered in."""
+
+    def of_people(table: str) -> set[int]:
+        rows = data.tables[table]
+        return set(rows.loc[rows["kind"] == "human", "seat"].unique().tolist())
+
+    heard = of_people("inputs") | of_people("samples") | of_people("seat_answers")
+    return sorted(of_people("seats") - heard)
 
 
 def _about(gap: pd.Series) -> list[str]:

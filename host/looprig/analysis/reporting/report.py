@@ -84,10 +84,10 @@ def panels(
 
 def dots(ax: Any, estimates: Mapping[str, Estimate], label: str) -> None:
     """A row for each estimate, with its interval."""
-    for index, it in enumerate(estimates.values()):
+    for index, estimate in enumerate(estimates.values()):
         colour = pen(index)["color"]
-        ax.plot([it.low, it.high], [index, index], color=colour)
-        ax.plot(it.value, index, "o", color=colour)
+        ax.plot([estimate.low, estimate.high], [index, index], color=colour)
+        ax.plot(estimate.value, index, "o", color=colour)
     ax.set_yticks(range(len(estimates)), [literal(name) for name in estimates])
     ax.set(xlabel=label, ylim=(len(estimates) - 0.5, -0.5))
     ax.locator_params("x", nbins=5)
@@ -116,9 +116,11 @@ class Report:
         self._parts = [f"<h1>{self._title}</h1>", f'<p class="lead">{escape(lead)}</p>']
 
     def heading(self, text: str) -> None:
+        """Begins a section."""
         self._parts.append(f"<h2>{escape(text)}</h2>")
 
     def paragraph(self, text: str) -> None:
+        """Adds a paragraph."""
         self._parts.append(f"<p>{escape(text)}</p>")
 
     def too_little(self, what: str, needs: str) -> None:
@@ -129,6 +131,7 @@ class Report:
     def table(
         self, caption: str, header: Sequence[str], rows: Iterable[Sequence[Term | str]]
     ) -> None:
+        """Adds a table. A header of empty names is left out."""
         head = "".join(f"<th>{escape(name)}</th>" for name in header) if any(header) else ""
         body = "".join(f"<tr>{''.join(map(_cell, row))}</tr>" for row in rows)
         self._parts.append(
@@ -156,12 +159,14 @@ class Report:
         )
 
     def download(self, name: str, content: bytes) -> None:
+        """Adds a link that saves a file, which is embedded in the page."""
         address = _data_address("application/octet-stream", content)
         self._parts.append(
             f'<p><a download="{escape(name)}" href="{address}">{escape(name)}</a></p>'
         )
 
     def html(self) -> bytes:
+        """The whole page."""
         head = '<meta charset="utf-8"><meta name="viewport" content="width=device-width">'
         head += f"<title>{self._title}</title><style>{_STYLE}</style>"
         return "\n".join(['<!doctype html><html lang="en">', head, *self._parts]).encode(

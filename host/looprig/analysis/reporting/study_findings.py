@@ -37,7 +37,9 @@ def with_conditions(
     places = [data.allocation for data in allotted if data.allocation]
     if len({place.condition for place in places}) < 2:
         return findings
-    values = [findings.by_session.get(it.name) or science.summarize(it) for it in allotted]
+    values = [
+        findings.by_session.get(session.name) or science.summarize(session) for session in allotted
+    ]
     measures = science.measures_of(allotted)
     comparison = Comparison.of(allotted, values, bounds_of(measures), measure or places[0].measure)
 
@@ -70,13 +72,19 @@ def _verdict(comparison: Comparison, measures: Measures) -> str:
 
 def _cells(comparison: Comparison, name: str, form: str) -> list[str]:
     """A measure's mean in each condition, and its p."""
-    means = (comparison.means[name].get(it, Estimate(math.nan)) for it in comparison.conditions)
+    means = (
+        comparison.means[name].get(condition, Estimate(math.nan))
+        for condition in comparison.conditions
+    )
     p = comparison.p[name]
     return [*(format(mean, form) for mean in means), "no test" if math.isnan(p) else f"{p:.2g}"]
 
 
 def _pairs(comparison: Comparison) -> list[list[str]]:
-    return [[it.pair, f"{it.difference:.3g}", number(it.p, ".2g")] for it in comparison.contrasts]
+    return [
+        [contrast.pair, f"{contrast.difference:.3g}", number(contrast.p, ".2g")]
+        for contrast in comparison.contrasts
+    ]
 
 
 def _text(comparison: Comparison, sessions: Sequence[Data]) -> str:
@@ -122,6 +130,8 @@ def _draw_groups(report: Report, comparison: Comparison, measures: Measures) -> 
             mean = comparison.means[name][condition].value
             ax.plot([at - 0.3, at + 0.3], [mean, mean], color="black")
         tilt = 30 if sum(map(len, conditions)) > 30 else 0
-        ax.set_xticks(range(len(conditions)), [literal(it) for it in conditions], rotation=tilt)
+        ax.set_xticks(
+            range(len(conditions)), [literal(condition) for condition in conditions], rotation=tilt
+        )
         ax.set(xlabel="Condition", ylabel=literal(measure.label))
     report.figure(figure, "The groups. Each dot is one, and each line is a condition's mean.")

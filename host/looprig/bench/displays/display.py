@@ -35,12 +35,16 @@ def plan_of(path: Path | None, flashes: int) -> Experiment:
     }
     if path:
         file = Experiment.read(path).file
-        sensors = {it.input: {"board": it.board} for it in file.sensors if it.seat is None}
+        sensors = {
+            sensor.input: {"board": sensor.board} for sensor in file.sensors if sensor.seat is None
+        }
         if "photodiode" in sensors:
             sensors["photodiode"] = file.patch.model_dump(exclude={"on"})
-        boards = {it["board"]: file.boards[it["board"]] for it in sensors.values()}
+        boards = {sensor["board"]: file.boards[sensor["board"]] for sensor in sensors.values()}
         document |= sensors | {"rig": file.rig}
-        document["boards"] = {name: it.model_dump(exclude_none=True) for name, it in boards.items()}
+        document["boards"] = {
+            name: board.model_dump(exclude_none=True) for name, board in boards.items()
+        }
     return Experiment.from_document(document, str(path or "the bench"), Paradigm(Flashes, {}))
 
 
@@ -64,6 +68,7 @@ class Measured:
 
     @property
     def sensors(self) -> set[str]:
+        """The inputs of the sensors that the session had."""
         return {sensor.input for sensor in self.session.header.experiment.sensors}
 
     def lag_s(self, name: str) -> float | None:

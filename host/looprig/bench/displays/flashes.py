@@ -21,20 +21,26 @@ _WELCOME = (
 
 
 class FlashSettings(Settings):
+    """How many flashes to show."""
+
     flashes: int
 
 
 @dataclass(frozen=True)
 class Flash:
+    """One flash, and the frames that it should last."""
+
     frames: int
 
 
 @dataclass(frozen=True)
 class Nothing:
-    pass
+    """A flash has no outcome."""
 
 
 class Flashes(Task[FlashSettings, Nothing]):
+    """Shows flashes of a few frames, one in each trial."""
+
     settings_type = FlashSettings
     seat_counts = range(1, 2)
     buttons = ("begin",)

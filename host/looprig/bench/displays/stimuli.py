@@ -50,17 +50,20 @@ class Cable:
         self.edges.append((time_ns, now_ns(), button, value))
 
     def take(self, time_ns: int, data: bytes) -> None:
+        """Notes bytes that the host has sent, with their time."""
         self.read.append((time_ns, data))
 
     def work(self) -> None:
-        pass
+        """Does what the far end has to do. A bare cable has nothing."""
 
     def flush(self) -> None:
+        """Writes the waiting bytes, and notes when."""
         data, self.outbox = self.outbox, b""
         self.written.append((now_ns(), data))
         os.write(self.far, data)
 
     def stamp_us(self, time_ns: int) -> int:
+        """The timestamp that this end would give a host time."""
         return time_ns // 1000
 
     def close(self) -> None:
@@ -183,9 +186,11 @@ class Stimulator(ExitStack):
         return self
 
     def wait(self, seconds: float) -> None:
+        """Keeps the cables served for so long, without pressing anything."""
         self.play((), now_ns() + round(seconds * 1e9))
 
     def play(self, stimuli: Iterable[Stimulus], until_ns: int = 0) -> None:
+        """Gives each stimulus at its time. It serves the cables till then, and till `until_ns`."""
         cables, upcoming = self._cables, iter(stimuli)
         stimulus = next(upcoming, None)
         while stimulus or now_ns() < until_ns:

@@ -74,7 +74,11 @@ def measure_records(times: float, tell: Callable[[str], None]) -> Result:
 
 def _task_with_a_stick() -> Paradigm:
     paradigms = map(find_paradigm, installed_tasks())
-    return next(it for it in paradigms if it.task.stick and science_of(it).usual_length)
+    return next(
+        paradigm
+        for paradigm in paradigms
+        if paradigm.task.stick and science_of(paradigm).usual_length
+    )
 
 
 def _presses(times: float) -> Experiment:
@@ -88,7 +92,9 @@ def _presses(times: float) -> Experiment:
 def _as_toml(document: dict[str, Any]) -> str:
     def inline(value: object) -> str:
         if isinstance(value, dict):
-            return "{" + ", ".join(f"{key} = {inline(it)}" for key, it in value.items()) + "}"
+            return (
+                "{" + ", ".join(f"{key} = {inline(member)}" for key, member in value.items()) + "}"
+            )
         return (
             f"[{', '.join(map(inline, value))}]" if isinstance(value, list) else json.dumps(value)
         )

@@ -15,6 +15,7 @@ from looprig.system.clock import now_ns
 
 
 def usual_experiment(task: str) -> Experiment:
+    """The experiment that a task names as its benchmark."""
     document = science_of(find_paradigm(task)).benchmark
     if document is None:
         raise InputError(f"{task} has no usual benchmark; name an experiment file")
@@ -22,6 +23,7 @@ def usual_experiment(task: str) -> Experiment:
 
 
 def measure_simulation(experiment: Experiment, rounds: int) -> Result:
+    """Times a whole simulated session, and then the task's models."""
     counts = {"steps": 0, "trials": 0}
 
     def count(step: Step) -> None:

@@ -30,6 +30,7 @@ class PlainDecoder:
         self._is_escaped = False
 
     def feed(self, data: bytes) -> list[bytes]:
+        """Returns the bodies of the intact frames that these bytes complete."""
         bodies, frame, is_escaped = list[bytes](), self._frame, self._is_escaped
         for byte in data:
             if byte == DELIMITER:

@@ -50,6 +50,7 @@ class Fleet(ExitStack):
             self._lib.lr_fleet_run(self._native, min(until_ns, now_ns() + 100_000_000))
 
     def wait(self, seconds: float) -> None:
+        """Keeps the boards running for so long."""
         self.run_until(now_ns() + round(seconds * 1e9))
 
     def table(self) -> pd.DataFrame:

@@ -68,6 +68,7 @@ class _Tap:
 
 
 def main() -> None:
+    """Runs the session that `plan.json` describes, in the folder given as the argument."""
     folder = Path(sys.argv[1])
     plan: dict[str, Any] = json.loads((folder / "plan.json").read_bytes())
     paradigm = with_marked_seat(find_paradigm(plan["experiment"]["task"]))

@@ -105,6 +105,7 @@ def _reporting(
 
 
 def baselines(address: Address, ports: Mapping[str, str]) -> Any:
+    """Starts the bare readers that looprig is compared with, on these ports."""
     return _reporting("looprig.bench.parts.baselines", {**vars(address), "ports": ports})
 
 
@@ -123,6 +124,7 @@ def first_after(times_ns: pd.Series, pairs: Any) -> np.ndarray:
 
 
 def find_browser() -> str | None:
+    """The path of Chromium or Chrome, if one is installed."""
     names = ("chromium", "chromium-browser", "google-chrome")
     return next(filter(None, map(shutil.which, names)), None)
 

@@ -93,10 +93,13 @@ def _log_in_c() -> tuple[Any, Arrivals]:
 
     room = ffi.new("lr_arrival[]", _MOST_IN_C)
     log = ffi.new("lr_log *", (room, _MOST_IN_C, 0))
-    return log, lambda: [(it.time_ns, ffi.string(it.start)) for it in room[0 : log.count]]
+    return log, lambda: [
+        (arrival.time_ns, ffi.string(arrival.start)) for arrival in room[0 : log.count]
+    ]
 
 
 def main() -> None:
+    """Subscribes as the argument says, and prints the arrival times once its input ends."""
     plan = json.loads(sys.argv[1])
     clients = {"paho": _with_paho, "libmosquitto": _with_libmosquitto, "lsl": _with_lsl}
     arrivals = clients[plan["client"]](plan)

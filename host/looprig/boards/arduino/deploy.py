@@ -11,6 +11,7 @@ from looprig.boards.arduino.upload import can_upload, upload
 from looprig.boards.link.discovery import list_ports, port_named
 from looprig.boards.link.identify import identify
 from looprig.boards.link.transport import open_port
+from looprig.boards.tools.keeping import profile_to_put
 from looprig.boards.tools.profile import Profile, arduino_profiles
 from looprig.boards.tools.profile_file import ProfileFile
 from looprig.errors import DeploymentError, InputError
@@ -44,7 +45,7 @@ def deploy(
 
     _keep(profile)
     own = port_named(port)
-    others = {it.name for it in list_ports() if it != own}
+    others = {found.name for found in list_ports() if found != own}
     tell(f"{port}: compiling and uploading for the {profile.file.board.title()}")
     with tempfile.TemporaryDirectory(prefix="looprig-") as folder:
         try:
@@ -54,7 +55,9 @@ def deploy(
             raise DeploymentError(f"{port}: {doubt} {error}") from None
     give_up = time.monotonic() + _RETURN_S
     while time.monotonic() < give_up:
-        new = (it.name for it in list_ports() if it.is_arduino and it.name not in others)
+        new = (
+            found.name for found in list_ports() if found.is_arduino and found.name not in others
+        )
         board = _running_on(next(new, port))
         if board and board.build == build_of(profile):
             return board
@@ -76,21 +79,19 @@ def _choose_profile(
     tell: Callable[[str], None],
 ) -> Profile:
     kept, present = running and _profile_of(running), running and running.profile
-    has_another = given and present not in (None, given.name)
-    if given and (replace or not has_another):
-        if kept and kept.file.board != given.file.board:
-            kinds = f"an Arduino {kept.file.board.title()}, and {given.name} is for another board"
-            raise InputError(f"{port}: is {kinds}")
-        if has_another:
-            tell(f"{port}: its profile {present} is replaced by {given.name}")
-        return given
-    if not (running and running.build and running.profile):
-        raise InputError(f"{port}: has no profile to keep; give one with --profile")
-    if given:
-        tell(f"{port}: keeps its profile {running.profile}; to change it, add --replace-profile")
+    if (
+        given
+        and kept
+        and kept.file.board != given.file.board
+        and (replace or present == given.name)
+    ):
+        kinds = f"an Arduino {kept.file.board.title()}, and {given.name} is for another board"
+        raise InputError(f"{port}: is {kinds}")
+    if chosen := profile_to_put(port, present, given, replace, tell):
+        return chosen
     if kept is None:
         cure = "give its file with --profile"
-        raise InputError(f"{port}: its profile {running.profile} is from another computer; {cure}")
+        raise InputError(f"{port}: its profile {present} is from another computer; {cure}")
     return kept
 
 

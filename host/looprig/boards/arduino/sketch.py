@@ -44,7 +44,7 @@ def write_sketch(profile: Profile, folder: Path) -> Path:
 @cache
 def _library() -> dict[str, bytes]:
     paths = (path for path in LIBRARY.glob("src/**/*") if path.suffix in (".h", ".c", ".cpp"))
-    return dict(sorted((it.relative_to(LIBRARY).as_posix(), it.read_bytes()) for it in paths))
+    return dict(sorted((path.relative_to(LIBRARY).as_posix(), path.read_bytes()) for path in paths))
 
 
 def _lines(profile: Profile) -> Iterator[str]:

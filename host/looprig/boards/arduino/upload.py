@@ -54,12 +54,12 @@ def compile_sketch(
 
 def _enter_bootloader(port: str) -> str:
     """A Leonardo does so when its port closes at 1,200 baud. It may return by another name."""
-    before, give_up = {it.name for it in list_ports()}, time.monotonic() + _BOOTLOADER_S
+    before, give_up = {found.name for found in list_ports()}, time.monotonic() + _BOOTLOADER_S
     with suppress(OSError):  # it may be there already
         serial.Serial(port, 1200).close()
     while time.monotonic() < give_up:
         time.sleep(0.1)
-        now = {it.name for it in list_ports()}
+        now = {found.name for found in list_ports()}
         if new := now - before:
             time.sleep(0.3)  # until the system has given it its permissions
             return min(new)

@@ -44,6 +44,8 @@ class Unchecked(NotApplicable):
 
 
 class Wire(Protocol):
+    """What the examiner needs of its connection to a device."""
+
     def now_ns(self) -> int: ...
     def write(self, data: bytes, /) -> None: ...
     def read(self) -> bytes:
@@ -68,11 +70,14 @@ class Options:
 
 
 def require(condition: object, fault: str) -> None:
+    """Raises Broken with this fault unless the condition holds."""
     if not condition:
         raise Broken(fault)
 
 
 class Examiner:
+    """The host's side of the rules that `device conform` checks."""
+
     description: Description
 
     def __init__(self, wire: Wire, options: Options) -> None:
@@ -91,14 +96,17 @@ class Examiner:
         self._slowness = _EMULATOR_SLOWNESS if options.is_emulated else 1
 
     def send(self, message: HostMessage, boot: int | None = None) -> None:
+        """Sends a message, by default with the device's own boot number."""
         self.wire.write(encode(message, self.boot if boot is None else boot, self.frame))
 
     def listen(self, patience_s: float) -> Iterator[DeviceMessage]:
+        """Yields the messages that come within this time."""
         give_up_ns = self.wire.now_ns() + patience_s * self._slowness * 1e9
         while self.wire.now_ns() < give_up_ns:
             yield from self._read()
 
     def expect(self, kind: type[M], matches: Callable[[M], object] = bool, why: str = "") -> M:
+        """Waits for a message of this kind that matches. Raises Broken if none comes."""
         for message in self.listen(2):
             if isinstance(message, kind) and matches(message):
                 return message
@@ -139,7 +147,7 @@ class Examiner:
         number = self._probes if probe is None else probe
         sent_ns = self.wire.now_ns()
         self.send(Probe(number))
-        echo = self.expect(Echo, lambda it: it.probe == number, f"probe {number} got no ECHO")
+        echo = self.expect(Echo, lambda reply: reply.probe == number, f"probe {number} got no ECHO")
         return Exchange(sent_ns, echo.received_us, echo.replied_us, self.wire.now_ns())
 
     def during(self, seconds: float, action: Callable[[], object] = bool) -> list[DeviceMessage]:
@@ -155,11 +163,14 @@ class Examiner:
         raise Broken("its clock stands still, or does not count microseconds")
 
     def open_session(self, stick_hz: int = 0, acknowledges: bool = True) -> Heartbeat:
+        """Starts a new session, and returns the heartbeat that confirms it."""
         self.session, self.acknowledges = 0, acknowledges
         session = secrets.randbits(29) + 1
         self.send(Start(session, stick_hz))
         start = len(self.heard)
-        beat = self.expect(Heartbeat, lambda it: it.session == session, "START got no HEARTBEAT")
+        beat = self.expect(
+            Heartbeat, lambda reply: reply.session == session, "START got no HEARTBEAT"
+        )
         self.session, self.wanted = session, {Events: 0, Samples: 0}
         self.records = {Events: [], Samples: []}
         for message in self.heard[self.heard.index(beat, start) :]:
@@ -173,9 +184,11 @@ class Examiner:
         return self.expect(Heartbeat).levels
 
     def sample_stamps_us(self) -> list[int]:
+        """The timestamps of the samples that have come."""
         return [int.from_bytes(record[:6], "little") for record in self.records[Samples]]
 
     def events(self) -> list[Event]:
+        """The events that have come."""
         return [Event.unpack(record) for record in self.records[Events]]
 
     def _read(self) -> list[DeviceMessage]:
@@ -190,7 +203,9 @@ class Examiner:
             self.heard.append(message)
             messages.append(message)
             self._take(message)
-        has_news = any(isinstance(it, Events | Samples | Scans | Heartbeat) for it in messages)
+        has_news = any(
+            isinstance(message, Events | Samples | Scans | Heartbeat) for message in messages
+        )
         if has_news and self.session and self.acknowledges:
             self.send(Ack(self.wanted[Events], self.wanted[Samples]))
         return messages

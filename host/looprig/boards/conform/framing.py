@@ -21,131 +21,143 @@ from looprig.wire.messages import (
 _BAIT = 0xBA17  # the number of a probe that must go unanswered
 
 
-def hello_is_answered(it: Examiner) -> None:
+def hello_is_answered(examiner: Examiner) -> None:
     """1, 3: HELLO is answered with a boot identity and a valid description"""
-    identity = it.greet()
-    it.has_greeted = False
-    it.description = Description.parse(identity.description)
-    require(it.boot, "the boot identity is 0")
-    it.send(Stop())
-    it.exchange()
-    it.has_greeted = True
+    identity = examiner.greet()
+    examiner.has_greeted = False
+    examiner.description = Description.parse(identity.description)
+    require(examiner.boot, "the boot identity is 0")
+    examiner.send(Stop())
+    examiner.exchange()
+    examiner.has_greeted = True
     # An option that names what the board does not have is refused before any rule takes time.
-    if it.options.fire is not None:
-        it.index_of("--fire", "output", it.options.fire)
-    for output, input in it.options.jumpers:
-        it.index_of("--jumper", "output", output)
-        it.index_of("--jumper", "input", input)
+    if examiner.options.fire is not None:
+        examiner.index_of("--fire", "output", examiner.options.fire)
+    for output, input in examiner.options.jumpers:
+        examiner.index_of("--jumper", "output", output)
+        examiner.index_of("--jumper", "input", input)
 
 
-def any_hello_is_answered(it: Examiner) -> None:
+def any_hello_is_answered(examiner: Examiner) -> None:
     """1: HELLO of any version is answered, and no other frame of an unknown version"""
-    it.wire.write(seal(Header(VERSION + 1, Hello.TYPE, 0, 0).pack()))
-    it.expect(Identity)
+    examiner.wire.write(seal(Header(VERSION + 1, Hello.TYPE, 0, 0).pack()))
+    examiner.expect(Identity)
     _require_ignored(
-        it, seal(Header(VERSION + 1, Probe.TYPE, it.boot, 0).pack() + Probe(_BAIT).pack())
+        examiner,
+        seal(Header(VERSION + 1, Probe.TYPE, examiner.boot, 0).pack() + Probe(_BAIT).pack()),
     )
 
 
-def escapes_are_undone(it: Examiner) -> None:
+def escapes_are_undone(examiner: Examiner) -> None:
     """1: every byte value passes in both directions"""
     for byte in range(0, 256, 2):
-        it.exchange(byte << 8 | byte + 1)
+        examiner.exchange(byte << 8 | byte + 1)
 
 
-def bad_frames_are_dropped(it: Examiner) -> None:
+def bad_frames_are_dropped(examiner: Examiner) -> None:
     """1: a frame with a wrong CRC is dropped"""
-    body = Header(VERSION, Probe.TYPE, it.boot, it.frame).pack()
+    body = Header(VERSION, Probe.TYPE, examiner.boot, examiner.frame).pack()
     good, other = (seal(body + Probe(number).pack()) for number in (_BAIT, _BAIT + 0x100))
     at = next(
         at for at, (ours, theirs) in enumerate(zip(good, other, strict=False)) if ours != theirs
     )
-    _require_ignored(it, good[: at + 1] + other[at + 1 :])
+    _require_ignored(examiner, good[: at + 1] + other[at + 1 :])
 
 
-def rubbish_costs_only_itself(it: Examiner) -> None:
+def rubbish_costs_only_itself(examiner: Examiner) -> None:
     """1: a banner, a torn frame or an endless one costs no later frame"""
-    for rubbish in (b"MicroPython v1\n>>> ", encode(Probe(_BAIT), it.boot)[:9], b"x" * 300, b"~}"):
-        it.wire.write(rubbish)
-        it.exchange()
+    for rubbish in (
+        b"MicroPython v1\n>>> ",
+        encode(Probe(_BAIT), examiner.boot)[:9],
+        b"x" * 300,
+        b"~}",
+    ):
+        examiner.wire.write(rubbish)
+        examiner.exchange()
 
 
-def later_additions_are_tolerated(it: Examiner) -> None:
+def later_additions_are_tolerated(examiner: Examiner) -> None:
     """1: unknown types and short frames are ignored, and extra bytes are harmless"""
-    probe = Header(VERSION, Probe.TYPE, it.boot, it.frame).pack()
-    unknown = Header(VERSION, 0x1F, it.boot, it.frame).pack() + Probe(_BAIT).pack()
-    _require_ignored(it, seal(unknown) + seal(probe + Probe(_BAIT).pack()[:1]))
-    it.wire.write(seal(probe + Probe(7).pack() + b"more"))
-    it.expect(Echo, lambda echo: echo.probe == 7, "a probe with extra bytes got no ECHO")
+    probe = Header(VERSION, Probe.TYPE, examiner.boot, examiner.frame).pack()
+    unknown = Header(VERSION, 0x1F, examiner.boot, examiner.frame).pack() + Probe(_BAIT).pack()
+    _require_ignored(examiner, seal(unknown) + seal(probe + Probe(_BAIT).pack()[:1]))
+    examiner.wire.write(seal(probe + Probe(7).pack() + b"more"))
+    examiner.expect(Echo, lambda echo: echo.probe == 7, "a probe with extra bytes got no ECHO")
 
 
-def other_boots_are_not_obeyed(it: Examiner) -> None:
+def other_boots_are_not_obeyed(examiner: Examiner) -> None:
     """1: a frame for another boot is not obeyed, and is answered with a HEARTBEAT"""
-    it.send(Start(99, 0), boot=it.boot ^ 0x100)
-    require(it.expect(Heartbeat).session != 99, "it opened a session for another boot")
+    examiner.send(Start(99, 0), boot=examiner.boot ^ 0x100)
+    require(examiner.expect(Heartbeat).session != 99, "it opened a session for another boot")
 
 
-def start_opens_a_session(it: Examiner) -> None:
+def start_opens_a_session(examiner: Examiner) -> None:
     """3: START opens a session, which HELLO reports and leaves open"""
-    it.open_session()
+    examiner.open_session()
     for _ in range(2):
-        it.send(Hello())
-        require(it.expect(Identity).session == it.session, "IDENTITY names another session")
+        examiner.send(Hello())
+        require(
+            examiner.expect(Identity).session == examiner.session, "IDENTITY names another session"
+        )
 
 
-def heartbeats_keep_coming(it: Examiner) -> None:
+def heartbeats_keep_coming(examiner: Examiner) -> None:
     """3: heartbeats come at least every 100 ms, with a count of bounces for each input"""
-    it.open_session()
-    beats = [beat for beat in it.during(1) if isinstance(beat, Heartbeat)]
+    examiner.open_session()
+    beats = [beat for beat in examiner.during(1) if isinstance(beat, Heartbeat)]
     gaps_us = sorted(later.device_us - beat.device_us for beat, later in pairwise(beats))
     require(len(gaps_us) > 4 and gaps_us[len(gaps_us) // 2] <= 100_000, f"{len(beats)} in a second")
-    require(len(beats[0].bounces) == 2 * len(it.description.inputs), "bounces has the wrong size")
+    require(
+        len(beats[0].bounces) == 2 * len(examiner.description.inputs), "bounces has the wrong size"
+    )
 
 
-def only_stop_closes_a_session(it: Examiner) -> None:
+def only_stop_closes_a_session(examiner: Examiner) -> None:
     """3: a session outlasts silence, and STOP closes it"""
-    opened = it.open_session()
-    it.acknowledges = False
-    for message in it.listen(1.5):
+    opened = examiner.open_session()
+    examiner.acknowledges = False
+    for message in examiner.listen(1.5):
         if isinstance(message, Heartbeat) and message.device_us > opened.device_us + 1_400_000:
             break
-    it.acknowledges = True
-    it.exchange()
-    it.expect(Heartbeat, lambda beat: beat.session == it.session, "silence closed the session")
-    it.send(Stop())
-    it.session = 0
-    it.exchange()
-    require(all(isinstance(sent, Echo) for sent in it.during(0.3)), "it sends on after STOP")
+    examiner.acknowledges = True
+    examiner.exchange()
+    examiner.expect(
+        Heartbeat, lambda beat: beat.session == examiner.session, "silence closed the session"
+    )
+    examiner.send(Stop())
+    examiner.session = 0
+    examiner.exchange()
+    require(all(isinstance(sent, Echo) for sent in examiner.during(0.3)), "it sends on after STOP")
 
 
-def closed_port_closes_no_session(it: Examiner) -> None:
+def closed_port_closes_no_session(examiner: Examiner) -> None:
     """1, 3: after its port was closed, it has the same session or else a new boot identity"""
-    it.open_session()
-    boot, before_us = it.boot, it.exchange().replied_us
-    identity = it.hang_up(0.1)
-    if it.boot == boot:
-        has_restarted = it.exchange().replied_us < before_us
+    examiner.open_session()
+    boot, before_us = examiner.boot, examiner.exchange().replied_us
+    identity = examiner.hang_up(0.1)
+    if examiner.boot == boot:
+        has_restarted = examiner.exchange().replied_us < before_us
         require(not has_restarted, "it restarted, and kept its boot identity")
-        require(identity.session == it.session, "that closed the session")
+        require(identity.session == examiner.session, "that closed the session")
 
 
-def all_frames_were_sound(it: Examiner) -> None:
+def all_frames_were_sound(examiner: Examiner) -> None:
     """1: all its frames were intact, escaped, counted, and of one boot"""
-    require(not it.bad_frames, "some failed their CRC")
-    require(not it.control_bytes, "the bytes 0x01 to 0x05 were sent without an escape")
-    for headers in it.headers:
+    require(not examiner.bad_frames, "some failed their CRC")
+    require(not examiner.control_bytes, "the bytes 0x01 to 0x05 were sent without an escape")
+    for headers in examiner.headers:
         require(len({boot for boot, _ in headers}) <= 1, "the boot identity changed")
         steps = {(later - frame) & 0xFFFF for (_, frame), (_, later) in pairwise(headers)}
         require(steps <= {1}, "the frame count does not go up by one")
 
 
-def _require_ignored(it: Examiner, data: bytes) -> None:
-    it.exchange()
-    start = len(it.heard)
-    it.wire.write(data)
-    list(it.listen(0.05))
-    it.exchange()
-    require(sum(isinstance(sent, Echo) for sent in it.heard[start:]) == 1, "it was answered")
+def _require_ignored(examiner: Examiner, data: bytes) -> None:
+    examiner.exchange()
+    start = len(examiner.heard)
+    examiner.wire.write(data)
+    list(examiner.listen(0.05))
+    examiner.exchange()
+    require(sum(isinstance(sent, Echo) for sent in examiner.heard[start:]) == 1, "it was answered")
 
 
 RULES: tuple[Rule, ...] = (

@@ -19,13 +19,13 @@ _PULSES = 12
 _LEFT_ON = "unless the polarity is swapped, the output is left on"
 
 
-def edges_have_their_polarity(it: Examiner) -> None:
+def edges_have_their_polarity(examiner: Examiner) -> None:
     """3, 5, 7: the input rests, is pressed by a pulse, and is released by its end"""
-    for jumper in jumpers_of(it):
-        it.open_session()
+    for jumper in jumpers_of(examiner):
+        examiner.open_session()
         jumper.settle()
         is_resting = not jumper.is_active()
-        width_us = it.description.debounce_us + 5000
+        width_us = examiner.description.debounce_us + 5000
         jumper.begin(width_us)
         jumper.settle(width_us)
         levels = [edge.is_active for edge in jumper.edges()]
@@ -40,51 +40,51 @@ def edges_have_their_polarity(it: Examiner) -> None:
         require(is_resting and not jumper.is_active(), f"{jumper.name}: the levels are wrong")
 
 
-def levels_show_a_press(it: Examiner) -> None:
+def levels_show_a_press(examiner: Examiner) -> None:
     """3: a heartbeat's levels show an input that is held"""
-    for jumper in jumpers_of(it):
+    for jumper in jumpers_of(examiner):
         fired_us, width_us = jumper.begin(_LONG_US)
-        it.during(_USUAL_QUIET_US / 1e6)
+        examiner.during(_USUAL_QUIET_US / 1e6)
         was_pressed, is_active = bool(jumper.edges()), jumper.is_active()
-        was_in_time = it.exchange().replied_us < fired_us + width_us
+        was_in_time = examiner.exchange().replied_us < fired_us + width_us
         jumper.settle(width_us)
         if not (was_pressed and was_in_time):
             raise Unchecked("no heartbeat came during a pulse; use an output with longer ones")
         require(is_active, f"{jumper.name}: the levels do not show the pulse")
 
 
-def edges_have_their_times(it: Examiner) -> None:
+def edges_have_their_times(examiner: Examiner) -> None:
     """5: a stamp is that of its edge, within the declared error, for a tap too"""
-    error_us = it.description.stamp_error_us
-    for jumper in jumpers_of(it):
-        it.open_session()
+    error_us = examiner.description.stamp_error_us
+    for jumper in jumpers_of(examiner):
+        examiner.open_session()
         for command in range(_PULSES):
             # The widths differ by odd amounts, so that no coarse clock can fit them all.
-            width_us = _TAP_US + 137 * command + command % 2 * it.description.debounce_us
-            sent_us = it.exchange().replied_us
-            it.send(jumper.pulse(command, width_us))
+            width_us = _TAP_US + 137 * command + command % 2 * examiner.description.debounce_us
+            sent_us = examiner.exchange().replied_us
+            examiner.send(jumper.pulse(command, width_us))
             jumper.settle(width_us)
             fired = jumper.reports(Kind.FIRED)
             require(len(fired) > command, f"{jumper.limits.name} did not fire")
-            is_in_time = sent_us - error_us <= fired[-1].device_us <= it.exchange().replied_us
+            is_in_time = sent_us - error_us <= fired[-1].device_us <= examiner.exchange().replied_us
             require(is_in_time, "a pulse's stamp is not on the clock of the echoes")
         edges = jumper.edges()
         require(len(edges) == 2 * _PULSES, f"{_PULSES} pulses made {len(edges)} edges")
-        require_fine_grain(it, [edge.device_us for edge in edges])
-        _require_near(it, jumper, Kind.FIRED, error_us + _FIRING_ERROR_US)
-        _require_near(it, jumper, Kind.ENDED, error_us + _ENDING_ERROR_US)
+        require_fine_grain(examiner, [edge.device_us for edge in edges])
+        _require_near(examiner, jumper, Kind.FIRED, error_us + _FIRING_ERROR_US)
+        _require_near(examiner, jumper, Kind.ENDED, error_us + _ENDING_ERROR_US)
 
 
-def bounces_are_one_press(it: Examiner) -> None:
+def bounces_are_one_press(examiner: Examiner) -> None:
     """5: edges that follow each other within the quiet time are one press"""
-    jumper, description = jumpers_of(it)[0], it.description
+    jumper, description = jumpers_of(examiner)[0], examiner.description
     quiet_us = description.least_debounce_us
     quiet_us = min(description.debounce_us, _USUAL_QUIET_US) if quiet_us is None else quiet_us
     for _ in range(5):  # a busy host may be too slow
-        it.open_session()
+        examiner.open_session()
         for command in range(4):
-            it.send(jumper.pulse(command, _BOUNCE_US))
-            it.exchange()
+            examiner.send(jumper.pulse(command, _BOUNCE_US))
+            examiner.exchange()
         jumper.settle(_BOUNCE_US)
         stamps_us = [event.device_us for event in jumper.reports(Kind.FIRED)]
         bursts = 1 + sum(later - stamp >= quiet_us for stamp, later in pairwise(stamps_us))
@@ -99,16 +99,16 @@ def bounces_are_one_press(it: Examiner) -> None:
     )
 
 
-def edges_at_once_all_arrive(it: Examiner) -> None:
+def edges_at_once_all_arrive(examiner: Examiner) -> None:
     """5: inputs that change at the same moment are all reported"""
-    jumpers = jumpers_of(it)
+    jumpers = jumpers_of(examiner)
     if len({jumper.input for jumper in jumpers}) < 2:
         raise Unchecked("wire one output to two inputs, and give --jumper for each")
-    width_us = it.description.debounce_us + 5000
+    width_us = examiner.description.debounce_us + 5000
     by_output = list({jumper.output: jumper for jumper in jumpers}.values())
-    it.open_session()
+    examiner.open_session()
     pulses = (jumper.pulse(command, width_us) for command, jumper in enumerate(by_output))
-    it.wire.write(b"".join(encode(pulse, it.boot, it.frame) for pulse in pulses))
+    examiner.wire.write(b"".join(encode(pulse, examiner.boot, examiner.frame) for pulse in pulses))
     for jumper in by_output:
         jumper.settle(width_us)
     for jumper in jumpers:
@@ -120,51 +120,51 @@ def edges_at_once_all_arrive(it: Examiner) -> None:
         raise Unchecked("its outputs do not fire together; wire one output to two inputs")
 
 
-def stop_ends_a_pulse(it: Examiner) -> None:
+def stop_ends_a_pulse(examiner: Examiner) -> None:
     """3, 7: STOP ends a pulse at once, and without a session nothing fires"""
-    for jumper in jumpers_of(it, needs="output"):
+    for jumper in jumpers_of(examiner, needs="output"):
         _, width_us = jumper.begin(_LONG_US)
-        it.send(Stop())
-        it.session = 0
-        it.during((it.description.debounce_us + 3000) / 1e6)
+        examiner.send(Stop())
+        examiner.session = 0
+        examiner.during((examiner.description.debounce_us + 3000) / 1e6)
         is_left_on = jumper.is_active()
         jumper.settle(width_us)
         require(not is_left_on, f"{jumper.name}: {_LEFT_ON} after STOP")
-        it.send(jumper.pulse(1, _LONG_US))
-        it.during(0.002)
+        examiner.send(jumper.pulse(1, _LONG_US))
+        examiner.during(0.002)
         has_fired = jumper.is_active()
         if has_fired:
             jumper.settle(width_us)
         require(not has_fired, f"{jumper.name}: a PULSE without a session fired")
 
 
-def new_session_leaves_nothing_on(it: Examiner) -> None:
+def new_session_leaves_nothing_on(examiner: Examiner) -> None:
     """3, 7: a START in the middle of a pulse does not leave the output on"""
-    for jumper in jumpers_of(it, needs="output"):
+    for jumper in jumpers_of(examiner, needs="output"):
         _, width_us = jumper.begin(_LONG_US)
-        it.open_session()
+        examiner.open_session()
         jumper.settle(width_us)
         require(not jumper.is_active(), f"{jumper.name}: {_LEFT_ON}")
 
 
-def pulse_ends_without_the_host(it: Examiner) -> None:
+def pulse_ends_without_the_host(examiner: Examiner) -> None:
     """7: a pulse ends on time though the host has gone and its port is closed"""
-    for jumper in jumpers_of(it, needs="output"):
+    for jumper in jumpers_of(examiner, needs="output"):
         fired_us, width_us = jumper.begin(_LONG_US)
-        boot = it.boot
-        it.hang_up(width_us / 1e6 + (0.1 if it.options.is_emulated else 1.2))
-        if it.boot != boot:
+        boot = examiner.boot
+        examiner.hang_up(width_us / 1e6 + (0.1 if examiner.options.is_emulated else 1.2))
+        if examiner.boot != boot:
             raise Unchecked("it restarts when its port is opened; watch the pin with a meter")
         jumper.settle(width_us)
-        it.during(0.15)  # for a heartbeat, whose ACK brings what was lost with the port
+        examiner.during(0.15)  # for a heartbeat, whose ACK brings what was lost with the port
         ends_us = [edge.device_us for edge in jumper.edges() if not edge.is_active]
         require(ends_us and not jumper.is_active(), f"{jumper.name}: {_LEFT_ON}")
         late_us = ends_us[-1] - fired_us - width_us
-        allowed_us = it.description.stamp_error_us + _ENDING_ERROR_US + width_us // 50
+        allowed_us = examiner.description.stamp_error_us + _ENDING_ERROR_US + width_us // 50
         require(late_us <= allowed_us, f"{jumper.name}: the output was left on for {late_us} µs")
 
 
-def _require_near(it: Examiner, jumper: Jumper, kind: Kind, allowed_us: int) -> None:
+def _require_near(examiner: Examiner, jumper: Jumper, kind: Kind, allowed_us: int) -> None:
     """One of them may be off, since a controller in a computer's process can be held up."""
     edges = jumper.edges()[0 if kind is Kind.FIRED else 1 :: 2]
     reports = jumper.reports(kind)
@@ -174,7 +174,7 @@ def _require_near(it: Examiner, jumper: Jumper, kind: Kind, allowed_us: int) -> 
     require(
         abs(lags_us[-2]) <= allowed_us,
         f"{jumper.name}: a {'press' if kind is Kind.FIRED else 'release'} is stamped "
-        f"{lags_us[-1]:+} µs from its edge, and it declares {it.description.stamp_error_us}",
+        f"{lags_us[-1]:+} µs from its edge, and it declares {examiner.description.stamp_error_us}",
     )
 
 

@@ -12,6 +12,8 @@ from looprig.system.clock import now_ns
 
 
 class PortWire:
+    """Raises InputError if the port goes away."""
+
     now_ns = staticmethod(now_ns)
 
     def __init__(self, name: str) -> None:

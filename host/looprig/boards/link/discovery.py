@@ -38,6 +38,7 @@ class Port:
 
 
 def list_ports() -> list[Port]:
+    """The USB serial ports, and then those of the running virtual boards."""
     real = [_port_of(usb) for usb in sorted(comports()) if usb.vid is not None]
     return [*real, *_virtual_ports()]
 
@@ -49,6 +50,7 @@ def port_named(name: str) -> Port | None:
 
 
 def ports_of(board_id: str) -> list[str]:
+    """The names of the ports whose serial number is this id."""
     return [port.name for port in list_ports() if (port.board_id or "").lower() == board_id.lower()]
 
 

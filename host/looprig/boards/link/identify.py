@@ -25,6 +25,8 @@ SOFT_RESET = b"\x04"
 
 
 class Answer(NamedTuple):
+    """Who a board says it is, and the baud rate at which it answered."""
+
     boot: int
     description: Description
     baud: int
@@ -53,6 +55,7 @@ def restart(name: str, patience_s: float, heard: bytearray) -> Description | Non
 
 
 def store_calibration(name: str, key: str, value: dict[str, Any]) -> None:
+    """Has the board keep a calibration. Raises InputError unless it confirms that."""
     text, kept = json.dumps({key: value}, separators=(",", ":")).encode(), None
     with open_port(name) as port:
         if answer := greet(port):

@@ -21,6 +21,7 @@ _WRITE_S = 0.5
 
 
 def link_text(number: int) -> str:
+    """The content of the file that stands for a virtual board's port."""
     return f"looprig virtual board on {HOST}:{number}\n"
 
 

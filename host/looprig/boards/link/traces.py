@@ -39,10 +39,13 @@ class _History:
 
 
 class Traces:
+    """The recent values of each input and channel, by name."""
+
     def __init__(self) -> None:
         self._histories: dict[str, _History] = {}
 
     def take(self, news: InputEdge | ChannelBlock) -> None:
+        """Adds an edge, or a block of a channel's samples."""
         if isinstance(news, InputEdge):
             name, unit, before, values = news.input, None, 1 - news.value, [news.value]
         else:

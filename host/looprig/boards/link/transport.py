@@ -43,6 +43,8 @@ OnLost = Callable[[], None]
 
 
 class SerialPort(serial.Serial):
+    """A serial port that closes promptly."""
+
     def close(self) -> None:
         """Drops what the board does not read soon. Linux would wait 30 s for it to be read."""
         if self.is_open:
@@ -59,13 +61,16 @@ OpenPort = SerialPort | LoopbackPort
 
 
 def open_port(name: str, baud: int = BAUD_RATES[0]) -> OpenPort:
+    """Opens a real or a virtual port. Raises InputError, with the cure, if it cannot."""
     try:
         if number := linked_socket(name):
             return LoopbackPort(name, number, _READ_S)
         return _open_serial(name, baud)
     except (OSError, ValueError) as error:
         cure = _CURES.get(getattr(error, "errno", None) or 0)
-        cure = cure or next((it for word, it in _WINDOWS_CURES.items() if word in str(error)), None)
+        cure = cure or next(
+            (advice for word, advice in _WINDOWS_CURES.items() if word in str(error)), None
+        )
         cure = cure or f"cannot be opened as a serial port: {error}"
         raise InputError(f"the port {name} {cure}") from None
 
@@ -122,6 +127,7 @@ class DescriptorTransport:
                 os.write(self._descriptor, data)
 
     def stop(self) -> None:
+        """Stops reading and writing, but leaves the port open."""
         if not self._is_stopped:
             self._is_stopped = True
             self._loop.remove_reader(self._descriptor)
@@ -162,6 +168,7 @@ class ThreadTransport:
             self._writes.put(data)
 
     def stop(self) -> None:
+        """Stops reading and writing, but leaves the port open."""
         self._is_stopped = True
         self._writes.put(b"")
 

@@ -15,6 +15,8 @@ from looprig.wire.news import InputEdge, News
 
 @dataclass(frozen=True)
 class Assignment:
+    """The button that was pressed for a label."""
+
     label: str
     board_id: str
     port: str
@@ -52,7 +54,9 @@ async def assign(
         tell(f"{seats} seats. Press the button of seat 0.")
         while len(assigned) < seats:
             port, button = await presses.get()
-            if any(it.port == port and (one_each or it.button == button) for it in assigned):
+            if any(
+                taken.port == port and (one_each or taken.button == button) for taken in assigned
+            ):
                 continue
             label = labels.setdefault(port, f"pad{len(labels)}")
             assigned.append(Assignment(label, ids[port], port, button))
@@ -64,7 +68,7 @@ async def assign(
 def seat_table(assigned: Sequence[Assignment]) -> str:
     """The part of an experiment file that names these boards and seats."""
     lines: list[str] = []
-    for board in {it.label: it for it in assigned}.values():
+    for board in {taken.label: taken for taken in assigned}.values():
         lines += [f"[boards.{board.label}]", f'id = "{board.board_id}"']
         if not ports_of(board.board_id):
             lines.append(f"port = {json.dumps(board.port, ensure_ascii=False)}")

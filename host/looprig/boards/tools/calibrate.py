@@ -25,6 +25,7 @@ _LEAST_PAUSE_S = 0.1  # for the line's pressure to recover
 
 
 async def measure_stick(port: str, tell: Callable[[str], None]) -> Calibration:
+    """Guides the user through resting and sweeping the stick, and returns its calibration."""
     samples: list[Counts] = []
 
     def take(news: News) -> None:
@@ -51,6 +52,7 @@ async def measure_stick(port: str, tell: Callable[[str], None]) -> Calibration:
 
 
 def fit_stick(rest: Sequence[Counts], sweep: Sequence[Counts]) -> Calibration:
+    """A calibration from the counts at rest and those of a sweep, ignoring rare spikes."""
     rest_x, rest_y = zip(*rest, strict=True)
     centre = round(median(rest_x)), round(median(rest_y))
     spikes = int(len(sweep) * _SPIKE_SHARE)
@@ -81,7 +83,9 @@ async def fire_valve(port: str, output: str, width_ms: float, pulses: int) -> in
     async with following(port, 0, take) as connection:
         assert connection.link.description
         width_us = pulse_width_us(connection.link.description, output, width_ms)
-        limits = next(it for it in connection.link.description.outputs if it.name == output)
+        limits = next(
+            limits for limits in connection.link.description.outputs if limits.name == output
+        )
         patience_s = 2 + width_ms / 1000 / limits.duty
         for ticket in range(pulses):
             connection.link.commands.add(ticket, output, width_us, now_ns() + int(patience_s * 1e9))

@@ -20,6 +20,7 @@ from looprig.boards.link.discovery import VIRTUAL, port_named
 from looprig.boards.link.identify import SOFT_RESET, restart
 from looprig.boards.link.transport import open_port
 from looprig.boards.tools.firmware import FOLDER, PROFILE_PATH, firmware_files
+from looprig.boards.tools.keeping import profile_to_put
 from looprig.boards.tools.profile import Profile
 from looprig.errors import DeploymentError, InputError
 from looprig.experiment.validation import PlaceError
@@ -54,7 +55,10 @@ def deploy(
     try:
         with _raw_repl(port) as board:
             tell(f"{port}: {_check_version(board, port)}")
-            profile = _choose_profile(board, port, profile, replace_profile, tell)
+            kept = _kept_profile(board)
+            given = profile_to_put(port, kept and kept.name, profile, replace_profile, tell)
+            profile = given or kept
+            assert profile
             files, build = firmware_files(profile)
             _clear_main(board, port, replace_main, tell)
             written = _install(board, files)
@@ -117,27 +121,6 @@ def _check_version(board: SerialTransport, port: str) -> str:
             f"{port}: runs {found}, and MicroPython {needed} is needed. {HOW_TO_FLASH}"
         )
     return found
-
-
-def _choose_profile(
-    board: SerialTransport,
-    port: str,
-    given: Profile | None,
-    replace: bool,
-    tell: Callable[[str], None],
-) -> Profile:
-    kept = _kept_profile(board)
-    if given is None:
-        if kept is None:
-            raise InputError(f"{port}: has no profile to keep; give one with --profile")
-        return kept
-    if kept is None or kept.name == given.name:
-        return given
-    if replace:
-        tell(f"{port}: its profile {kept.name} is replaced by {given.name}")
-        return given
-    tell(f"{port}: keeps its profile {kept.name}; to change it, add --replace-profile")
-    return kept
 
 
 def _kept_profile(board: SerialTransport) -> Profile | None:

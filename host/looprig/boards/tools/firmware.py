@@ -45,4 +45,5 @@ def _code() -> dict[str, bytes]:
 
 
 def short_hash(value: object, digits: int) -> str:
+    """The first hexadecimal digits of the SHA-256 of a value's `repr`."""
     return hashlib.sha256(repr(value).encode()).hexdigest()[:digits]

@@ -30,11 +30,14 @@ def shipped_profiles() -> dict[str, Path]:
 
 @dataclass(frozen=True)
 class Profile:
+    """A pin profile that has been checked, with its name."""
+
     name: str
     file: ProfileFile
 
     @classmethod
     def find(cls, name_or_path: str) -> Self:
+        """Reads a shipped profile by its name, or the user's own by its path."""
         shipped = shipped_profiles() | arduino_profiles()
         path = shipped.get(name_or_path, Path(name_or_path))
         if not path.suffix and not path.is_file():

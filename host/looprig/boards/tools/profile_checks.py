@@ -25,7 +25,7 @@ _CALIBRATION_SIZE = 40  # beside the valve's name
 
 def pulse_machines(file: ProfileFile) -> dict[str, int]:
     """The state machine of each output that has one: the valves, and then the plain pins."""
-    plain = [name for name, it in file.outputs.items() if not (it.pins or it.pwm_hz)]
+    plain = [name for name, output in file.outputs.items() if not (output.pins or output.pwm_hz)]
     machines = _PULSE_MACHINES[bool(file.encoders) :]
     return dict(zip(dict.fromkeys([*file.valves, *plain]), machines, strict=False))
 
@@ -54,7 +54,9 @@ def _pins(file: ProfileFile) -> Iterator[tuple[str, int]]:
     for name, row in file.encoders.items():
         yield from ((f"encoders.{name}.pins", pin) for pin in row.pins)
     for name, row in file.outputs.items():
-        yield from ((f"outputs.{name}.{'pins' if row.pins else 'pin'}", it) for it in row.all_pins)
+        yield from (
+            (f"outputs.{name}.{'pins' if row.pins else 'pin'}", pin) for pin in row.all_pins
+        )
 
 
 def _check_counts(file: ProfileFile) -> None:
@@ -115,7 +117,11 @@ def _check_outputs(file: ProfileFile) -> None:
         cure += ", or the encoder" if file.encoders and len(untimed) == 1 else ""
         problem = f"each valve needs one of the chip's state machines, and {count} are free"
         raise PlaceError("outputs", f"{problem}; {cure}")
-    dimmed = [(name, it.pin or 0, it.pwm_hz) for name, it in file.outputs.items() if it.pwm_hz]
+    dimmed = [
+        (name, output.pin or 0, output.pwm_hz)
+        for name, output in file.outputs.items()
+        if output.pwm_hz
+    ]
     for place, (name, pin, hz) in enumerate(dimmed):
         for other, other_pin, other_hz in dimmed[:place]:
             if pin % 16 == other_pin % 16:
@@ -165,9 +171,15 @@ def _description_size(file: ProfileFile) -> int:
     names = [*file.inputs, *file.thresholds, *file.outputs, *file.channels, *file.encoders]
     size = _DESCRIPTION_FIXED + sum(len(name) + 3 for name in names) + 11 * len(file.buttons)
     size += sum(
-        len(f"{round(it.longest_ms * 1000)},{it.duty},[],16,") for it in file.outputs.values()
+        len(f"{round(output.longest_ms * 1000)},{output.duty},[],16,")
+        for output in file.outputs.values()
     )
     size += 27 * min(len(file.outputs), 4) + 90 * bool(file.stick)
     size += sum(len(name) + _CALIBRATION_SIZE for name in file.valves)
-    size += sum(len(f"{it.unit!a}{it.low}{it.high}") + 20 for it in file.channels.values())
-    return size + sum(len(f"{it.unit!a}{it.per_count}") + 20 for it in file.encoders.values())
+    size += sum(
+        len(f"{channel.unit!a}{channel.low}{channel.high}") + 20
+        for channel in file.channels.values()
+    )
+    return size + sum(
+        len(f"{encoder.unit!a}{encoder.per_count}") + 20 for encoder in file.encoders.values()
+    )

@@ -19,6 +19,8 @@ _MOST_EDGES_PER_S = 400  # as many as the default debouncing can let through
 
 
 class StickTable(Settings):
+    """`[stick]`: the two analog pins of a stick."""
+
     x: int
     y: int
     invert_x: bool = False
@@ -26,6 +28,8 @@ class StickTable(Settings):
 
 
 class InputTable(Settings):
+    """A named digital input, such as a photodiode or a beam."""
+
     pin: int
     active: _Level
     debounce_ms: _Milliseconds = 5
@@ -54,6 +58,7 @@ class OutputTable(Settings):
 
     @property
     def all_pins(self) -> list[int]:
+        """Its one pin, or the pins of a code."""
         return self.pins or [self.pin or 0]
 
 
@@ -101,6 +106,8 @@ class EncoderTable(Settings):
 
 
 class ProfileFile(Settings):
+    """A whole profile, as it is written."""
+
     board: Literal["pico", "uno", "leonardo"] = "pico"
     buttons: list[int] = Field(default=[])
     active: _Level = "low"
@@ -119,4 +126,8 @@ class ProfileFile(Settings):
     @property
     def valves(self) -> list[str]:
         """The outputs that say so, or have the word in their name."""
-        return [name for name, it in self.outputs.items() if it.valve or "valve" in name.casefold()]
+        return [
+            name
+            for name, output in self.outputs.items()
+            if output.valve or "valve" in name.casefold()
+        ]

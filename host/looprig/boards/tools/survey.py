@@ -22,6 +22,8 @@ _BANNER = re.compile(rb"(MicroPython v\S+)[^;\n]*; ([^\r\n]+)\r")
 
 @dataclass(frozen=True)
 class Finding:
+    """What was found on one port."""
+
     port: str
     state: Literal["controller", "micropython", "silent", "unavailable", "not asked"]
     id: str | None

@@ -50,6 +50,7 @@ class PtyCable(_Inbox):
         self.descriptor, self._host_end, self._port = open_pty()
 
     def link(self, path: Path) -> None:
+        """Makes the path lead to this cable."""
         path.symlink_to(self._port)
 
     def close(self) -> None:
@@ -76,6 +77,7 @@ class SocketCable(_Inbox):
         self._host: socket.socket | None = None
 
     def link(self, path: Path) -> None:
+        """Makes the path lead to this cable."""
         path.write_text(loopback.link_text(self._listener.getsockname()[1]), encoding="utf-8")
 
     def close(self) -> None:
@@ -137,6 +139,7 @@ def is_leftover(link: Path) -> bool:
 
 @contextmanager
 def linked_cable(link: Path, on_socket: bool) -> Iterator[Cable]:
+    """A new cable that the link leads to, for as long as the context lasts."""
     with closing(SocketCable() if on_socket else PtyCable()) as cable:
         try:
             link.unlink(missing_ok=True)

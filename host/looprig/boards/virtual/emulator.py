@@ -46,6 +46,7 @@ class VirtualBoard:
 
     @property
     def id(self) -> str:
+        """Its given id, or else one that is the same whenever its link has the same path."""
         return self.board_id or hashlib.sha256(bytes(self.link.absolute())).hexdigest()[:16]
 
     @property

@@ -46,6 +46,7 @@ class Hardware:
             self._load_change()
 
     def ticks_us(self) -> int:
+        """The board's clock. In an interrupt, it shows the time of that interrupt."""
         time_ns = self._interrupt_ns
         if time_ns is None:
             time_ns = self.host_ns()
@@ -87,6 +88,7 @@ class Hardware:
         return max(time_ns, soonest_ns)
 
     def now_ns(self) -> int:
+        """The host time. In an interrupt, it is the time of that interrupt."""
         return self.host_ns() if self._interrupt_ns is None else self._interrupt_ns
 
     def change(self, time_ns: int, pin: int, value: int) -> None:
@@ -109,6 +111,7 @@ class Hardware:
         self._interrupt_ns = time_ns if are_held else None
 
     def modules(self) -> "dict[str, Any]":
+        """The stand-ins, by the names under which the firmware imports them."""
         return {"machine": _machine(self), "time": _time(self)}
 
     def _interrupt(self, time_ns: int, handler: "Callable[[], None]") -> None:
@@ -125,6 +128,8 @@ class Hardware:
 
 
 def steady_crystal(start_ns: int, start_ticks: int, drift_ppm: float) -> "Callable[[int], int]":
+    """A function from host time to the time of a clock that drifts at a constant rate."""
+
     def device_us(time_ns: int) -> int:
         elapsed_ns = time_ns - start_ns
         return start_ticks + (elapsed_ns + int(elapsed_ns * drift_ppm / 1e6)) // 1000

@@ -46,11 +46,13 @@ class Firmware:
         self._builtins = {**vars(builtins), **pointers, "__import__": self._import}
 
     def module(self, name: str) -> Any:
+        """Imports a module for this copy. The firmware's own modules are not shared."""
         if name not in self._modules:
             self._modules[name] = self._load(name) if "rigfw" in name else import_module(name)
         return self._modules[name]
 
     def power_up(self, profile: Mapping[str, Any]) -> Any:
+        """Makes the firmware's `Board`, as a start of the chip would."""
         buffers = self.module("rigfw.memory").Buffers(profile)
         return self.module("rigfw.board").Board(profile, buffers)
 

@@ -18,6 +18,7 @@ def host_ns() -> int:
 
 
 def main() -> None:
+    """Runs the board. The argument is a descriptor from which it reads its options."""
     lines = open(int(sys.argv[1]))
     options = json.loads(lines.readline())
     poll = select.poll()

@@ -18,6 +18,8 @@ _MOST_COUNTS, _MOST_CHANGES = 1_000_000, 5_000_000
 
 
 class Pins:
+    """The inputs, axes and channels that a virtual board's profile has."""
+
     def __init__(self, profile: Profile | None = None) -> None:
         usual = Path(__file__).with_name("profile.toml")
         profile = profile or replace(Profile.find(str(usual)), name="virtual")
@@ -52,6 +54,7 @@ class Pins:
                 yield round(cue.time_s * 1e9), encoder["pin"] + (flipped >> 1), level
 
     def read_script(self, path: Path) -> list[Change]:
+        """The changes of pins that a script asks for. Raises InputError if it is wrong."""
         allowed: dict[str, Allowed] = dict.fromkeys(self.inputs)
         allowed.update(dict.fromkeys(self.axes, (-1, 1)))
         for name, row in self.channels.items():

@@ -63,6 +63,7 @@ class Account:
         self._differing: dict[str, Column] = {}
 
     def leave_out(self, left_out: LeftOut, trials: int) -> None:
+        """Lists each file of something that is left out whole, with its reason."""
         paths = (
             [part.path for part in left_out.member.parts] if left_out.member else [left_out.path]
         )
@@ -78,6 +79,7 @@ class Account:
         screening: Screening,
         differences: Facts,
     ) -> None:
+        """Lists a session that is used, and those of its trials that are not."""
         headers, place = [part.header for part in member.parts], member.experiment.allocation
         row = {
             "session": label,
@@ -110,6 +112,7 @@ class Account:
                 )
 
     def add_table(self, path: Path, used: int, left_out: Mapping[str, int]) -> None:
+        """Lists a table of the user's own, with the rows that each reason leaves out."""
         name = as_text(path.stem)
         row = {"session": name, "files": as_text(path), "mode": "table"}
         self._sessions.append(row | _counts(used, sum(left_out.values())))
@@ -117,9 +120,11 @@ class Account:
             self._exclude("trial", name, path, rows, reason, f"the rows are of the {reason}")
 
     def declarations(self) -> dict[str, Table]:
+        """The columns of the two tables."""
         return {"sessions": SESSIONS.appending(*self._differing.values()), "exclusions": EXCLUSIONS}
 
     def tables(self) -> dict[str, pd.DataFrame]:
+        """The two tables, `sessions` and `exclusions`."""
         rows = {"sessions": self._sessions, "exclusions": self._exclusions}
         return {
             name: frame_of(table, ([row.get(key) for key in table.names] for row in rows[name]))
@@ -127,6 +132,7 @@ class Account:
         }
 
     def summary(self) -> str:
+        """Says how many trials are used, and why the others are not."""
         used = sum(row["trials_used"] for row in self._sessions)
         reasons = Counter[str]()
         for row in self._exclusions:
@@ -143,11 +149,13 @@ class Account:
         for row in self._sessions:
             if not row["trials_used"]:
                 own = (
-                    it
-                    for it in self._exclusions
-                    if it["session"] == row["session"] and it["trials"]
+                    exclusion
+                    for exclusion in self._exclusions
+                    if exclusion["session"] == row["session"] and exclusion["trials"]
                 )
-                reasons = "; ".join(dict.fromkeys(it["why"] for it in own)) or "none was begun"
+                reasons = (
+                    "; ".join(dict.fromkeys(found["why"] for found in own)) or "none was begun"
+                )
                 yield f"{row['files']}: left out of analyses, as no trial counts: {reasons}"
 
     def _exclude(

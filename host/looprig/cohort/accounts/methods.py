@@ -18,6 +18,7 @@ from looprig.analysis.science import Findings, Science
 from looprig.cohort.accounts.account import Account
 from looprig.experiment.paradigm import find_paradigm, installed_tasks
 from looprig.experiment.schema.seats import SeatTable
+from looprig.session.phases import End
 
 _CONTROLLERS = {
     "board": "at a microcontroller",
@@ -51,7 +52,7 @@ def with_methods(
 def _sentences(
     task: str, science: Science, data: Sequence[Data], account: Account, facts: Mapping[str, Any]
 ) -> Iterator[str]:
-    sessions = [it for it in data if it.experiment]
+    sessions = [session for session in data if session.experiment]
     paper = f", after {science.paper}" if science.paper else ""
     yield f"The task was {science.title or task}{paper}."
     listed = account.tables()["sessions"]
@@ -64,7 +65,7 @@ def _sentences(
     yield account.summary()
     if science.method:
         yield science.method
-    if len({it.unit for it in data}) > 1:
+    if len({session.unit for session in data}) > 1:
         yield "Each group or person counted once, however many sessions they had played."
     if "conditions" in facts:
         yield _COMPARISON
@@ -94,7 +95,7 @@ def _players(sessions: Sequence[Data], simulated: Collection[str]) -> Iterator[s
 
 
 def _lineup(data: Data, is_simulated: bool) -> str:
-    stand_in = data.design.session.stand_in or "the task's first agent"
+    stand_in = data.design.session.stand_in_in_words
     kinds = Counter(
         ("model", f"({stand_in}) in place of participants")
         if is_simulated and not table.agent
@@ -143,6 +144,8 @@ def _course(sessions: Sequence[Data]) -> Iterator[str]:
     """What the operator and the valves did."""
     if ended := sum("end" in set(data.tables["commands"]["command"]) for data in sessions):
         yield f"The operator ended {counted(ended, 'session')} early."
+    if capped := sum(End.CAP in set(data.tables["session_phases"]["ending"]) for data in sessions):
+        yield f"{counted(capped, 'session')} ended at the day's cap of reward."
     outputs = [data.tables["outputs"].query("outcome == 'fired'") for data in sessions]
     if given_ml := sum(table["ml"].sum() for table in outputs):
         yield f"Valves gave {given_ml:.3g} ml in all."

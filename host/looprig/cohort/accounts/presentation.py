@@ -23,6 +23,7 @@ _SHOWN = {
 
 
 def cohort_facts(account: Account) -> dict[str, Any]:
+    """The account's tables, as `--json` gives them."""
     return {
         name: [dict(zip(table.columns, row, strict=True)) for row in rows_of(table)]
         for name, table in account.tables().items()
@@ -30,6 +31,8 @@ def cohort_facts(account: Account) -> dict[str, Any]:
 
 
 def with_cohort(findings: Findings, account: Account) -> Findings:
+    """The findings, followed by the cohort's sessions and exclusions."""
+
     def draw(report: Report) -> None:
         findings.draw(report)
         tables = account.tables()

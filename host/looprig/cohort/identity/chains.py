@@ -21,9 +21,12 @@ def whole_sessions(outlines: Sequence[Outline]) -> tuple[list[Member], list[Left
     left_out: list[LeftOut] = []
     for alike in copies.values():
         # The fullest, and of those the one with the plainest name.
-        best, *others = sorted(alike, key=lambda it: (-it.entries, len(it.path.name), it.path))
+        best, *others = sorted(
+            alike, key=lambda outline: (-outline.entries, len(outline.path.name), outline.path)
+        )
         left_out += (
-            LeftOut(it.path, "copy", "is a copy of another file, which counts") for it in others
+            LeftOut(other.path, "copy", "is a copy of another file, which counts")
+            for other in others
         )
         if best.header.resumes is not None and not best.has_taken_over:
             why = "is a resumption that broke off before it had taken over"
@@ -34,7 +37,7 @@ def whole_sessions(outlines: Sequence[Outline]) -> tuple[list[Member], list[Left
     members = _chained(parts)
     for member in members:
         every_copy = (copy for part in member.parts for copy in copies[_identity(part)])
-        member.withheld = {seat: "redacted" for it in every_copy for seat in it.header.redacted}
+        member.withheld = {seat: "redacted" for copy in every_copy for seat in copy.header.redacted}
     uses = Counter(member.path.stem for member in members)
     for member in members:
         is_unique = uses[member.path.stem] == 1
@@ -50,7 +53,7 @@ def _identity(outline: Outline) -> Hashable:
 
 def _chained(parts: Sequence[Outline]) -> list[Member]:
     sequels: dict[int, Outline] = {}
-    for part in (it for it in parts if it.header.resumes is not None):
+    for part in (part for part in parts if part.header.resumes is not None):
         other = sequels.setdefault(part.header.resumes or 0, part)
         if other is not part:
             raise InputError(

@@ -27,7 +27,7 @@ def differences(members: Sequence[Member], is_shared: bool = False) -> list[Fact
     """For each session, those of its facts that are not the same in all."""
     every = [facts_of(member, is_shared) for member in members]
     keys = dict.fromkeys(key for facts in every for key in facts)
-    differing = [key for key in keys if any(it.get(key) != every[0].get(key) for it in every)]
+    differing = [key for key in keys if any(facts.get(key) != every[0].get(key) for facts in every)]
     return [{key: facts.get(key) for key in differing} for facts in every]
 
 
@@ -77,13 +77,15 @@ def facts_of(member: Member, is_shared: bool = False) -> Facts:
         "exclusions": experiment.exclusions.model_dump(exclude_defaults=True),
     }
     if member.is_simulated and experiment.people:
-        stand_in = experiment.session.stand_in or "the task's first agent"
+        stand_in = experiment.session.stand_in_in_words
         facts["session.stand_in"] = _model(
             stand_in, experiment.session.stand_in_parameters, is_shared
         )
     for file, text in member.header.sources.items():
         facts[f"code.{file}"] = hashlib.sha256(text.encode()).hexdigest()[:12]
-    hashes = {name: it[:12] for part in member.parts for name, it in part.file_hashes.items()}
+    hashes = {
+        name: digest[:12] for part in member.parts for name, digest in part.file_hashes.items()
+    }
     if is_shared:
         return facts | ({"files": " ".join(sorted(hashes.values()))} if hashes else {})
     return facts | {f"file.{name}": sha256 for name, sha256 in hashes.items()}

@@ -53,8 +53,8 @@ def identify(members: Sequence[Member], decided: Choices) -> None:
     _tell_simulations_apart(sittings)
     _refuse_doubts(_doubts_of_codes([sitting for sitting in sittings if sitting.code]))
     numbered = _grouped(
-        (it for it in sittings if it.number is not None),
-        lambda it: (it.member.experiment.task, repr(it.number)),
+        (sitting for sitting in sittings if sitting.number is not None),
+        lambda sitting: (sitting.member.experiment.task, repr(sitting.number)),
     )
     for sitting in sittings:
         if sitting.code:
@@ -64,6 +64,7 @@ def identify(members: Sequence[Member], decided: Choices) -> None:
 
 
 def check_stated_codes(members: Sequence[Member], decided: Choices) -> None:
+    """Raises InputError for a `--code` that does not fit the sessions and their seats."""
     by_name = {member.name: member for member in members}
     for name, seat in decided.codes:
         if name not in by_name:
@@ -115,7 +116,7 @@ def _tell_simulations_apart(sittings: Sequence[_Sitting]) -> None:
 
 
 def _doubts_of_codes(sittings: Sequence[_Sitting]) -> Iterator[_Doubt]:
-    for alike in _grouped(sittings, lambda it: likeness(it.code or "")):
+    for alike in _grouped(sittings, lambda sitting: likeness(sitting.code or "")):
         together = {
             frozenset((one.code, other.code))
             for one, other in combinations(alike, 2)
@@ -157,15 +158,15 @@ def _identify_by_number(alike: Sequence[_Sitting]) -> None:
 
     Two codes are clearly two people if both have played with the very same settings.
     """
-    by_code = _grouped((it for it in alike if it.code), lambda it: it.code)
+    by_code = _grouped((sitting for sitting in alike if sitting.code), lambda sitting: sitting.code)
     for ones, others in combinations(by_code, 2):
-        settings = [it.member.experiment.settings for it in ones]
-        if not any(it.member.experiment.settings in settings for it in others):
+        settings = [sitting.member.experiment.settings for sitting in ones]
+        if not any(sitting.member.experiment.settings in settings for sitting in others):
             one, other = ones[0], others[0]
             codes = f"the codes {one.code!r} and {other.code!r}"
             why = f"are both of participant {one.number}, but have {codes}"
             _refuse_doubts([_Doubt(one, other, why)])
-    for sitting in (it for it in alike if not it.code):
+    for sitting in (sitting for sitting in alike if not sitting.code):
         if len(by_code) > 1:
             raise InputError(
                 f"{sitting.member.path}: has no code, and several people were participant "
@@ -179,10 +180,12 @@ def _identify_by_number(alike: Sequence[_Sitting]) -> None:
 
 def _refuse_doubts(doubts: Iterable[_Doubt]) -> None:
     """Names the first, and the options that settle all."""
-    if unsettled := [it for it in doubts if not (it.one.is_stated and it.other.is_stated)]:
+    if unsettled := [
+        doubt for doubt in doubts if not (doubt.one.is_stated and doubt.other.is_stated)
+    ]:
         first = unsettled[0]
         options = dict.fromkeys(
-            sitting.option for it in unsettled for sitting in (it.one, it.other)
+            sitting.option for group in unsettled for sitting in (group.one, group.other)
         )
         raise InputError(
             f"{first.one.member.path} and {first.other.member.path} {first.why}, so it is unclear "

@@ -38,7 +38,7 @@ class Choice:
     def __post_init__(self) -> None:
         _check_name(self.name)
         options = tuple(
-            getattr(option, "tolist", lambda it=option: it)() for option in self.options
+            getattr(option, "tolist", lambda plain=option: plain)() for option in self.options
         )
         if isinstance(self.options, str) or not 0 < len(options) <= MOST_OPTIONS:
             raise ValueError(
@@ -120,7 +120,9 @@ class TextBox:
     def _accepted(self, value: Value) -> Value | None:
         if not (isinstance(value, str) and value.strip() and len(value) <= self.longest):
             return None
-        is_plain = all(unicodedata.category(it) != "Cc" or it in "\n\t" for it in value)
+        is_plain = all(
+            unicodedata.category(character) != "Cc" or character in "\n\t" for character in value
+        )
         return value if is_plain else None
 
 

@@ -44,11 +44,13 @@ class Presentation:
 
     @property
     def slide(self) -> Slide | None:
+        """The one that is up, if any."""
         is_up = 0 <= self._current < len(self.slides) and not self.is_cancelled
         return self.slides[self._current] if is_up else None
 
     @property
     def has_ended(self) -> bool:
+        """Whether the last slide is over."""
         return self.furthest == len(self.slides)
 
     def keeps_time_for(self, other: "Presentation") -> bool:

@@ -36,21 +36,26 @@ class Projector:
         return shown
 
     def begin_trial(self, now_ns: int) -> None:
+        """The trial's start is its onset, unless slides that are up will mark a later one."""
         self._trials, self._sequences_in_trial = self._trials + 1, 0
         if not self._awaits_an_onset():
             self.mark_onset(now_ns)
 
     def cancel(self) -> None:
+        """Takes down any slides."""
         if self.presentation:
             self.presentation.cancel()
 
     def mark_onset(self, now_ns: int) -> None:
+        """Makes this time the onset for every seat."""
         self._onsets_ns = {None: now_ns}
 
     def onset_ns(self, seat: int) -> int | None:
+        """The newest onset on a seat's own screen, or else that of all seats."""
         return self._onsets_ns.get(seat, self._onsets_ns.get(None))
 
     def watch(self, watching: Watching, now_ns: int) -> None:
+        """Takes in which screens there are. Without one, slides are timed by the clock."""
         self.watching = watching
         if self.presentation:
             self.presentation.time_by(watching.is_watched, now_ns)

@@ -191,7 +191,9 @@ class Scene:
 
 def controls_in(scene: Scene | None) -> dict[str, Control]:
     """By their names."""
-    return {it.name: it for it in scene.shapes if isinstance(it, Control)} if scene else {}
+    return (
+        {shape.name: shape for shape in scene.shapes if isinstance(shape, Control)} if scene else {}
+    )
 
 
 def sounds_in(scene: Scene) -> list[Tone | Sound]:

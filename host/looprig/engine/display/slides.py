@@ -122,7 +122,9 @@ def plan_of(slides: Sequence[Slide]) -> list[PlannedSlide]:
             raise ValueError("only the last slide may lack seconds and frames")
         delay_s = None
         if slide.onset == "sound":
-            delay_s = float(min(it.delay_s for scene in slide.scenes for it in sounds_in(scene)))
+            delay_s = float(
+                min(sound.delay_s for scene in slide.scenes for sound in sounds_in(scene))
+            )
         asked = slide.seconds, slide.frames, slide.mark and str(slide.mark), bool(slide.onset)
         planned.append(PlannedSlide(nominal_ns(frames), *asked, delay_s))
         frames += slide.frames_at(NOMINAL_HZ) or 0

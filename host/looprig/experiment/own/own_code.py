@@ -34,6 +34,7 @@ _folders: list[_Folder] = []
 
 
 def is_own(name: str) -> bool:
+    """Whether this names the user's own code, and not something that looprig ships."""
     return ":" in name
 
 
@@ -53,7 +54,7 @@ def load_own(name: str, folder: Path) -> tuple[object, dict[str, str]]:
                 raise
             raise InputError(f"{name}: there is no {error.name}.py in {current.path}") from None
     if not hasattr(module, attribute):
-        cure = choices(attribute, (it for it in vars(module) if it[0].isupper()))
+        cure = choices(attribute, (member for member in vars(module) if member[0].isupper()))
         raise InputError(f"{name}: {module.__file__} has no {attribute}; {cure}")
     if module_name not in current.sources:
         current.sources[module_name] = sources_of(module_name, set(sys.modules) - known)
@@ -87,7 +88,7 @@ def blame(names: Sequence[str], error: BaseException) -> str:
     culprits, place = names, ""
     for frame in traceback.extract_tb(error.__traceback__):
         path = Path(frame.filename)
-        if own := [it for it in names if _top_module(it) in path.with_suffix("").parts]:
+        if own := [known for known in names if _top_module(known) in path.with_suffix("").parts]:
             culprits, place = own, f" ({path.name}, line {frame.lineno})"
     who = culprits[0] if len(culprits) == 1 else "your code"
     return f"{who} raised {type(error).__name__}: {error}{place}"

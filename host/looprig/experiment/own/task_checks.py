@@ -28,7 +28,7 @@ def check_task(name: str, task: type[Task[Any, Any]]) -> None:
     if task.is_four_way and not task.stick:
         raise InputError(f'{name}: is_four_way needs a stick; add stick = "stick"')
     names = [*task.signals, *task.channels, *task.outputs]
-    for twice in (it for it in names if names.count(it) > 1):
+    for twice in (name for name in names if names.count(name) > 1):
         raise InputError(
             f"{name}: two of its signals, channels and outputs are {twice!r}; rename one"
         )

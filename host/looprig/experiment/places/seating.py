@@ -62,6 +62,7 @@ _KEYS = {
 def resolve_seats(
     file: ExperimentFile, paradigm: Paradigm, folder: Path | None
 ) -> tuple[Seat, ...]:
+    """One seat for each place in the file. Raises PlaceError if they do not fit the task."""
     total, allowed = sum(table.count for table in file.seats), paradigm.task.seat_counts
     if total not in allowed:
         wanted = f"{allowed[0]} to {allowed[-1]}" if len(allowed) > 1 else f"exactly {allowed[0]}"
@@ -91,6 +92,7 @@ def resolve_seats(
 def agent_seat(
     name: str, parameters: object, place: str, paradigm: Paradigm, folder: Path | None = None
 ) -> AgentSeat:
+    """A seat for a task's own model, a policy or the user's agent, with its parameters checked."""
     if is_own(name) and folder is None:
         return AgentSeat(name, Settings(), None)
     if is_own(name) and folder:
@@ -111,7 +113,8 @@ def claims(seat: Seat) -> Iterator[str]:
             yield from (f"{name} of board {seat.board}" for name in seat.inputs or ["the stick"])
         case GamepadSeat():
             yield from (
-                f"button {it} of gamepad {seat.index}" for it in seat.buttons or ["the stick"]
+                f"button {button} of gamepad {seat.index}"
+                for button in seat.buttons or ["the stick"]
             )
         case AgentSeat() if seat.sham:
             yield from claims(seat.sham)
@@ -135,8 +138,8 @@ def _own_kind(name: str, folder: Path, place: str, task: type[Task[Any, Any]]) -
 
     def minds(experiment: Any, seats: Mapping[int, Settings]) -> dict[int, Mind]:
         return {
-            seat: OwnMind(own(seat, it, Random(experiment.seed, "decisions", seat)), seat, task)
-            for seat, it in seats.items()
+            seat: OwnMind(own(seat, agent, Random(experiment.seed, "decisions", seat)), seat, task)
+            for seat, agent in seats.items()
         }
 
     return PacedKind(own.Parameters, minds, lambda _parameters: rhythm, sources)

@@ -22,17 +22,23 @@ class BoardSeat:
 
 @dataclass(frozen=True)
 class KeySeat:
+    """A person on keys of the keyboard."""
+
     keys: tuple[str, ...]
     source = "keyboard"
 
 
 @dataclass(frozen=True)
 class MouseSeat:
+    """A person on the mouse."""
+
     source = "mouse"
 
 
 @dataclass(frozen=True)
 class GamepadSeat:
+    """A person on a gamepad."""
+
     index: int
     buttons: tuple[int, ...]
 
@@ -43,6 +49,8 @@ class GamepadSeat:
 
 @dataclass(frozen=True)
 class PhoneSeat:
+    """A person on a phone."""
+
     number: int
 
     @property
@@ -65,6 +73,8 @@ class StreamSeat:
 
 @dataclass(frozen=True)
 class RemoteSeat:
+    """A model in another program, which plays over MQTT."""
+
     number: int
 
     @property

@@ -25,6 +25,7 @@ def with_usual_wires(file: ExperimentFile, paradigm: Paradigm) -> ExperimentFile
 
 
 def check_wiring(file: ExperimentFile, paradigm: Paradigm) -> None:
+    """Raises PlaceError for the first board, output or wire that cannot work."""
     _check_boards(file)
     tables = {f"outputs[{index}]": table for index, table in enumerate(file.outputs)}
     for place, table in tables.items():
@@ -39,7 +40,9 @@ def check_wiring(file: ExperimentFile, paradigm: Paradigm) -> None:
     _check_wires(file, paradigm)
     for place, table in tables.items():
         check_board_name(file, table.board, place)
-    named = {f"{place}.on": it.on for place, it in {**tables, "photodiode": file.patch}.items()}
+    named = {
+        f"{place}.on": table.on for place, table in {**tables, "photodiode": file.patch}.items()
+    }
     if codes := file.event_codes:
         check_board_name(file, codes.board, "event_codes")
         named["event_codes.events"] = list(codes.events)
@@ -49,6 +52,7 @@ def check_wiring(file: ExperimentFile, paradigm: Paradigm) -> None:
 
 
 def check_board_name(file: ExperimentFile, board: str, place: str) -> None:
+    """Raises PlaceError unless the file has this board."""
     if board not in file.boards:
         cure = choices(board, file.boards) if file.boards else "add it"
         raise PlaceError(f"{place}.board", f"there is no [boards.{board}]; {cure}")

@@ -28,6 +28,8 @@ GROUND_RULES = ("late_after_s", "practice_trials", "limit_s")
 
 
 class SessionTable(Settings):
+    """`[session]`: how the session begins, pauses and ends."""
+
     on_dropout: Literal["pause", "continue", "agent"] = "pause"
     stand_in: str | None = None
     stand_in_parameters: dict[str, Any] = Field(default={})
@@ -46,8 +48,15 @@ class SessionTable(Settings):
             raise ValueError("start_at_edge counts the edges of start_on; add that")
         return self
 
+    @property
+    def stand_in_in_words(self) -> str:
+        """Who stands in for a person, for a reader who may not have the task's code."""
+        return self.stand_in or "the task's first agent"
+
 
 class ExperimentFile(Settings):
+    """A whole experiment file, as it is written."""
+
     task: str
     rig: Name = "rig"
     seed: Annotated[int, Field(ge=0, le=MAX_SEED)] | None = None
@@ -95,8 +104,12 @@ class ExperimentFile(Settings):
 
     @property
     def sensors(self) -> list[Sensor]:
+        """The photodiodes and microphones, of the main screen and of each seat's own display."""
         boards = {None: (self.patch.board, self.microphone and self.microphone.board)}
-        of_seats = {seat: (it.photodiode, it.microphone) for seat, it in self.displays.items()}
+        of_seats = {
+            seat: (display.photodiode, display.microphone)
+            for seat, display in self.displays.items()
+        }
         return [
             Sensor(input, board, seat)
             for seat, pair in (boards | of_seats).items()
@@ -106,7 +119,9 @@ class ExperimentFile(Settings):
 
     def patch_at(self, seat: int | None) -> PhotodiodeTable | None:
         """That of a seat's display, or with None of the main screen, if it has a photodiode."""
-        is_sensed = any((it.input, it.seat) == ("photodiode", seat) for it in self.sensors)
+        is_sensed = any(
+            (sensor.input, sensor.seat) == ("photodiode", seat) for sensor in self.sensors
+        )
         return self.patch if is_sensed else None
 
     @property
@@ -122,6 +137,7 @@ class ExperimentFile(Settings):
 
     @property
     def people(self) -> dict[int, SeatTable]:
+        """The seats that have a person, by their numbers."""
         return {seat: table for seat, table in enumerate(self.seat_tables) if table.has_person}
 
     @property
@@ -142,7 +158,9 @@ class ExperimentFile(Settings):
 
     def subject(self, code: str) -> SubjectTable | None:
         """What [subjects] says of this code, or of one that is much like it."""
-        alike = (it for known, it in self.subjects.items() if likeness(known) == likeness(code))
+        alike = (
+            table for known, table in self.subjects.items() if likeness(known) == likeness(code)
+        )
         return self.subjects.get(code) or next(alike, None)
 
     def as_written(self) -> dict[str, Any]:

@@ -10,6 +10,8 @@ from looprig.experiment.schema.values import Name, ShortText
 
 
 class QuestionTable(Settings):
+    """A closing question, with the options to choose from."""
+
     text: Annotated[str, Field(min_length=1, max_length=500)]
     options: list[Annotated[str, Field(min_length=1, max_length=20)]] = Field(
         min_length=2, max_length=20
@@ -47,6 +49,7 @@ class PageTable(Settings):
 
     @property
     def is_question(self) -> bool:
+        """Whether it asks for an answer, or is only to be read."""
         return bool(self.options or self.scale or self.typed)
 
 

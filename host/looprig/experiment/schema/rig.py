@@ -27,12 +27,16 @@ class GazeTable(Settings):
 
 
 class LslTable(Settings):
+    """`[lsl]`: what is sent to Lab Streaming Layer, and what is taken from it."""
+
     markers: bool = False
     presses: bool = False
     gaze: GazeTable | None = None
 
 
 class MqttTable(Settings):
+    """`[mqtt]`: what is published beside the state."""
+
     events: bool = False
 
 
@@ -67,6 +71,7 @@ class WireTable(Settings):
 
     @property
     def board(self) -> str:
+        """The name of the board that it leads to."""
         return self.to.partition(".")[0]
 
     @property
@@ -76,6 +81,7 @@ class WireTable(Settings):
 
     @property
     def as_output(self) -> OutputTable:
+        """The same wire, as an entry of `[[outputs]]` would have it."""
         pulse = {"width_ms": self.width_ms, "expires_ms": self.expires_ms, "drop_ml": self.drop_ml}
         return OutputTable(board=self.board, output=self.pin, **pulse)
 
@@ -114,6 +120,7 @@ class RewardTable(Settings):
 
     @property
     def valve(self) -> OutputTable | None:
+        """The valve as an output, if the table names a board."""
         if self.board is None:
             return None
         return OutputTable(
@@ -131,6 +138,8 @@ class PhotodiodeTable(Settings):
 
 
 class MicrophoneTable(Settings):
+    """`[microphone]`: the board that timestamps the onsets of sounds."""
+
     board: str
 
 

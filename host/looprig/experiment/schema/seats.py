@@ -13,6 +13,8 @@ _Channels = Annotated[list[Index], Field(min_length=2)]
 
 
 class BoardTable(Settings):
+    """`[boards.NAME]`: where a board is found."""
+
     port: Annotated[str, Field(min_length=1)] | None = None
     id: Name | None = None
     spare: bool = False
@@ -59,6 +61,8 @@ class TimingTable(Settings):
 
 
 class SeatTable(Settings):
+    """`[[seats]]`: who takes one seat or several, and with which controller."""
+
     board: str | None = None
     button: Annotated[list[Index], ONE_OR_MORE] = Field(default=[])
     key: Annotated[list[str], ONE_OR_MORE] = Field(default=[])
@@ -105,5 +109,7 @@ class SeatTable(Settings):
 
 
 class ScreenTable(DisplayTable):
+    """`[screen]`: the main screen."""
+
     instructions: str = Field(default="", max_length=4000)
     noise: float = Field(default=0, ge=0, le=1)

@@ -32,18 +32,22 @@ def allot(study: Study, seed: int) -> Iterator[Group]:
 
 
 def plan_path(study: Study) -> Path:
+    """The plan lies beside the study file."""
     return study.path.with_suffix(".plan.csv")
 
 
 def as_row(group: Group) -> list[object]:
+    """A group as a row of the plan."""
     return [group.number, group.condition, group.seed, " ".join(map(str, group.agent_seats))]
 
 
 def write_plan(study: Study, groups: Sequence[Group]) -> None:
+    """Writes the study's plan."""
     write_table(plan_path(study), COLUMNS, map(as_row, groups))
 
 
 def read_plan(study: Study) -> dict[int, Group]:
+    """The planned groups, by their numbers. Raises InputError if the plan is wrong or missing."""
     if not plan_path(study).exists():
         raise InputError(f"{study.path}: has no plan yet; run: looprig study plan {study.path}")
     table, groups = read_table(plan_path(study), COLUMNS), dict[int, Group]()

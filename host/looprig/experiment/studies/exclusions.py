@@ -8,6 +8,7 @@ from looprig.tables import catalogue
 
 
 def check_exclusions(rules: ExclusionsTable, paradigm: Paradigm) -> None:
+    """Raises PlaceError if the rules contradict each other, or name what the task lacks."""
     for reason in rules.keep:
         if reason in rules.trials:
             raise PlaceError("exclusions.keep", f"{reason} is also in exclusions.trials")

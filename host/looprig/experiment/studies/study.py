@@ -44,6 +44,8 @@ class _StudyFile(Settings):
 
 @dataclass(frozen=True)
 class Group:
+    """One group of a study, with all that the plan has drawn for it."""
+
     number: int
     condition: str
     seed: int
@@ -61,6 +63,7 @@ class Study:
 
     @classmethod
     def read(cls, path: Path) -> Self:
+        """Reads and checks a study file, with each of its conditions."""
         document = read_toml(path)
         try:
             own = validate(
@@ -88,22 +91,27 @@ class Study:
 
     @property
     def open_seats(self) -> list[int]:
+        """The people's seats that agents may take, which are all but the sham ones."""
         return [
             number for number, seat in self.base.people.items() if seat == self.base.seats[number]
         ]
 
     @property
     def name(self) -> str:
+        """That of its file, without the ending."""
         return as_text(self.path.stem)
 
     @property
     def folder(self) -> Path:
+        """Where its records go."""
         return self.path.parent / self.table.folder
 
     def file_of(self, group: int, number: int = 1) -> Path:
+        """Where the record of a group's nth run goes."""
         return self.folder / f"{self.path.stem}-g{group:02}{f'-{number}' * (number > 1)}.mcap"
 
     def experiment(self, group: Group, take: int = 1) -> Experiment:
+        """The experiment that a group plays, with its condition, seed and agents filled in."""
         condition = self.conditions[group.condition]
         document = copy.deepcopy(dict(self.base.written))
         allocation = AllocationTable(
@@ -114,8 +122,12 @@ class Study:
             measure=self.table.measure,
             varies=sorted({key for other in self.conditions.values() for key in other.settings}),
         )
-        agent = condition.agent or next(iter(self.base.paradigm.agents), "")
-        tables = [{**it, "count": 1} for it in document["seats"] for _ in range(it.get("count", 1))]
+        agent = condition.agent or self.base.paradigm.first_agent or ""
+        tables = [
+            {**table, "count": 1}
+            for table in document["seats"]
+            for _ in range(table.get("count", 1))
+        ]
         for number in self.base.people:
             table, code = tables[number], {"participant": allocation.code_of(number)}
             if number not in group.agent_seats:
@@ -138,4 +150,5 @@ class Study:
 
 
 def is_study(path: Path) -> bool:
+    """Whether a TOML file is a study, and not a single experiment."""
     return any(key in read_toml(path) for key in _OWN_KEYS)

@@ -16,6 +16,8 @@ class Begin:
 
 @dataclass(frozen=True)
 class See:
+    """What each seat observes now, and which seats have just pressed."""
+
     views: Mapping[int, Any]
     pressed: Sequence[int]
 
@@ -37,6 +39,8 @@ class Verdicts:
 
 @dataclass(frozen=True)
 class Failure:
+    """An agent has raised an error, or cannot be loaded."""
+
     reason: str
 
 

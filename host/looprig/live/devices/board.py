@@ -169,7 +169,9 @@ class Board(Component):
             for index, name in enumerate(link.description.inputs)
             if name in self.names or not name.startswith("button")
         ]
-        return traces + [self._traces.of(it.name, time_ns) for it in link.description.all_channels]
+        return traces + [
+            self._traces.of(channel.name, time_ns) for channel in link.description.all_channels
+        ]
 
     async def _maintain(self) -> None:
         with about_board(self._experiment, self.name):
@@ -290,11 +292,11 @@ class Board(Component):
         buttons = tuple(name for name in description.inputs if name.startswith("button"))
         has_stick = self._samples_stick and bool(description.stick_hz)
         source = Source(SourceKind.BOARD, self.name)
-        used = {it.output for it in self._experiment.all_outputs if it.board == self.name}
+        used = {table.output for table in self._experiment.all_outputs if table.board == self.name}
         to_try = tuple(
-            it.name
-            for it in description.outputs
-            if it.name in used or not description.may_be_a_valve(it.name)
+            limits.name
+            for limits in description.outputs
+            if limits.name in used or not description.may_be_a_valve(limits.name)
         )
         self._inbox.announce(BoardOpened(self.name))
         self._inbox.tell(Arrived(source, description.stick_calibration, buttons, has_stick, to_try))

@@ -51,6 +51,7 @@ class Budget:
         return self.intake.given_ml
 
     def close(self) -> None:
+        """Finishes writing, and tells how the day's limits stand."""
         self._thread.shutdown()
         if self._session and (lack := self.intake.describe_lack()):
             _log.warning("%s. %s", lack, _GIVE_BY_HAND)
@@ -59,6 +60,7 @@ class Budget:
         self._ledger.close()
 
     def has_room_for(self, ml: float) -> bool:
+        """Whether so much more stays within the cap."""
         return self.given_ml + ml <= self.cap_ml + ROUNDING_ML
 
     def room_for(self, ml: float) -> int:
@@ -94,6 +96,7 @@ class Budget:
         )
 
     def reduce(self, dose: int, ml: float) -> "asyncio.Future[None]":
+        """Takes liquid that was not given off a dose in the ledger."""
         return self._write(lambda: self._ledger.reduce(dose, ml))
 
     def correct_codes(self, codes: Mapping[int, str]) -> "asyncio.Future[None]":

@@ -34,7 +34,7 @@ Chunk = Sequence[tuple[int, Sequence[float]]]
 def check_lsl(experiment: Experiment) -> bool:
     """Tells whether the experiment uses LSL."""
     table = experiment.file.lsl
-    has_seat = any(isinstance(it, StreamSeat) for it in experiment.people.values())
+    has_seat = any(isinstance(seat, StreamSeat) for seat in experiment.people.values())
     is_used = table.markers or table.gaze or has_seat
     if is_used and not find_spec("pylsl"):
         raise InputError(f"{experiment.origin}: LSL is not installed: pip install pylsl")
@@ -113,7 +113,7 @@ class Streams(Component):
                     return
                 rest, rest_s = inlet.pull_chunk()
                 chunk = [
-                    (round(time_s * 1e9) + offset_ns, [sample[it] for it in channels])
+                    (round(time_s * 1e9) + offset_ns, [sample[channel] for channel in channels])
                     for sample, time_s in zip([first, *rest], [first_s, *rest_s], strict=True)
                 ]
                 self._loop.call_soon_threadsafe(self._deliver, stream, chunk, take)
@@ -151,7 +151,7 @@ class Streams(Component):
                 moves.append((time_ns, round(32768 + x * scale), round(32768 + y * scale)))
         if moves and task.stick:
             times_ns, x, y = zip(*moves, strict=True)
-            offsets_us = tuple((it - times_ns[0]) // 1000 for it in times_ns)
+            offsets_us = tuple((time_ns - times_ns[0]) // 1000 for time_ns in times_ns)
             first_ns = min(times_ns[0], now_ns())
             self._inbox.apply(
                 Samples(number, task.stick, offsets_us, x, y, seat.source, first_ns, _ERROR_NS)

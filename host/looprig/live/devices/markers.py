@@ -13,7 +13,7 @@ def lsl_offset_ns() -> int:
     from pylsl import local_clock
 
     readings = [(now_ns(), local_clock(), now_ns()) for _ in range(20)]
-    before_ns, lsl_s, after_ns = min(readings, key=lambda it: it[2] - it[0])
+    before_ns, lsl_s, after_ns = min(readings, key=lambda reading: reading[2] - reading[0])
     return (before_ns + after_ns) // 2 - round(lsl_s * 1e9)
 
 

@@ -111,9 +111,11 @@ class Outputs(Component):
     def _try(self, board: Board, output: str) -> None:
         """A valve gives a drop, which counts."""
         description, seconds = board.sender.description, None
-        tables = (it for it in self._session.experiment.all_outputs if it.board == board.name)
+        tables = (
+            table for table in self._session.experiment.all_outputs if table.board == board.name
+        )
         plain = OutputTable(board=board.name, output=output)
-        table = next((it for it in tables if it.output == output), plain)
+        table = next((table for table in tables if table.output == output), plain)
         if description and not board.sender.setting_for(table, _A_PULSE).ml:
             longest_us = description.limits_of(output).longest_us
             seconds = min(_TRIED_S, longest_us / 1e6)

@@ -68,11 +68,13 @@ class Reflexes(Component):
             case Step() | BoardOpened():
                 self._follow_the_task()
             case Shortage():  # each is then armed again, for fewer
-                for it in self._armings.values():
-                    if it.dose and it.ticket is not None and it.times > 1:
-                        self._boards[it.table.board].sender.disarm(it.ticket)
+                for arming in self._armings.values():
+                    if arming.dose and arming.ticket is not None and arming.times > 1:
+                        self._boards[arming.table.board].sender.disarm(arming.ticket)
             case Reflexed() | Disarmed():
-                arming = next(it for it in self._armings.values() if it.ticket == message.ticket)
+                arming = next(
+                    other for other in self._armings.values() if other.ticket == message.ticket
+                )
                 if isinstance(message, Reflexed):
                     self._take_action(arming, message)
                 else:
@@ -81,7 +83,9 @@ class Reflexes(Component):
     async def close(self, end_ns: int) -> None:
         """Waits for the boards to tell how much each reflex has given, and for the ledger."""
         for _ in range(100):
-            if not any(self._boards[it.table.board].is_present for it in self._armings.values()):
+            if not any(
+                self._boards[arming.table.board].is_present for arming in self._armings.values()
+            ):
                 return
             await asyncio.sleep(0.01)
 
@@ -109,9 +113,9 @@ class Reflexes(Component):
             return
         check_reflex(self._experiment, drive)
         arming = _Arming(armed.number, drive, table, board.sender.setting_for(table, drive))
-        others = [it for it in self._armings.values() if it.table.board == table.board]
+        others = [other for other in self._armings.values() if other.table.board == table.board]
         if len(others) >= (most := board.sender.description.reflexes):
-            if all(it.number in self._wanted for it in others):
+            if all(other.number in self._wanted for other in others):
                 raise InputError(
                     f"the task arms more than {most} reflexes on {table.board} at once"
                 )

@@ -73,6 +73,7 @@ class Sender:
         return ticket
 
     def disarm(self, ticket: int) -> None:
+        """Asks the board to disarm the reflex that was armed with this ticket."""
         self._commands.disarm(ticket, now_ns())
         self._connection.flush()
 

@@ -61,6 +61,7 @@ class Address:
 
     @property
     def is_local(self) -> bool:
+        """Whether the broker is on this computer."""
         return self.host in ("127.0.0.1", "::1", "localhost")
 
     def __str__(self) -> str:
@@ -69,6 +70,7 @@ class Address:
 
 
 def connect(address: Address, **options: Any) -> aiomqtt.Client:
+    """A client for the broker, which connects when it is entered."""
     return aiomqtt.Client(
         address.host,
         address.port,
@@ -103,7 +105,7 @@ async def check_outside(address: Address, rig: str | None) -> None:
     except TimeoutError:
         pass
     else:
-        if any(it in str(status.payload) for it in ('"waiting"', '"running"', '"paused"')):
+        if any(word in str(status.payload) for word in ('"waiting"', '"running"', '"paused"')):
             raise InputError(
                 f"another session on {address} is called {rig!r}; give this one its own with "
                 'rig = "...", or wait ten seconds if that one has just crashed'
@@ -128,6 +130,7 @@ class OutsideBroker:
         self.address, self.is_open = address, is_site_open or not address.is_local
 
     def running_address(self) -> Address:
+        """Where to connect."""
         return self.address
 
 
@@ -153,6 +156,7 @@ class EmbeddedBroker:
         return self.address
 
     async def start(self) -> None:
+        """Starts the broker's process, and waits until it listens."""
         self._is_listening = False
         secret = {"LOOPRIG_BROKER_PASSWORD": self.address.password or ""}
         where = str(self.address.port), self._listen
@@ -163,6 +167,7 @@ class EmbeddedBroker:
             self._is_listening = True
 
     async def maintain(self) -> NoReturn:
+        """Starts the broker again whenever its process ends."""
         while True:
             await asyncio.sleep(0.5)
             if self._child and self._child.poll() is not None:
@@ -171,5 +176,6 @@ class EmbeddedBroker:
                 _log.warning("The embedded broker ended, and now runs again at %s", self.address)
 
     async def close(self) -> None:
+        """Ends the broker's process."""
         if self._child:
             await asyncio.to_thread(dismiss, self._child, 2)

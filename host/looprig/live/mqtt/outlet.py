@@ -37,6 +37,7 @@ class Outlet:
 
     @property
     def is_lost(self) -> bool:
+        """Whether the connection has broken."""
         return self._descriptor is None
 
     def publish(self, topic: str, payload: bytes) -> bool:

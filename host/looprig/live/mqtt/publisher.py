@@ -42,6 +42,7 @@ class Publisher:
             self._has_work.set()
 
     def publish_event(self, step: Step) -> None:
+        """Queues a step for the topic of events."""
         self._events.append(step)
         self._has_work.set()
 
@@ -51,6 +52,7 @@ class Publisher:
         self._has_work.set()
 
     async def run(self) -> None:
+        """Publishes until it is closed, and connects again whenever the broker is lost."""
         address, will = None, (self._prefix + "status", self._status_json("offline"))
         while not self._is_closing:
             try:

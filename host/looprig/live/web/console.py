@@ -30,7 +30,7 @@ from looprig.live.web.console_messages import (
     SeatLink,
     read_request,
 )
-from looprig.live.web.screens import PageLinks
+from looprig.live.web.participants.screens import PageLinks
 from looprig.live.web.server import Link, Server
 from looprig.session import advice
 from looprig.session.conductor import Conductor
@@ -75,7 +75,10 @@ class Console(Component):
         self._conductor, self._session, self._inbox = conductor, conductor.session, inbox
         self._recorder, self._others, self._pages = recorder, others, pages
         self._remote_tokens, self._is_site_open = remote_tokens, server.site.is_open
-        self._media, self._boards = server.media, [it for it in others if isinstance(it, Board)]
+        self._media, self._boards = (
+            server.media,
+            [other for other in others if isinstance(other, Board)],
+        )
         self.url = server.door("console", self._serve, is_local=True)
         self._links: set[Link] = set()
         self._began_ns = now_ns()

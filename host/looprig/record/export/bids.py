@@ -46,7 +46,11 @@ _OF_EVENTS = (
     ),
 )
 _OF_PRESSES = [
-    *(it for it in TABLES["inputs"].columns if it.name in ("input", "error_s", "late", "sham")),
+    *(
+        column
+        for column in TABLES["inputs"].columns
+        if column.name in ("input", "error_s", "late", "sham")
+    ),
     Column("since_onset", "number", "From the trial's onset to this press", "s", Role.SPAN),
 ]
 _OF_THE_RECORD = (*PERSONAL, *OF_DISPLAYS, "gaze", "channel_samples", "code_book", "subject_memory")
@@ -69,6 +73,8 @@ for a formula has an apostrophe in front. sourcedata/ lists the sessions, and al
 
 
 class BidsFiles:
+    """The target of `export --format bids`."""
+
     def __init__(self, folder: Path) -> None:
         self._folder, self._numbers = folder, SubjectNumbers()
 
@@ -80,7 +86,7 @@ class BidsFiles:
         root, subjects = self._folder, self._numbers.subjects.values()
         if not subjects:
             raise InputError("no seat was a person's, so BIDS has no subject; export CSV instead")
-        people = ((it.label, it.code, *it.places[0]) for it in subjects)
+        people = ((subject.label, subject.code, *subject.places[0]) for subject in subjects)
         _write(root / "participants.tsv", _PARTICIPANTS, frame_of(_PARTICIPANTS, people))
         for subject in subjects:
             visits = ((f"ses-{n}", *place) for n, place in enumerate(subject.places, start=1))
@@ -153,7 +159,9 @@ def _events(session: Session, seat: int) -> tuple[Table, pd.DataFrame]:
             trial_type="gap"
         ),
     ]
-    of_trials = (it for it in layout.columns if it.name not in ("onset_s", "response_time_s"))
+    of_trials = (
+        column for column in layout.columns if column.name not in ("onset_s", "response_time_s")
+    )
     table = Table("An event", (*_OF_EVENTS, *of_trials, *_OF_PRESSES))
     return table, stacked(table, parts).sort_values("onset", kind="stable")
 

@@ -77,7 +77,9 @@ class Censor:
         """Like the record's, but only with quiet steps in bulk. The counts leave those out."""
         for entry in self._record.in_bulk(is_quiet):
             if isinstance(entry, Bulk):
-                yield Bulk([it for it in entry.repeats if self._without_them(it.example.input)])
+                yield Bulk(
+                    [repeat for repeat in entry.repeats if self._without_them(repeat.example.input)]
+                )
             elif kept := self._take(entry):
                 yield kept
 
@@ -117,8 +119,10 @@ class Censor:
         match entry:
             case Step():
                 if step := self._take_step(entry):
-                    self._onsets_ns.update(it.at_ns for it in step.events if it.starts_a_stimulus)
-                    self._sequences.update(it.sequence for it in step.presented)
+                    self._onsets_ns.update(
+                        event.at_ns for event in step.events if event.starts_a_stimulus
+                    )
+                    self._sequences.update(shown.sequence for shown in step.presented)
                 return step
             case entries.Past():
                 input = self._without_them(entry.input)

@@ -71,7 +71,7 @@ class CsvFiles:
 
     def _new_file(self, name: str, table: Table) -> str:
         stem = re.sub(r"[^\w-]", "_", name)[:_LONGEST_STEM]
-        file = free_stem(stem, [it.removesuffix(".csv") for it in self._files]) + ".csv"
+        file = free_stem(stem, [file.removesuffix(".csv") for file in self._files]) + ".csv"
         self._files[file] = name, table
         return file
 
@@ -87,7 +87,7 @@ def _labelled(exported: Exported, table: Table, frame: pd.DataFrame) -> tuple[Ta
     place = exported.session.header.experiment.allocation
     alike = exported.name, place and place.group, place and place.condition
     firsts = np.zeros(len(frame), np.uint8)
-    labels = {it: ([value], firsts) for it, value in zip(LABELS, alike, strict=True)}
+    labels = {label: ([value], firsts) for label, value in zip(LABELS, alike, strict=True)}
     if (
         catalogue.CODE not in table.columns
         and (owners := _owners(exported, table, frame)) is not None

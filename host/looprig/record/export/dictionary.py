@@ -35,4 +35,5 @@ def dictionary_of(files: Mapping[str, tuple[str, Table]]) -> pd.DataFrame:
 
 
 def meaning_of(column: Column) -> str:
+    """What a column holds, or a note that its task does not say."""
     return column.meaning or _UNDESCRIBED

@@ -88,7 +88,7 @@ def _array_of(column: pd.Series) -> Any:
     present = [value for value in values if value is not None]
     if all(isinstance(value, str) for value in present):
         texts = [value or "" for value in values]
-    elif all(isinstance(it, int | float) and abs(it) <= _EXACT_AS_FLOAT for it in present):
+    elif all(isinstance(value, int | float) and abs(value) <= _EXACT_AS_FLOAT for value in present):
         return np.array([np.nan if value is None else value for value in values], float)
     else:
         texts = ["" if value is None else to_json(value).decode() for value in values]

@@ -24,6 +24,7 @@ class Redaction:
 
 
 def seat_of(outline: Outline, code: str) -> int:
+    """The seat of the person with this code. Raises InputError if there is none."""
     for seat, known in outline.codes.items():
         if known == code:
             return seat

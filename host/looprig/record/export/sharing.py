@@ -16,6 +16,7 @@ OF_DISPLAYS = ("slides", "sound_onsets")
 
 
 def shareable(session: Session) -> Session:
+    """A session without the operator's notes, and without its private tables and columns."""
     commands = session.tables["commands"]
     tables = session.tables | {"commands": commands[commands["command"] != "note"]}
     declarations, tables = without_private(session.declarations, tables)
@@ -34,6 +35,7 @@ def rows_for(seat: int | None, name: str, table: Table, frame: pd.DataFrame) -> 
 def without_private(
     declarations: Mapping[str, Table], tables: Mapping[str, pd.DataFrame]
 ) -> tuple[dict[str, Table], dict[str, pd.DataFrame]]:
+    """The declarations and the tables, less all that is declared private."""
     public: dict[str, Table] = {}
     frames: dict[str, pd.DataFrame] = {}
     for name, table in declarations.items():

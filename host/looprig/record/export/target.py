@@ -26,7 +26,9 @@ class Exported:
 class Target(Protocol):
     """Writes sessions into a folder, one after the other."""
 
-    def add(self, exported: Exported) -> None: ...
+    def add(self, exported: Exported) -> None:
+        """Writes one session."""
+        ...
 
     def finish(self, declarations: Mapping[str, Table], tables: Mapping[str, pd.DataFrame]) -> None:
         """Takes the tables that are about all the sessions."""
@@ -61,6 +63,7 @@ class SubjectNumbers:
 
 
 def write_json(path: Path, facts: object) -> None:
+    """Writes a JSON file, indented for people to read."""
     path.write_bytes(json.format(to_bytes(facts)))
 
 

@@ -6,6 +6,8 @@ _IN_FLIGHT_NS = 100_000_000  # a key pressed this long before the last entry may
 
 
 class Coverage:
+    """Follows a record's entries, to tell up to when nothing can be missing."""
+
     def __init__(self, header: Header) -> None:
         self.last_ns = self._started_ns = header.started_ns
         self._boards_ns: dict[str, int] = {}

@@ -107,6 +107,8 @@ class PulseAsked(Tagged, frozen=True, tag="command"):
 
 
 class Pulse(Tagged, frozen=True):
+    """What came of a command to an output."""
+
     ticket: int
     outcome: Outcome
     time_ns: int

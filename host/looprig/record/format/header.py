@@ -22,6 +22,7 @@ def new_header(
     given_ml: float = 0,
     lags: Lags | None = None,
 ) -> Header:
+    """The first entry of a new record."""
     declarations = experiment.paradigm.tables
     return Header(
         format=FORMAT,

@@ -86,9 +86,11 @@ class Record:
 
     @property
     def has_lost_entries(self) -> bool:
+        """Whether damage has, or may have, cost it any entries."""
         return any(damage.lost != 0 for damage in self.damage)
 
     def warnings(self) -> list[str]:
+        """What a user should be told: where it is damaged, and whether it breaks off."""
         lines = [f"{self.path}: {_describe(damage)}" for damage in self.damage[:_MOST_NAMED_DAMAGE]]
         if more := self.damage[_MOST_NAMED_DAMAGE:]:
             lines.append(f"{self.path}: is damaged in {len(more)} more places; see its gaps")
@@ -217,7 +219,9 @@ class Record:
     def _read_header(self) -> Header:
         with closing(self._scan()) as items:
             contents = (item for item in items if isinstance(item, bytes))
-            first = next((it.message(0) for part in contents for it in stretches(part, 0)), b"")
+            first = next(
+                (stretch.message(0) for part in contents for stretch in stretches(part, 0)), b""
+            )
         if not (start := _HEADER_START.match(first)):
             raise InputError(
                 f"{self.path}: has no session header; it was cut short before the session began, "

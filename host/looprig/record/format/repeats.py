@@ -54,8 +54,8 @@ class Bulk(Struct, frozen=True):
     def last_applied_ns(self) -> int:
         """0 if there are none."""
         last_ones = (
-            it.wholes[it.whole_places.index(("applied_ns",)) - len(it.whole_places)]
-            for it in self.repeats
+            repeat.wholes[repeat.whole_places.index(("applied_ns",)) - len(repeat.whole_places)]
+            for repeat in self.repeats
         )
         return max(last_ones, default=0)
 
@@ -120,9 +120,9 @@ class Patterns:
 def _with_holes(value: Any, place: Place, places: dict[type, list[Place]]) -> Any:
     """Notes the place of each hole under the type of its number, in the order of the text."""
     if isinstance(value, dict):
-        return {key: _with_holes(it, (*place, key), places) for key, it in value.items()}
+        return {key: _with_holes(member, (*place, key), places) for key, member in value.items()}
     if isinstance(value, list):
-        return [_with_holes(it, (*place, n), places) for n, it in enumerate(value)]
+        return [_with_holes(member, (*place, n), places) for n, member in enumerate(value)]
     is_a_rows_value = place[2:3] == ("values",)
     if type(value) is float and is_a_rows_value:
         places[float].append(place)

@@ -45,6 +45,7 @@ class RecordWriter:
         file.write(MAGIC + _serialise(records.Header(profile="looprig", library="looprig")))
 
     def write(self, entry: Entry, time_ns: int = 0) -> None:
+        """Adds an entry to the chunk that is being filled."""
         self.write_encoded(*encode(entry), time_ns)
 
     def write_encoded(self, topic: int, data: bytes, time_ns: int) -> None:
@@ -64,6 +65,7 @@ class RecordWriter:
             self.flush()
 
     def flush(self) -> None:
+        """Writes that chunk to the file."""
         if content := b"".join(self._parts):
             chunk = records.Chunk(
                 compression="zstd",
@@ -79,6 +81,7 @@ class RecordWriter:
         self._file.flush()
 
     def finish(self) -> None:
+        """Seals the record with its hash, and writes MCAP's summary."""
         self.write(Seal(self._hash.hexdigest()))
         self.flush()
         self._file.write(_serialise(records.DataEnd(data_section_crc=0)))

@@ -30,7 +30,9 @@ def column_of(values: Sequence[Any], declared: ValueType) -> pd.Series:
         dtype = float
     elif kinds <= {int, float}:
         whole = (
-            [it for it in values if type(it) is int] if has_missing or len(kinds) > 1 else values
+            [value for value in values if type(value) is int]
+            if has_missing or len(kinds) > 1
+            else values
         )
         least, most = min(whole), max(whole)
         if (float in kinds or declared == "number") and is_exact_as_float(least, most):
@@ -51,6 +53,7 @@ def values_of(column: pd.Series) -> list[Any]:
 
 
 def frame_of(table: Table, rows: Iterable[Sequence[Any]]) -> pd.DataFrame:
+    """A data frame with the table's columns and their declared types."""
     by_column = list(zip(*rows, strict=True)) or [()] * len(table.columns)
     return pd.DataFrame(
         {

@@ -17,7 +17,10 @@ def join(paths: Sequence[Path], parts: Sequence[Session]) -> Session:
     """Times count from the start of the first part."""
     first, last = parts[0], parts[-1]
     warnings = [
-        it for part in parts for it in part.warnings if part is last or "unfinished:" not in it
+        warning
+        for part in parts
+        for warning in part.warnings
+        if part is last or "unfinished:" not in warning
     ]
     warnings += missing_beginning(paths[0], first.header)
     if len(parts) == 1:
@@ -36,7 +39,7 @@ def join(paths: Sequence[Path], parts: Sequence[Session]) -> Session:
         placed.append(_moved(part, offset_s, pages))
         placed[-2:] = _with_one_break(placed[-2], placed[-1])
 
-    declarations = {name: it for part in parts for name, it in part.declarations.items()}
+    declarations = {name: table for part in parts for name, table in part.declarations.items()}
     tables = {
         name: _joined(table, [part.tables[name] for part in placed if name in part.tables])
         for name, table in declarations.items()

@@ -11,6 +11,7 @@ _NO_ROWS = Table("", ())
 
 
 def layout_of(header: Header) -> dict[str, Table]:
+    """The declarations of all of a session's tables, by name."""
     is_alone = len(header.experiment.seat_tables) == 1
     return catalogue.TABLES | task_layout(declarations_of(header), is_alone)
 

@@ -31,20 +31,25 @@ class Spans:
 
     @property
     def now_s(self) -> float:
+        """The time that the record has reached."""
         return self._seconds(self._coverage.last_ns)
 
     def pause(self, reason: str) -> None:
+        """Begins a pause, unless one is under way."""
         self._pause = self._pause or self._add("pauses", [self.now_s, None, reason])
 
     def end_pause(self) -> None:
+        """Ends the pause, if there is one."""
         if self._pause:
             self._pause[1], self._pause = self.now_s, None
 
     def leave(self, source: str, time_ns: int) -> None:
+        """Begins a source's absence, unless it is absent already."""
         if source not in self._absences:
             self._absences[source] = self._add("absences", [self._seconds(time_ns), None, source])
 
     def arrive(self, source: str, time_ns: int) -> None:
+        """Ends a source's absence."""
         if absence := self._absences.pop(source, None):
             absence[1] = self._seconds(time_ns)
 
@@ -69,9 +74,11 @@ class Spans:
         return frame.astype({"from_s": float, "to_s": float})
 
     def begin_damage(self) -> None:
+        """Begins a gap for entries that cannot be read."""
         self._damage = self._damage or self._break_off("record", "damaged")
 
     def end_damage(self) -> None:
+        """Ends that gap, since entries can be read again."""
         if self._damage:
             self._damage[1] = self._damaged_until_s = self.now_s
             self._damage = None
@@ -87,6 +94,7 @@ class Spans:
                 self._absences.pop(heard)[1] = until_s
 
     def tables(self, has_ended: bool) -> dict[str, pd.DataFrame]:
+        """Ends what is still open, and returns the tables. A record that breaks off gets a gap."""
         self.end_pause()
         for absence in self._absences.values():
             absence[1] = self.now_s

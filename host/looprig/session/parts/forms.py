@@ -63,7 +63,7 @@ class Form:
         if (number := self.open_page(responded.seat)) is None:
             return None
         page, controls = self.pages[number], self.controls(number)
-        control = next((it for it in controls if it.name == responded.name), None)
+        control = next((control for control in controls if control.name == responded.name), None)
         if (answer := accepted(control, responded.value)) is None:
             return None
         if isinstance(control, Choice):

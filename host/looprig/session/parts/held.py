@@ -69,9 +69,9 @@ class HeldControls:
         """These gaps can swallow a release while their source stays connected."""
         if gap.cause not in ("overrun", "overflow", "muted") or gap.stream == "samples":
             return []
-        grips = [it for it in self.grips if str(it.source) == gap.source]
+        grips = [grip for grip in self.grips if str(grip.source) == gap.source]
         if gap.cause == "muted":
-            grips = [it for it in grips if (it.seat, it.control) == gap.button]
+            grips = [grip for grip in grips if (grip.seat, grip.control) == gap.button]
         return [self._release(grip, gap.from_ns) for grip in grips if grip.control != self._stick]
 
     def _release(self, grip: Grip, unheard_since_ns: int | None) -> Release:

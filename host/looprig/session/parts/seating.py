@@ -127,7 +127,9 @@ class Seating:
         player = self.player(number)
         booth = self._booth_of(number) if isinstance(player, HumanSeat) else []
         sources = source_named(player.source), *booth
-        return number in self._memory.handed or any(self._is_lost(it, number) for it in sources)
+        return number in self._memory.handed or any(
+            self._is_lost(source, number) for source in sources
+        )
 
     def _is_lost(self, source: Source, number: int) -> bool:
         """Whether its absence hands the seat to the stand-in."""

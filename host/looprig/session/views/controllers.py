@@ -29,7 +29,7 @@ def what_to_play_with(controllers: Iterable[HumanSeat], words: Words) -> str:
 
 def how_to_check_in(controllers: Iterable[HumanSeat], has_stick: bool, words: Words) -> str:
     """What shows the rig that a person is there."""
-    ways = {_way_to_check_in(it, has_stick, words) for it in controllers}
+    ways = {_way_to_check_in(controller, has_stick, words) for controller in controllers}
     mixed = words.text("Use your controller once to show that you are ready.")
     return ways.pop() if len(ways) == 1 else mixed
 

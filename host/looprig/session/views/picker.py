@@ -49,7 +49,11 @@ class Picker:
     ) -> Answered | None:
         """The seat has pressed this one of its buttons, counted from 0."""
         seat, turn = press.seat, self._turn_of(press.seat, view, occasion)
-        controls = [it for it in controls_in(view).values() if isinstance(it, Choice | Slider)]
+        controls = [
+            control
+            for control in controls_in(view).values()
+            if isinstance(control, Choice | Slider)
+        ]
         if (
             not controls
             or press.time_ns < self._answered_ns.get(seat, -math.inf) + _DOUBLE_PRESS_NS
@@ -87,7 +91,10 @@ class Picker:
         if seat not in self._turns or not (marked := self._turn_of(seat, view, occasion).marked):
             return view
         control = controls_in(view)[marked.name]
-        shapes = (replace(it, value=marked.value) if it is control else it for it in view.shapes)
+        shapes = (
+            replace(shape, value=marked.value) if shape is control else shape
+            for shape in view.shapes
+        )
         return replace(view, shapes=tuple(shapes))
 
     def _turn_of(self, seat: int, view: Scene | None, occasion: object) -> _Turn:

@@ -12,7 +12,10 @@ _PUSHED = 0.4  # of a stick's full deflection
 def grips_of(settings: EnvironmentSettings) -> dict[tuple[str, ...], Action]:
     """The action of each button, way of the stick or combination of them."""
     actions = settings.buttons or (settings.stick if isinstance(settings.stick, dict) else {})
-    return {tuple(name.strip() for name in names.split("+")): it for names, it in actions.items()}
+    return {
+        tuple(name.strip() for name in names.split("+")): action
+        for names, action in actions.items()
+    }
 
 
 def axes_of(settings: EnvironmentSettings) -> Sequence[tuple[int, int]]:
@@ -31,13 +34,16 @@ class Hand:
         self._deflection: Point = (0, 0)
 
     def press(self, name: str) -> None:
-        self._held = [*(it for it in self._held if it != name), name]
+        """Notes that a button has gone down."""
+        self._held = [*(held for held in self._held if held != name), name]
         self._pressed.append(name)
 
     def release(self, name: str) -> None:
-        self._held = [it for it in self._held if it != name]
+        """Notes that a button has gone up."""
+        self._held = [held for held in self._held if held != name]
 
     def move(self, deflection: Point) -> None:
+        """Notes the stick's position. Pushed far enough, it counts as a direction's button."""
         self._deflection = deflection
         for name, way in WAYS.items():
             if way[0] * deflection[0] + way[1] * deflection[1] < _PUSHED:

@@ -24,15 +24,18 @@ class OwnSpaces:
         self._grips = [(grip, world.action(seat, action)) for grip, action in grips.items()]
 
     def observation(self, view: View) -> Any:
+        """The environment's own observation, as a copy."""
         return deepcopy(view.observation)
 
     def episode(self, view: View) -> int | None:
+        """The episode that is being played, or None between them."""
         return view.episode if view.phase == "playing" else None
 
     def moves(self, seat: int, action: Any, time_ns: int) -> list[Move]:
+        """The presses, or the move of the stick, that make this action."""
         if self._axes:
             return [Reach(seat, self._stick, time_ns, 1000, [self._deflection(action)])]
-        grip = next((grip for grip, it in self._grips if np.array_equal(it, action)), None)
+        grip = next((grip for grip, known in self._grips if np.array_equal(known, action)), None)
         if grip is None:
             raise InputError(f"the action {action} has no button or way in the settings; add one")
         if self._stick:

@@ -13,12 +13,16 @@ from looprig.tasks.environment.view import Phase, State, View, draw
 
 @dataclass(frozen=True, slots=True)
 class Episode:
+    """An episode of the environment."""
+
     episode: Annotated[int, About("The episode, from 0")]
     env_seed: Annotated[int, About("What the environment was reset with")]
 
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
+    """How an episode went."""
+
     steps: Annotated[int, About("How many steps it had")]
     mean_return: Annotated[float, About("The sum of a seat's rewards, averaged over the seats")]
 

@@ -13,6 +13,8 @@ Phase = Literal["waiting", "ready", "playing", "over", "finished"]
 
 @dataclass(frozen=True, slots=True)
 class State:
+    """What everyone may know: the phase, and how far the play has come."""
+
     phase: Phase
     episode: int
     step: int
@@ -26,6 +28,7 @@ class View(State):
 
 
 def draw(state: State, frame: Any, episodes: int, text: Callable[..., str]) -> Scene:
+    """The environment's own picture, with the episode's number."""
     height, width = (9, 16) if frame is None else frame.shape[:2]
     shapes: list[Shape] = [] if frame is None else [Image(frame, width / 2, height / 2, width)]
     caption = text("Trial {trial} of {trials}", trial=state.episode + 1, trials=episodes)

@@ -31,8 +31,8 @@ class World:
         env = self._env
         if isinstance(env, pettingzoo.ParallelEnv):
             self._agents = list(env.possible_agents)
-            self.observation_spaces = [env.observation_space(it) for it in self._agents]
-            self.action_spaces = [env.action_space(it) for it in self._agents]
+            self.observation_spaces = [env.observation_space(agent) for agent in self._agents]
+            self.action_spaces = [env.action_space(agent) for agent in self._agents]
         elif isinstance(env, gymnasium.Env):
             self._agents = []
             self.observation_spaces, self.action_spaces = (
@@ -48,6 +48,7 @@ class World:
         self.playing: list[int] = []
 
     def reset(self, seed: int) -> None:
+        """Begins an episode."""
         observations, _ = self._env.reset(seed=seed)
         self._take(observations if self._agents else {0: observations}, is_over=False)
 
@@ -58,12 +59,15 @@ class World:
             self._take({0: observation}, terminated or truncated)
             return {0: float(reward)}
         observations, rewards, *_ = self._env.step(
-            {self._agents[n]: it for n, it in actions.items()}
+            {self._agents[n]: action for n, action in actions.items()}
         )
         self._take(observations, is_over=False)
-        return {n: float(rewards[it]) for n, it in enumerate(self._agents) if it in rewards}
+        return {
+            n: float(rewards[agent]) for n, agent in enumerate(self._agents) if agent in rewards
+        }
 
     def frame(self) -> np.ndarray:
+        """The environment's picture of itself."""
         if np.ndim(frame := self._env.render()) != 3:
             raise InputError("the environment's render() gives no picture in the mode rgb_array")
         return np.array(frame)

@@ -28,18 +28,21 @@ class Actor:
 
     @property
     def tile(self) -> Tile:
+        """The tile that its centre is on."""
         if self.heading is None or 2 * self.progress < TILE_UNITS:
             return self.origin
         return self.maze.beside(self.origin, self.heading)
 
     @property
     def place(self) -> tuple[float, float]:
+        """Its exact position, in tiles."""
         dx, dy = (0, 0) if self.heading is None else STEPS[self.heading]
         tile = self.tile  # so that it changes sides halfway through the wrap
         share = self.progress / TILE_UNITS - (tile != self.origin)
         return tile[0] + dx * share, tile[1] + dy * share
 
     def reverse(self) -> None:
+        """Turns it round, wherever it is."""
         if self.heading is not None:
             if self.progress:
                 self.origin = self.maze.beside(self.origin, self.heading)
@@ -55,7 +58,10 @@ class Actor:
 
 
 class Player(Actor):
+    """The actor that the stick steers."""
+
     def move(self, wish: int | None) -> None:
+        """Moves for one frame. It can reverse anywhere, but turn only at the middle of a tile."""
         self.speed = 0
         if self.progress and self.heading is not None and wish == self.heading ^ 1:
             self.reverse()
@@ -78,20 +84,24 @@ class Ghost(Actor):
         self._must_turn = False
 
     def mode(self, player: Tile, is_flashing: bool) -> Mode:
+        """What it is doing, as the tables name that."""
         if self.is_dead or self.is_scared:
             return "dead" if self.is_dead else "flashing" if is_flashing else "scared"
         return "corner" if self._keeps_away(player) else "chase"
 
     def scare(self) -> None:
+        """An energizer has been eaten. A living ghost turns round, unless it is leaving its den."""
         self.is_scared = not self.is_dead
         if self.is_scared and not self._is_leaving:
             self._must_turn = not self.progress
             self.reverse()
 
     def calm(self) -> None:
+        """The energizer has worn off."""
         self.is_scared = self._conduct == "scared" and not self.is_dead
 
     def move(self, player: Tile, random: Random) -> None:
+        """Moves for one frame, and chooses its way at the middle of each tile."""
         maze, self.speed = self.maze, 0
         if self._conduct == "still" or (self.is_dead and not maze.dens):
             return
@@ -120,9 +130,9 @@ class Ghost(Actor):
         ways = [way for way in _PREFERENCE if maze.is_open(here, way)]
         if self._conduct == "patrol":
             ways = [
-                it
-                for it in ways
-                if maze.distance(self._start, maze.beside(here, it)) <= _PATROL_TILES
+                way
+                for way in ways
+                if maze.distance(self._start, maze.beside(here, way)) <= _PATROL_TILES
             ]
         must_turn, self._must_turn = self._must_turn, False
         if must_turn and self.heading in ways:

@@ -27,6 +27,7 @@ class Rule(Settings):
     weight: _Weight = 10
 
     def weigh(self, maze: Maze, situation: Situation, step: int) -> list[float]:
+        """The strategies' weights: all on the one that the rule picks for this situation."""
         threats, items = situation.ghost_distances(maze, NORMAL), situation.items
         edible = (*items.pellets, *items.energizers, *filter(None, [items.fruit]))
         if min(situation.ghost_distances(maze, SCARED)) <= _NEAR_TILES:
@@ -37,7 +38,7 @@ class Rule(Settings):
             strategy = "local"
         else:
             strategy = "global"
-        return [self.weight * (it == strategy) for it in STRATEGIES]
+        return [self.weight * (other == strategy) for other in STRATEGIES]
 
 
 class Planted(Settings):
@@ -48,20 +49,26 @@ class Planted(Settings):
     steps: int = Field(default=20, ge=1, le=100_000)
 
     def weigh(self, maze: Maze, situation: Situation, step: int) -> list[float]:
+        """The strategies' weights: all on the one whose turn it is."""
         strategy = self.strategies[step // self.steps % len(self.strategies)]
-        return [self.weight * (it == strategy) for it in STRATEGIES]
+        return [self.weight * (other == strategy) for other in STRATEGIES]
 
 
 class Static(Settings):
+    """A player whose weights never change."""
+
     weights: dict[Strategy, _Weight] = Field(
         default={"local": 5, "global": 2, "evade_blinky": 5, "evade_clyde": 5}
     )
 
     def weigh(self, maze: Maze, situation: Situation, step: int) -> list[float]:
-        return [self.weights.get(it, 0) for it in STRATEGIES]
+        """The strategies' weights."""
+        return [self.weights.get(strategy, 0) for strategy in STRATEGIES]
 
 
 class Strategist:
+    """Plays the maze with the weights that its parameters give."""
+
     def __init__(
         self, seats: Mapping[int, Rule | Planted | Static], settings: MazeSettings, seed: int
     ) -> None:
@@ -84,9 +91,12 @@ class Strategist:
         view = self._view
         assert view
         self._decided, maze = (view.trial, view.frame), maze_of(view.maze)
-        moods = tuple(MOODS[it.mode] if it and it.mode else DEAD for it in view.ghosts)
+        moods = tuple(MOODS[ghost.mode] if ghost and ghost.mode else DEAD for ghost in view.ghosts)
         situation = Situation(
-            view.player.tile, tuple(it and it.tile for it in view.ghosts), moods, view.items
+            view.player.tile,
+            tuple(ghost and ghost.tile for ghost in view.ghosts),
+            moods,
+            view.items,
         )
         weights = self._parameters.weigh(maze, situation, view.frame // FRAMES_PER_STEP)
         is_open = [maze.is_open(situation.player, way) for way in range(4)]

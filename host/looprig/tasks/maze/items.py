@@ -14,6 +14,8 @@ _SHARES = {88: (22, 22, 22, 22), 73: (25, 24, 24, 0)}  # of the quadrants
 
 @dataclass(frozen=True, slots=True)
 class Items:
+    """The pellets, energizers and fruit that lie in the maze."""
+
     pellets: Annotated[tuple[Tile, ...], About(longest=max(_SHARES))]
     energizers: Annotated[tuple[Tile, ...], About(longest=4)]
     fruit: Tile | None = None
@@ -21,6 +23,7 @@ class Items:
 
     @property
     def are_cleared(self) -> bool:
+        """Whether the round is won. The fruit need not be eaten for that."""
         return not self.pellets and not self.energizers
 
     def eat(self, tile: Tile) -> tuple["Items", int]:
@@ -43,6 +46,7 @@ class Items:
 
 
 def quadrants(maze: Maze) -> list[list[Tile]]:
+    """The tiles that may hold pellets, for each quarter of the maze."""
     found: list[list[Tile]] = [[], [], [], []]
     for x, y in maze.marked("."):
         found[(2 * x > maze.width) + 2 * (2 * y > maze.height)].append((x, y))
@@ -50,6 +54,7 @@ def quadrants(maze: Maze) -> list[list[Tile]]:
 
 
 def has_room(maze: Maze, count: int) -> bool:
+    """Whether the maze places its own items, or has room for so many in each quarter."""
     return bool(maze.marked("oO")) or min(map(len, quadrants(maze))) >= max(_SHARES[count])
 
 
@@ -65,4 +70,4 @@ def scatter(maze: Maze, count: int, random: Random) -> Items:
 
 
 def _without(tiles: tuple[Tile, ...], tile: Tile) -> tuple[Tile, ...]:
-    return tuple(it for it in tiles if it != tile)
+    return tuple(other for other in tiles if other != tile)

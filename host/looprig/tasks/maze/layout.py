@@ -28,10 +28,10 @@ class Maze:
         rows = text.split("\n")
         self.text, self.width, self.height = text, len(rows[0]), len(rows)
         self.marks = {
-            (x, y): it
+            (x, y): mark
             for y, row in enumerate(rows, 1)
-            for x, it in enumerate(row, 1)
-            if it != _WALL
+            for x, mark in enumerate(row, 1)
+            if mark != _WALL
         }
         self.index = {tile: number for number, tile in enumerate(self.marks)}
         self.floor = self.marked(_FLOOR)
@@ -39,13 +39,16 @@ class Maze:
         self._distances: dict[Tile, dict[Tile, int]] = {}
 
     def marked(self, marks: str) -> list[Tile]:
+        """The tiles that have one of these characters in the maze's text."""
         return [tile for tile, mark in self.marks.items() if mark in marks]
 
     @cached_property
     def start(self) -> Tile:
+        """Where the player begins."""
         return self.marked("P")[0]
 
     def beside(self, tile: Tile, way: int) -> Tile:
+        """The next tile in a direction. The maze wraps round at its edges."""
         dx, dy = STEPS[way]
         return (tile[0] + dx - 1) % self.width + 1, (tile[1] + dy - 1) % self.height + 1
 
@@ -72,17 +75,17 @@ class Maze:
     def gate(self) -> Tile | None:
         """The floor in front of the first door."""
         fronts = (
-            self.beside(it, way)
-            for it in self.marked("-")
+            self.beside(door, way)
+            for door in self.marked("-")
             for way in range(4)
-            if self.is_open(it, way)
+            if self.is_open(door, way)
         )
         return next(fronts, None)
 
     @cached_property
     def dens(self) -> list[Tile]:
         """Where Blinky starts, where Clyde does, and where a ghost revives; behind the doors."""
-        doors = [it for it in self.marked("-") if self.ways_from(it)]
+        doors = [door for door in self.marked("-") if self.ways_from(door)]
         if self.gate is None:
             return []
         inwards = next(way for way in range(4) if self.beside(self.gate, way) == doors[0])
@@ -91,6 +94,7 @@ class Maze:
 
     @cached_property
     def ghost_starts(self) -> list[Tile | None]:
+        """Where Blinky and Clyde begin, or None for a ghost that the maze lacks."""
         if self.marked("BC") or not self.dens:
             return [next(iter(self.marked(mark)), None) for mark in "BC"]
         return [*self.dens[:2]]
@@ -107,6 +111,7 @@ class Maze:
         return frozenset(tiles)
 
     def ways_from(self, tile: Tile) -> list[int]:
+        """The directions in which the player can leave a tile."""
         return [way for way in range(4) if self.is_open(tile, way)]
 
     @cached_property
@@ -122,6 +127,7 @@ class Maze:
 
     @cached_property
     def strategies(self) -> Strategies:
+        """The C core's strategies for this maze."""
         return Strategies(
             [(*tile, near) for tile, near in zip(self.marks, self.neighbours, strict=True)]
         )
@@ -144,6 +150,7 @@ def maze_of(text: str) -> Maze:
 
 @cache
 def shipped(name: str) -> str:
+    """The text of a maze that comes with looprig."""
     return (_SHIPPED / f"{name}.txt").read_text(encoding="utf-8").strip()
 
 
@@ -171,7 +178,7 @@ def _checked(text: str, origin: str) -> str:
     if not (3 <= width <= LARGEST and 3 <= len(lines) <= LARGEST):
         raise InputError(f"{origin}: a maze has 3 to {LARGEST} lines, of as many characters each")
     for number, line in lines:
-        for mark in (it for it in line if it not in _WALL + _FLOOR + _HOME):
+        for mark in (character for character in line if character not in _WALL + _FLOOR + _HOME):
             raise InputError(f"{origin}: line {number}: has {mark!r}; use only # . P o O B C H -")
         if len(line) != width:
             raise InputError(f"{origin}: line {number}: has {len(line)} characters, not {width}")
@@ -180,9 +187,9 @@ def _checked(text: str, origin: str) -> str:
         raise InputError(f"{origin}: needs exactly one P, and at most one B and one C")
     outside = maze_of(maze.text.translate(str.maketrans(_HOME, _WALL * 2)))
     for x, y in (
-        it
-        for it in maze.marks
-        if (maze if it in maze.home else outside).distance(maze.start, it) == FAR
+        tile
+        for tile in maze.marks
+        if (maze if tile in maze.home else outside).distance(maze.start, tile) == FAR
     ):
         raise InputError(f"{origin}: line {lines[y - 1][0]}: column {x} cannot be reached from P")
     if len(maze.floor) < 2 or (maze.home and maze.gate is None):

@@ -11,6 +11,8 @@ _SCARED_FRAMES, _FLASHING_FRAMES = 840, 140
 
 
 class Round:
+    """The player, the ghosts and the items of one round."""
+
     def __init__(self, maze: Maze, items: Items, conduct: Conduct, random: Random) -> None:
         self.maze, self.items = maze, items
         self.player = Player(maze, maze.start)
@@ -23,6 +25,7 @@ class Round:
         self._random = random
 
     def mode_of(self, ghost: Ghost) -> Mode:
+        """What a ghost is doing now."""
         return ghost.mode(self.player.tile, 0 < self.scared <= _FLASHING_FRAMES)
 
     def advance(self, wish: int | None) -> Iterator[tuple[str, int]]:

@@ -76,6 +76,8 @@ class MazeSettings(Settings):
 
 @dataclass(frozen=True, slots=True)
 class Trial:
+    """A round of the maze."""
+
     trial: Annotated[int, About("The round of the session, from 0")]
     game: _Game
     round: _Round
@@ -84,6 +86,8 @@ class Trial:
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
+    """How a round ended."""
+
     result: Annotated[Result, About("`caught`, `cleared` or `stopped`")]
     drops: Annotated[int, About("The drops earned in the round")]
 
@@ -120,6 +124,8 @@ class Reward:
 
 
 class MazeGame(Task[MazeSettings, View]):
+    """The maze of Yang et al. (2022), in which one player eats pellets and avoids two ghosts."""
+
     settings_type = MazeSettings
     seat_counts = range(1, 2)
     stick = "stick"
@@ -176,10 +182,19 @@ class MazeGame(Task[MazeSettings, View]):
         return {**lesson, "Game": trial.game, "Round": trial.round, "Drops earned": self._drops}
 
     def state(self) -> View:
-        it = self._round
-        ghosts = tuple(ghost and self._figure(ghost, it.mode_of(ghost)) for ghost in it.ghosts)
-        shown = self._figure(it.player), not (it.player.progress or it.stalled), ghosts, it.items
-        return View(self._phase, self._trial.trial, it.frame, it.maze.text, *shown, self._drops)
+        playing = self._round
+        ghosts = tuple(
+            ghost and self._figure(ghost, playing.mode_of(ghost)) for ghost in playing.ghosts
+        )
+        shown = (
+            self._figure(playing.player),
+            not (playing.player.progress or playing.stalled),
+            ghosts,
+            playing.items,
+        )
+        return View(
+            self._phase, self._trial.trial, playing.frame, playing.maze.text, *shown, self._drops
+        )
 
     def scene(self) -> Scene:
         return draw(self.state(), self._round.maze, self.stage.text)
@@ -220,14 +235,14 @@ class MazeGame(Task[MazeSettings, View]):
         self.stage.after(self.settings.round_limit_s, self.on_skip)
 
     def _frame(self) -> None:
-        it = self._round
-        for cause, drops in it.advance(self._wish):
+        playing = self._round
+        for cause, drops in playing.advance(self._wish):
             self._reward(cause, drops)
-        is_over = it.items.are_cleared or it.is_caught
-        if is_over or it.frame % FRAMES_PER_STEP == 0:
+        is_over = playing.items.are_cleared or playing.is_caught
+        if is_over or playing.frame % FRAMES_PER_STEP == 0:
             self._emit_step()
         if is_over:
-            self._end_round("cleared" if it.items.are_cleared else "caught")
+            self._end_round("cleared" if playing.items.are_cleared else "caught")
 
     def _reward(self, cause: str, drops: int) -> None:
         self._drops += drops
@@ -237,15 +252,16 @@ class MazeGame(Task[MazeSettings, View]):
             self.stage.mark(REWARD)
 
     def _emit_step(self) -> None:
-        it, trial, items = self._round, self._trial, self._round.items
+        playing, trial, items = self._round, self._trial, self._round.items
         blinky, clyde = (
-            (*ghost.tile, it.mode_of(ghost)) if ghost else (None, None, None) for ghost in it.ghosts
+            (*ghost.tile, playing.mode_of(ghost)) if ghost else (None, None, None)
+            for ghost in playing.ghosts
         )
         row = StepRow(
             trial.game,
             trial.round,
-            math.ceil(it.frame / FRAMES_PER_STEP),
-            *it.player.tile,
+            math.ceil(playing.frame / FRAMES_PER_STEP),
+            *playing.player.tile,
             *blinky,
             *clyde,
             joystick=None if self._wish is None else WAYS[self._wish],

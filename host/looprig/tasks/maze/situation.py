@@ -19,6 +19,8 @@ class Situation:
     items: Items
 
     def utilities(self, maze: Maze) -> list[float]:
+        """Each strategy's utility of each of the four ways."""
+
         def number(tile: Tile | None) -> int:
             return maze.index[tile] if tile else -1
 

@@ -65,6 +65,7 @@ class Training:
         return self._kept.get("correct", 0)
 
     def count(self, is_correct: bool) -> None:
+        """Counts a round of the lesson, and moves on to the next lesson once it is mastered."""
         assert self.name
         lately = [*self._kept.get("lately", ()), int(is_correct)][-_LATELY:]
         self._kept.update(correct=self.correct + is_correct, lately=lately)

@@ -60,10 +60,12 @@ class View:
 
 
 def pixels(place: Point) -> Point:
+    """The point on the screen for a position in tiles."""
     return TILE_PX * (place[0] - 0.5), TILE_PX * (place[1] - 0.5)
 
 
 def draw(view: View, maze: Maze, text: Callable[..., str]) -> Scene:
+    """The maze with all that is in it."""
     width, height = TILE_PX * maze.width, TILE_PX * maze.height
     shapes = [*_walls(maze), *_items(view.items)]
     for ghost, colour in zip(view.ghosts, _GHOSTS, strict=True):
@@ -126,7 +128,11 @@ def _walls(maze: Maze) -> list[Shape]:
         tiles = sorted(maze.marks, key=lambda tile, axis=axis: (tile[1 - axis], tile[axis]))
         for (_, _, is_home), run in groupby(
             enumerate(tiles),
-            lambda it, axis=axis: (it[1][1 - axis], it[1][axis] - it[0], it[1] in maze.home),
+            lambda entry, axis=axis: (
+                entry[1][1 - axis],
+                entry[1][axis] - entry[0],
+                entry[1] in maze.home,
+            ),
         ):
             first, *rest = (pixels(tile) for _, tile in run)
             if rest:

@@ -29,14 +29,20 @@ class Parameters(Settings):
 
 
 class BayesParameters(Parameters):
+    """Of the model that presses by the expected utility."""
+
     gain: _Gain = 4.7
 
 
 class ThompsonParameters(Parameters):
+    """Of the model that presses by one draw from its belief."""
+
     gain: _Gain = 5
 
 
 class PerceptronParameters(Parameters):
+    """Of the model that learns only from presses that did not help."""
+
     gain: _Gain = 4
     learning_rate: float = Field(default=1.9e-4, ge=0, le=1)
 

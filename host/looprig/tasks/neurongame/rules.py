@@ -18,6 +18,8 @@ Seconds = Annotated[float, Field(ge=0, le=3600)]
 
 
 class GameSettings(Settings):
+    """What an experiment file can set."""
+
     batches: int = Field(default=40, ge=1, le=100_000)
     batches_per_set: int = Field(default=5, ge=1, le=100_000)
     trials_per_batch: int = Field(default=10, ge=1, le=100_000)
@@ -45,6 +47,8 @@ class Direction:
 
 @dataclass(frozen=True, slots=True)
 class Trial:
+    """A trial of the NeuronGame."""
+
     batch: _Batch
     trial: _Number
     start_x: Annotated[float, About("Where the cursor starts, to the right", "px")]
@@ -55,6 +59,8 @@ class Trial:
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
+    """How a trial ended."""
+
     reached: Annotated[bool, About("The cursor reached the target", tells_of_others=False)]
 
 
@@ -70,6 +76,8 @@ class Move:
 
 
 class NeuronGame(Task[GameSettings, View]):
+    """The game of Schmid and Braun (2020): each player's button moves one shared cursor."""
+
     settings_type = GameSettings
     seat_counts = range(3, MAX_SEATS + 1)  # two directions span only a line
     buttons = ("press",)

@@ -12,6 +12,7 @@ class Score:
         self._tick, self._approach_px = 0, 0.0
 
     def add(self, now_ns: int, approach_px: float) -> None:
+        """Takes in a move, by how much closer it has brought the cursor to the target."""
         if (tick := now_ns // TICK_NS) != self._tick:
             closer, moves = self.counts
             if abs(self._approach_px) > LEAST_MOVE_PX:

@@ -41,6 +41,7 @@ class View:
 
 
 def draw(view: View, caption: str, target_radius_px: float, text: Callable[..., str]) -> Scene:
+    """The screen in each phase: the reshuffle notice, the countdown, or the trial."""
     if view.phase == "reshuffle":
         return Scene(WIDTH_PX, HEIGHT_PX, _reshuffle(view, caption, text), background=_ORANGE)
     shapes = _trial(view, target_radius_px) if view.phase == "trial" else _countdown(view, text)

@@ -23,38 +23,50 @@ _Noise = Annotated[float, Field(ge=0, le=90)]
 
 
 class Metropolis(Settings):
+    """The parameters of a player that samples its angle by Metropolis-Hastings."""
+
     beta: float = Field(default=1, ge=0, le=100)
     width: float = Field(default=1, ge=0.01, le=180)
     step: _Noise = 5
     start: Literal["exact", "literal"] = "exact"
 
     def model(self, seed: int) -> Sampler:
+        """The C core's player with these parameters."""
         fields = self.model_dump(exclude={"start"})
         return Sampler({**fields, "starts_literally": self.start == "literal"}, seed)
 
 
 class StateSpace(Settings):
+    """The parameters that all state-space learners have."""
+
     execution_noise: _Noise = 3
     planning_noise: _Noise = 0.6
     correction: float = Field(default=0, ge=0, lt=1)
     bias: float = Field(default=0, ge=-90, le=90)
 
     def model(self, seed: int) -> Learner:
+        """The C core's player with these parameters."""
         return Learner(as_states(self.model_dump()), seed)
 
 
 class OneState(StateSpace):
+    """A learner with one state."""
+
     retention: _Share = 0.98
     learning_rate: _Share = 0.14
 
 
 class Default(OneState):
+    """A one-state learner that learns quickly, and corrects within a reach."""
+
     learning_rate: _Share = 0.3
     planning_noise: _Noise = 1
     correction: float = Field(default=0.3, ge=0, lt=1)
 
 
 class TwoState(StateSpace):
+    """A learner with a fast and a slow state."""
+
     fast_retention: _Share = 0.556
     fast_learning_rate: _Share = 0.213
     slow_retention: _Share = 0.985

@@ -27,6 +27,8 @@ _Number = Annotated[int, About("The trial, from 0")]
 
 
 class RotationSettings(Schedule):
+    """What an experiment file can set, beside the schedule."""
+
     hold_s: float = Field(default=0.3, gt=0, le=60)
     feedback_s: float = Field(default=0.5, ge=0, le=60)
     trial_limit_s: float = Field(default=10, gt=0, le=60)
@@ -34,6 +36,8 @@ class RotationSettings(Schedule):
 
 @dataclass(frozen=True, slots=True)
 class Trial:
+    """A reach, with the rotation that it was made under."""
+
     trial: _Number
     rotation: Annotated[
         float | None, About("Of the cursor, counter-clockwise; empty in an error clamp", "deg")
@@ -42,6 +46,8 @@ class Trial:
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
+    """Where a reach went, and how long it took."""
+
     response: Annotated[float | None, About("The hand's angle from the target, at 12 cm", "deg")]
     hit: Annotated[bool, About("The cursor went through the target")]
     reaction_s: Annotated[float | None, About("From the target's onset until the hand left", "s")]
@@ -60,6 +66,8 @@ class Position:
 
 
 class Rotation(Task[RotationSettings, View]):
+    """Reaching under a visuomotor rotation, as in Hack et al. (2023)."""
+
     settings_type = RotationSettings
     seat_counts = range(1, 2)
     stick = "stick"

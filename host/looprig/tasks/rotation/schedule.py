@@ -33,10 +33,13 @@ class Block(Settings):
 
     @property
     def length(self) -> int:
+        """How many trials it has."""
         return self.trials or len(self.rotation) or 1
 
 
 class Schedule(Settings):
+    """The paper's cycles of rotations, or the user's own blocks."""
+
     baseline_trials: int = Field(default=100, ge=0, le=100_000)
     cycles: int = Field(default=20, ge=0, le=10_000)
     schedule: list[Block] = Field(default=[])
@@ -72,5 +75,6 @@ def run_starts(solutions: Sequence[float], run: Sequence[float]) -> Iterator[int
 
 
 def restarts(solutions: Sequence[float]) -> list[bool]:
+    """Whether each trial begins the session, or a forward or a backward run."""
     starts = {0, *run_starts(solutions, FORWARD), *run_starts(solutions, BACKWARD)}
     return [trial in starts for trial in range(len(solutions))]

@@ -41,6 +41,7 @@ def angle_deg(point: Point) -> float:
 
 
 def draw(state: State, trials: int, text: Callable[..., str]) -> Scene:
+    """The start circle, and the target and the cursor when they can be seen."""
     count = text("Trial {trial} of {trials}", trial=min(state.trial + 1, trials), trials=trials)
     shapes: list[Shape] = [
         Text(60, 54, count, 34, FAINT_INK, "left"),

@@ -24,6 +24,8 @@ _Capacity = Annotated[int, Field(ge=1, le=MOST_MONITORED)]
 
 
 class Learning(Settings):
+    """The parameters that all four models have."""
+
     learning_rate: _Share = 0.41
     inverse_temperature: _Beta = 32
     lapse: _Share = 0.01
@@ -31,27 +33,37 @@ class Learning(Settings):
 
 
 class Monitoring(Learning):
+    """Those of the models that keep several task sets, and judge which one holds."""
+
     capacity: _Capacity = 3
     volatility: _Share = 0.03
     colour_volatility: _Share = 0.55
 
 
 class Probe(Monitoring):
+    """Of PROBE, which tries out a new set whenever no old one is reliable."""
+
     recollection_entropy: _Share = 0.72
     confirmation_bias: _Share = 0.74
 
 
 class Max(Probe):
+    """Of MAX, which keeps every set that it makes."""
+
     capacity: _Capacity = 1
 
 
 class Forget(Monitoring):
+    """Of FORGET, which has a fixed number of sets that fade while they are not reliable."""
+
     capacity: _Capacity = 2
     decay: _Share = 0.14
     second_inverse_temperature: _Beta = 10
 
 
 class Reinforcement(Learning):
+    """Of plain reinforcement learning, which has no sets."""
+
     second_inverse_temperature: _Beta = 10
     colour_weight: _Share = 0.5
 
@@ -69,8 +81,16 @@ class Player:
         self._wake_ns: int | None = None
         if settings.days[0].kind == "transfer":
             first_day = (
-                (0, it.digit - 1, (it.colour or 0) - 1, CHOOSE, 0, it.correct_button - 1, it.trap)
-                for it in draw_trials(settings, settings.whole[:1], seed)
+                (
+                    0,
+                    trial.digit - 1,
+                    (trial.colour or 0) - 1,
+                    CHOOSE,
+                    0,
+                    trial.correct_button - 1,
+                    trial.trap,
+                )
+                for trial in draw_trials(settings, settings.whole[:1], seed)
             )
             self._mind.run(array("i", [value for trial in first_day for value in trial]))
 

@@ -38,13 +38,15 @@ def draw_questions(design: Design, random: Random) -> list[tuple[Question, Answe
     if day is None:
         return []
     recurrent = design.family[: 4 if day.kind == "four-recurrent" else 3]
-    others = random.shuffled(it for it in MAPPINGS if it not in design.family)[: len(recurrent)]
+    others = random.shuffled(mapping for mapping in MAPPINGS if mapping not in design.family)[
+        : len(recurrent)
+    ]
     questions = [
         (
-            Question(day.digits, (it,), None),
-            Answer("mapping", _text(it), None, 4 if it in recurrent else 1, None),
+            Question(day.digits, (mapping,), None),
+            Answer("mapping", _text(mapping), None, 4 if mapping in recurrent else 1, None),
         )
-        for it in random.shuffled([*recurrent, *others])
+        for mapping in random.shuffled([*recurrent, *others])
     ]
     for role in random.shuffled(range(4)) if day.kind == "cued" else ():
         colour, true = design.colour(role + 1), design.family[_MAPPING_OF_ROLE[role]]

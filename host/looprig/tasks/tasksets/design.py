@@ -18,11 +18,13 @@ _ODD, _EVEN, _FIRST = (1, 3, 5), (2, 4, 6), (1, 2, 3)
 
 
 def are_disjoint(one: Mapping, other: Mapping) -> bool:
+    """Whether two mappings give a different button for every digit."""
     return all(a != b for a, b in zip(one, other, strict=True))
 
 
 @cache
 def families() -> list[tuple[Mapping, ...]]:
+    """All groups of four mappings of which no two agree on any digit."""
     return [
         family
         for family in combinations(MAPPINGS, 4)
@@ -32,12 +34,16 @@ def families() -> list[tuple[Mapping, ...]]:
 
 @dataclass(frozen=True)
 class Day:
+    """One day of the experiment: its kind of schedule, and its digits."""
+
     number: int
     kind: Kind
     digits: tuple[int, ...]
 
 
 class Design(Settings):
+    """The settings that choose the experiment, the day and the participant's balancing."""
+
     schedule: Literal["experiment-1", "experiment-2"] | Kind = "experiment-1"
     day: Literal[1, 2, "both"] = 1
     participant: Annotated[int, Field(ge=0, le=1_000_000)] = 0
@@ -65,6 +71,7 @@ class Design(Settings):
 
     @property
     def days(self) -> list[Day]:
+        """The days that this session plays."""
         wanted = 2 if self.schedule == "transfer" else self.day
         return [day for day in self.whole if wanted in (day.number, "both")]
 

@@ -16,6 +16,8 @@ _Seconds = Annotated[float, Field(ge=0, le=60)]
 
 
 class TaskSetsSettings(Design):
+    """What an experiment file can set, beside the design."""
+
     trials: Annotated[int, Field(ge=1, le=100_000)] | None = None
     period_s: _Seconds = 2
     deadline_s: Annotated[float, Field(ge=0.05, le=60)] = 1.5
@@ -36,6 +38,8 @@ class TaskSetsSettings(Design):
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
+    """What was pressed in a trial, and its feedback."""
+
     button: Annotated[int | None, About("The button that was pressed, from 1; empty if missed")]
     correct: Annotated[bool | None, About("It was the correct one")]
     outcome: Annotated[bool | None, About("The feedback was positive")]
@@ -43,6 +47,8 @@ class Outcome:
 
 
 class TaskSets(Task[TaskSetsSettings, View]):
+    """The experiment of Collins and Koechlin (2012), in which hidden rules change."""
+
     settings_type = TaskSetsSettings
     seat_counts = range(1, 2)
     buttons = ("left_middle", "left_index", "right_index", "right_middle")

@@ -16,6 +16,8 @@ _A, _B, _C, _D = range(4)
 
 @dataclass(frozen=True, slots=True)
 class Trial:
+    """A trial: one digit, to be answered with one of four buttons."""
+
     trial: Annotated[int, About("The trial, from 0")]
     day: Annotated[int, About("The day of the experiment: 1 or 2")]
     episode: Annotated[int, About("The stretch of trials with one mapping, from 0")]

@@ -160,7 +160,7 @@ def serving(address: str, port: int, password: str) -> Iterator[Callable[[], Non
 
     async def serve_until_dismissed() -> None:
         await asyncio.to_thread(sys.stdin.read)
-        await asyncio.sleep(0.1)  # the session's last messages are still on their way
+        await asyncio.sleep(rules.LINGER_S)
         server.close()
         await broker.shutdown()
 

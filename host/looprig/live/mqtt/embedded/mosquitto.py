@@ -113,5 +113,5 @@ def _end_with_the_parent() -> None:
 def _end_with_our_input(broker: "subprocess.Popen[bytes]") -> None:
     while os.read(sys.stdin.fileno(), 1):
         pass
-    time.sleep(0.1)  # the session's last messages are still on their way to subscribers
+    time.sleep(rules.LINGER_S)
     broker.terminate()

@@ -48,6 +48,7 @@ class Logbook:
     def take(
         self, entry: Fact | Scored | Described | Attached | Refusals | Gaze, position: int
     ) -> None:
+        """Takes in the record's next entry."""
         time_s = (entry.time_ns - self._header.started_ns) / 1e9
         match entry:
             case CommandGiven(_, command, seat, text):
@@ -62,12 +63,13 @@ class Logbook:
                 self._facts[seat] = [species, sex, born and str(born), age_days, weight_g]
             case Scored(_, seat, score):
                 self._scores[seat] = score
-            case PhaseChange(_, phase, question) if self._header.format > 1:
+            case PhaseChange(_, phase, question, reason) if self._header.format > 1:
                 self._learn(entry, time_s)
-                self._rows["session_phases"].append([time_s, phase.value, question])
+                ending = reason if phase is Phase.REVIEW and reason else None
+                self._rows["session_phases"].append([time_s, phase.value, question, ending])
             case Refusals():
                 self._rows["refusals"] += (
-                    [time_s, entry.source, *it] for it in entry.counts.items()
+                    [time_s, entry.source, *count] for count in entry.counts.items()
                 )
             case Gaze():
                 columns = np.array([entry.offsets_ns, entry.x_px, entry.y_px, entry.pupil], float)
@@ -90,12 +92,13 @@ class Logbook:
         )
         if isinstance(step.input, Recall):
             recalled = step.input.memory.items()
-            rows[:] = ([time_s, key, from_stored(it), "recalled"] for key, it in recalled)
+            rows[:] = ([time_s, key, from_stored(value), "recalled"] for key, value in recalled)
         if change := step.memory:
-            rows += ([time_s, key, from_stored(it), "set"] for key, it in change.new.items())
+            rows += ([time_s, key, from_stored(value), "set"] for key, value in change.new.items())
             rows += ([time_s, key, None, "removed"] for key in change.gone)
 
     def take_file(self, file: FileUsed) -> None:
+        """Lists a file that the task has read."""
         self._rows["task_files"].append(
             [file.name, file.sha256, file.size, file.content is not None]
         )
@@ -106,6 +109,7 @@ class Logbook:
         self.began_debriefed = self._is_debriefed
 
     def tables(self, tenures: Tenures) -> dict[str, pd.DataFrame]:
+        """The finished tables, by name."""
         self._rows["closing_answers"] = list(self._answers.values())
         self._rows["participants"] = [
             [
@@ -119,7 +123,9 @@ class Logbook:
             if seat not in self._header.redacted
         ]
         self._rows["seat_payments"] = self._payments()
-        self._rows["subject_facts"] = [[seat, *it, "human"] for seat, it in self._facts.items()]
+        self._rows["subject_facts"] = [
+            [seat, *facts, "human"] for seat, facts in self._facts.items()
+        ]
         names = (
             "subject_facts",
             "subject_memory",
@@ -180,7 +186,13 @@ def stated_facts(header: Header, codes: Mapping[int, str]) -> dict[int, list[Any
     """By seat, what `[subjects]` says of these codes: species, sex, birth, age and no weight."""
     file, day = header.experiment, date.fromtimestamp(header.started_unix_ns / 1e9)
     return {
-        seat: [it.species, it.sex, it.born and str(it.born), it.born and (day - it.born).days, None]
+        seat: [
+            subject.species,
+            subject.sex,
+            subject.born and str(subject.born),
+            subject.born and (day - subject.born).days,
+            None,
+        ]
         for seat, code in codes.items()
-        if (it := file.subject(code))
+        if (subject := file.subject(code))
     }

@@ -41,6 +41,7 @@ class OutputRows:
         self._armings: dict[int, _Row] = {}
 
     def take(self, entry: PulseAsked | Pulse) -> None:
+        """Takes in a request to an output, or its outcome."""
         if isinstance(entry, PulseAsked):
             self._rows.append(_Row(entry, self._timeline.note(entry.time_ns)))
             self._awaited[entry.ticket] = self._rows[-1]
@@ -59,15 +60,19 @@ class OutputRows:
     def needs(self, step: Step) -> bool:
         """Whether one of its events makes a row."""
         file, codes = self._file, self._file.event_codes
-        names = {*(name for it in file.outputs for name in it.on), *(codes.events if codes else ())}
+        names = {
+            *(name for table in file.outputs for name in table.on),
+            *(codes.events if codes else ()),
+        }
         return self._is_simulated and any(event.name in names for event in step.events)
 
     def take_step(self, step: Step) -> None:
+        """In a simulation, adds a row for each output that the step would have driven."""
         if not self._is_simulated:
             return
         file, codes = self._file, self._file.event_codes
         for event in step.events:
-            for table in (it for it in file.outputs if event.name in it.on):
+            for table in (table for table in file.outputs if event.name in table.on):
                 self._simulate(table, Drive("pulse", "", event.at_ns), event.name)
             if codes and event.name in codes.events:
                 drive = Drive("code", "", event.at_ns, codes.events[event.name])
@@ -81,7 +86,7 @@ class OutputRows:
     ) -> dict[str, pd.DataFrame]:
         """Takes what `Timeline.place` gives."""
         outputs = frame_of(
-            TABLES["outputs"], [self._cells(it, times_s, errors_s) for it in self._rows]
+            TABLES["outputs"], [self._cells(row, times_s, errors_s) for row in self._rows]
         )
         outputs["ml"] = outputs["ml"].mask(outputs["outcome"].isin(["expired", "refused"]))
         _shorten_openings(outputs)
@@ -121,9 +126,11 @@ class OutputRows:
     def _code_book(self) -> list[tuple[str, str, int, str | None]]:
         book: list[tuple[str, str, int, str | None]] = []
         if codes := self._file.event_codes:
-            book += ((f"board:{codes.board}", codes.pin, n, it) for it, n in codes.events.items())
+            book += (
+                (f"board:{codes.board}", codes.pin, n, event) for event, n in codes.events.items()
+            )
         sent = (row.asked for row in self._rows if row.asked.action == "code" and row.asked.name)
-        return [*book, *sorted({(it.source, it.output, int(it.value), None) for it in sent})]
+        return [*book, *sorted({(row.source, row.output, int(row.value), None) for row in sent})]
 
 
 def _shorten_openings(outputs: pd.DataFrame) -> None:

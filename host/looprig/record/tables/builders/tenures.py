@@ -25,34 +25,42 @@ class _Tenure:
 
 
 class Tenures:
+    """Each stretch in which one source held one seat."""
+
     def __init__(self, experiment: ExperimentFile) -> None:
         self._all: list[_Tenure] = []
         self._current: dict[int, _Tenure] = {}
         self._planned: list[Kind] = [
             "agent" if table.agent or table.remote else "human" for table in experiment.seat_tables
         ]
-        self._always_needed = {*_OF_EVERYONE, *(f"board:{it}" for it in experiment.wired_boards)}
+        self._always_needed = {
+            *_OF_EVERYONE,
+            *(f"board:{board}" for board in experiment.wired_boards),
+        }
         self._always_needed |= {f"display:{seat}" for seat in experiment.human_players}
 
     def is_held_by(self, seat: int, source: str) -> bool:
+        """Whether this source holds the seat now."""
         return seat in self._current and self._current[seat].source == source
 
     def begin(self, seat: int, source: str, time_s: float, position: int) -> None:
+        """Gives a seat to a source, which ends the tenure before."""
         if seat in self._current:
             self._current[seat].to_s = time_s
         self._current[seat] = _Tenure(seat, source, time_s, position)
         self._all.append(self._current[seat])
 
     def table(self, end_s: float) -> pd.DataFrame:
+        """The table `seats`. Tenures that are still open end at `end_s`."""
         rows = (
             (
-                it.seat,
-                it.from_s,
-                end_s if it.to_s is None else it.to_s,
-                kind_of(it.source),
-                it.source,
+                tenure.seat,
+                tenure.from_s,
+                end_s if tenure.to_s is None else tenure.to_s,
+                kind_of(tenure.source),
+                tenure.source,
             )
-            for it in self._all
+            for tenure in self._all
         )
         return frame_of(catalogue.TABLES["seats"], rows)
 
@@ -64,7 +72,7 @@ class Tenures:
         numbers = np.zeros(len(positions), np.int8) if seats is None else _whole_numbers(seats)
         names, codes = ["human", "agent", None], np.full(len(positions), 2, np.uint8)
         for seat, planned in enumerate(self._planned):
-            own, rows = [it for it in self._all if it.seat == seat], numbers == seat
+            own, rows = [tenure for tenure in self._all if tenure.seat == seat], numbers == seat
             codes[rows] = names.index(planned)
             for tenure in own:
                 codes[rows & (positions >= tenure.first_position)] = names.index(
@@ -93,4 +101,6 @@ def _whole_numbers(column: pd.Series) -> np.ndarray:
     """With -1 for all else."""
     if column.dtype == np.int64:
         return column.to_numpy()
-    return np.array([it if type(it) is int and abs(it) < 2**31 else -1 for it in values_of(column)])
+    return np.array(
+        [value if type(value) is int and abs(value) < 2**31 else -1 for value in values_of(column)]
+    )

@@ -13,6 +13,7 @@ _INSTANT_S = 1e-9
 
 
 def is_touched(starts_s: pd.Series, ends_s: pd.Series, spans: pd.DataFrame) -> pd.Series:
+    """Whether each trial overlaps any of the spans. A span without an end lasts for ever."""
     touched = pd.Series(False, index=starts_s.index)
     for from_s, to_s in zip(spans["from_s"], spans["to_s"].fillna(np.inf), strict=True):
         touched |= (starts_s <= to_s) & (ends_s >= from_s)
@@ -48,7 +49,10 @@ def _by_attempt(part: pd.DataFrame, attempts: pd.Series, layout: Table) -> pd.Da
     """The task's columns and the time, with a row for each attempt, which may be empty."""
     rows = {attempt: row for row, attempt in enumerate(values_of(part["attempt"]))}
     aligned: dict[str, pd.Series] = {}
-    for column in (*(it for it in layout.columns if it.is_own and it.name in part), catalogue.TIME):
+    for column in (
+        *(column for column in layout.columns if column.is_own and column.name in part),
+        catalogue.TIME,
+    ):
         values = values_of(part[column.name])
         cells = [values[rows[attempt]] if attempt in rows else None for attempt in attempts]
         aligned[column.name] = column_of(cells, column.type)

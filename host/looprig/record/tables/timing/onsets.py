@@ -163,7 +163,9 @@ class _Timing:
     ) -> None:
         """The sensor's time; else the page's with the lag of this session, or the stored one."""
         page, told, sensor, measured = names
-        lags_s = pd.Series(np.concatenate([it[measured] - it[told] for it in tables])).dropna()
+        lags_s = pd.Series(
+            np.concatenate([table[measured] - table[told] for table in tables])
+        ).dropna()
         for table in tables:
             lag_s = pd.Series(np.nan, table.index)
             if len(lags_s):

@@ -109,7 +109,7 @@ class Reports:
         """Call it once, after the last step."""
         times_s, errors_s = placed.times_s, placed.errors_s
         frames = self._frame_table(placed)
-        sounds = [self._sound_row(it, times_s[at], errors_s[at]) for it, at in self._sounds]
+        sounds = [self._sound_row(sound, times_s[at], errors_s[at]) for sound, at in self._sounds]
         seats = set(frames["seat"].unique().tolist())
         return Reported(
             self._event_table(),

@@ -36,9 +36,11 @@ class Responses:
 
     def time_trials(self, trials: pd.DataFrame, layout: Table, enders: Mapping[int, Input]) -> None:
         """Adds the columns of timing. `enders` are the inputs that ended attempts."""
-        pressed = {n: it for n, it in enders.items() if isinstance(it, Edge | Answered | Signal)}
-        by_seats = {n: it for n, it in pressed.items() if not isinstance(it, Signal)}
-        looked_at = {n: self._display_of(it.seat, it.source) for n, it in by_seats.items()}
+        pressed = {
+            n: press for n, press in enders.items() if isinstance(press, Edge | Answered | Signal)
+        }
+        by_seats = {n: press for n, press in pressed.items() if not isinstance(press, Signal)}
+        looked_at = {n: self._display_of(press.seat, press.source) for n, press in by_seats.items()}
         attempts = trials["attempt"]
         displays = attempts.map(looked_at).fillna(self.usual).to_numpy(int)
         is_pressed = attempts.isin(list(pressed))

@@ -36,7 +36,9 @@ def sensed(
     usual_s = float(pd.Series(lags_s).dropna().median())
 
     for burst, first_s, lag_s in zip(bursts, firsts_s, lags_s, strict=True):
-        guesses = (_nearest(told_s[burst] + it, rises_s, tolerance_s) for it in (usual_s, lag_s))
+        guesses = (
+            _nearest(told_s[burst] + guess_s, rises_s, tolerance_s) for guess_s in (usual_s, lag_s)
+        )
         found_s[burst] = max(guesses, key=lambda guess: len(set(guess[~np.isnan(guess)])))
         if np.isnan(told_s[burst[0]]):
             found_s[burst[earliest_s[burst] == earliest_s[burst[0]]]] = first_s

@@ -26,8 +26,8 @@ def timed_tables(
     for name in ("inputs", "seat_answers"):
         responses.time_inputs(tables[name], trials)
 
-    slides = _together([it.slides for it in displays.values()]).sort_index()
-    sounds = _together([it.sounds for it in displays.values()]).sort_index()
+    slides = _together([display.slides for display in displays.values()]).sort_index()
+    sounds = _together([display.sounds for display in displays.values()]).sort_index()
     sounds["attempt"] = _attempts_of(sounds, slides, trials)
     of_displays = {"frames": reported.frames, "slides": slides, "sound_onsets": sounds}
     for table in of_displays.values():

@@ -55,9 +55,16 @@ TRUE_WEIGHTS = Table(
 
 
 def summarize(data: Data) -> dict[str, float]:
+    """One session's measures, for a sweep or a study."""
     trials = data.used_trials.query("completed")
     labels = np.concatenate(
-        [[], *(labelled(dynamic(it, it.choices)) for it in session_rounds(data))]
+        [
+            [],
+            *(
+                labelled(dynamic(recording, recording.choices))
+                for recording in session_rounds(data)
+            ),
+        ]
     )
     return {
         "drops_per_round": trials["drops"].astype(float).mean(),
@@ -75,14 +82,19 @@ def derive(data: Data) -> dict[str, pd.DataFrame]:
         return {}
     agent = PARAMETERS[seat.agent].model_validate(seat.parameters)
     tables = [
-        pd.DataFrame(it.keys).drop(columns="day").join(pd.DataFrame(_weights(agent, it)))
-        for it in session_rounds(data)
+        pd.DataFrame(recording.keys)
+        .drop(columns="day")
+        .join(pd.DataFrame(_weights(agent, recording)))
+        for recording in session_rounds(data)
     ]
     return {"true_weights": pd.concat(tables, ignore_index=True)} if tables else {}
 
 
-def _weights(agent: Rule | Planted | Static, it: Recording) -> list[dict[str, float]]:
-    rows = (agent.weigh(it.maze, situation, step) for step, situation in enumerate(it.situations))
+def _weights(agent: Rule | Planted | Static, recording: Recording) -> list[dict[str, float]]:
+    rows = (
+        agent.weigh(recording.maze, situation, step)
+        for step, situation in enumerate(recording.situations)
+    )
     return [dict(zip(STRATEGIES, row, strict=True)) for row in rows]
 
 
@@ -93,7 +105,7 @@ class Player:
         evaluation = evaluate(rounds, workers)
         self.name, self.rounds, self.weights = name, rounds, evaluation.weights
         self.fit = dynamic_fit(name, rounds, evaluation)
-        labels = [labelled(it) for it in self.weights]
+        labels = [labelled(weights) for weights in self.weights]
         pairs = list(zip(rounds, labels, strict=True))
         self.shares = habits.label_shares(rounds, labels)
         self.basics = habits.richest_choices(rounds), habits.moves_towards_ghosts(rounds)
@@ -103,26 +115,29 @@ class Player:
         self.fixations = gaze.fixations(rounds, labels)
         self.pupil = gaze.pupil_responses(rounds, labels)
         self.label_run_steps = float(
-            np.mean([end - start for it in labels for _, start, end in runs(it)])
+            np.mean([end - start for run in labels for _, start, end in runs(run)])
         )
 
     @property
     def is_short(self) -> bool:
+        """Whether there are too few steps for the strategies to be told apart."""
         return sum(map(len, self.rounds)) < _LEAST_STEPS
 
     @property
     def largest_weights(self) -> np.ndarray:
+        """The mean of each step's largest, second and third weight."""
         return np.sort(reported(np.concatenate(self.weights)))[:, :-4:-1].mean(0)
 
     def facts(self) -> dict[str, Any]:
-        kinds = [it["kind"] for it in self.attacks + self.deaths]
+        """What `--json` gives of this player."""
+        kinds = [episode["kind"] for episode in self.attacks + self.deaths]
         return {
             **self.fit.scores,
             **self.fit.details,
             "largest_weights": self.largest_weights,
             "label_run_steps": self.label_run_steps,
             "labels": self.shares,
-            "ghosts_eaten": sum(it.ghosts_eaten for it in self.rounds),
+            "ghosts_eaten": sum(recording.ghosts_eaten for recording in self.rounds),
             "planned_attacks": kinds.count("planned"),
             "accidental_attacks": kinds.count("accidental"),
             "suicides": kinds.count("suicide"),
@@ -137,6 +152,7 @@ class Player:
         }
 
     def draw(self, report: Report) -> None:
+        """Adds this player's section to the report."""
         report.heading(f"{self.name}: strategies")
         longest = sorted(range(len(self.rounds)), key=lambda n: -len(self.rounds[n]))
         for index in sorted(longest[:_SHOWN_ROUNDS]):
@@ -151,7 +167,7 @@ class Player:
             report, "Energizers: mean distances when the run to one began (tiles)", self.attacks
         )
         _draw_kinds(report, "Deaths: mean distances when the last label began (tiles)", self.deaths)
-        detours = ({"kind": "Runs to far dots", **it} for it in self.detours)
+        detours = ({"kind": "Runs to far dots", **detour} for detour in self.detours)
         _draw_kinds(report, "Detours: the mean excess over the shortest way", detours)
         if self.fixations or self.pupil:
             report.heading(f"{self.name}: eyes")
@@ -164,9 +180,9 @@ class Player:
             rows = (
                 [
                     name.replace("_", " "),
-                    *(number(float(it[key])) for key in ("during", "otherwise", "p")),
+                    *(number(float(effect[key])) for key in ("during", "otherwise", "p")),
                 ]
-                for name, it in effects
+                for name, effect in effects
             )
             report.table(
                 "The share of time that the eyes spend on a thing",
@@ -181,13 +197,19 @@ def analyze(sources: Sequence[Data], options: TableOptions, workers: Workers) ->
     """Fits each player's rounds of the full game, and counts those of the training."""
     played = players([data for data in sources if data.is_used.any()], options)
     everyone = [Player(name, rounds, workers) for name, rounds in played.items()]
-    each, lessons = {it.name: it.facts() for it in everyone}, _lessons(sources)
+    each, lessons = {player.name: player.facts() for player in everyone}, _lessons(sources)
     means = mean_across([player.fit.scores for player in everyone], {})
-    rows = [[it.player, it.lesson, str(it.rounds), str(it.cleared)] for it in lessons]
+    rows = [
+        [lesson.player, lesson.lesson, str(lesson.rounds), str(lesson.cleared)]
+        for lesson in lessons
+    ]
     training = [["Player", "Lesson", "Rounds", "Cleared"], *rows]
 
     def columns(names: Iterable[str], who: Iterable[Player]) -> dict[str, dict[str, Estimate]]:
-        return {it.name: {name: Estimate(each[it.name][name]) for name in names} for it in who}
+        return {
+            player.name: {name: Estimate(each[player.name][name]) for name in names}
+            for player in who
+        }
 
     def draw(report: Report) -> None:
         if lessons:
@@ -207,10 +229,10 @@ def analyze(sources: Sequence[Data], options: TableOptions, workers: Workers) ->
     facts: dict[str, Any] = {name: mean.value for name, mean in means.items()}
     if len(each) == 1:
         (facts,) = map(dict, each.values())
-    facts["participants"] = [{"participant": name, **it} for name, it in each.items()]
+    facts["participants"] = [{"participant": name, **values} for name, values in each.items()]
     facts["training"] = [lesson._asdict() for lesson in lessons]
     table = [["", *each]] + [
-        [measure.label, *(number(it[name]) for it in each.values())]
+        [measure.label, *(number(values[name]) for values in each.values())]
         for name, measure in (SCORES | COUNTS).items()
     ]
     tables = [*([training] if lessons else []), *([table] if everyone else [])]
@@ -226,20 +248,24 @@ class _Lesson(NamedTuple):
 
 def _lessons(sources: Sequence[Data]) -> list[_Lesson]:
     results: dict[tuple[str, str], list[str]] = defaultdict(list)
-    for data in (it for it in sources if it.experiment):
+    for data in (data for data in sources if data.experiment):
         for trial in data.trials.dropna(subset=["lesson", "result"]).to_dict("records"):
             results[data.person, trial["lesson"]].append(trial["result"])
-    return [_Lesson(*key, len(it), it.count("cleared")) for key, it in results.items()]
+    return [
+        _Lesson(*key, len(outcomes), outcomes.count("cleared")) for key, outcomes in results.items()
+    ]
 
 
 def _lead(
     everyone: Sequence[Player], means: Mapping[str, Estimate], lessons: Sequence[_Lesson]
 ) -> str:
     if not everyone:
-        rounds = counted(sum(it.rounds for it in lessons), "round")
-        return f"Of {rounds} of training, {sum(it.cleared for it in lessons)} were cleared."
+        rounds = counted(sum(lesson.rounds for lesson in lessons), "round")
+        return f"Of {rounds} of training, {sum(lesson.cleared for lesson in lessons)} were cleared."
     if all(player.is_short for player in everyone):
-        steps = counted(sum(len(it) for player in everyone for it in player.rounds), "step")
+        steps = counted(
+            sum(len(recording) for player in everyone for recording in player.rounds), "step"
+        )
         return f"The play had {steps}, which is too few to tell strategies apart."
     held_out, static, heading = (
         means[f"accuracy_{name}"].value for name in ("held_out", "static", "heading")

@@ -49,6 +49,8 @@ _SEAT_COLUMNS = ("success_rate", "correct_response_rate", "press_rate", "learnin
 
 
 class Options(Settings):
+    """The options of `analyze` for this task."""
+
     bin_ms: PositiveFloat | Literal["shortest"] = Field(
         default=1000 * BIN_S,
         description='The width of a tick, or "shortest": the least time between two presses of '
@@ -58,6 +60,8 @@ class Options(Settings):
 
 @dataclass(frozen=True)
 class Result:
+    """One session's estimates: for the group, for each kind of player, and for each seat."""
+
     run: Run
     profile: Profile
     kinds: Mapping[str, Estimates]
@@ -65,14 +69,17 @@ class Result:
 
     @classmethod
     def of(cls, run: Run) -> Self:
+        """Works them out."""
         kinds = {kind: tally.estimates() for kind, tally in run.kinds().items()}
         seats = [run.seat(seat).estimates() for seat in range(run.play.slots.shape[1])]
         return cls(run, profile_of(run, run.group().estimates()), kinds, seats)
 
     def kind_of(self, seat: int) -> str:
+        """`human` if a person ever held the seat, and otherwise `agent`."""
         return "human" if self.run.play.is_human[:, seat].any() else "agent"
 
     def facts(self) -> dict[str, Any]:
+        """What `--json` gives of the session."""
         seats = enumerate(self.seats)
         return {
             "session": self.profile.name,
@@ -80,7 +87,10 @@ class Result:
             "trials": len(self.run.play.trials),
             **as_facts(self.profile.estimates),
             "kinds": {kind: as_facts(estimates) for kind, estimates in self.kinds.items()},
-            "seats": [{"seat": n, "kind": self.kind_of(n), **as_facts(it)} for n, it in seats],
+            "seats": [
+                {"seat": n, "kind": self.kind_of(n), **as_facts(estimates)}
+                for n, estimates in seats
+            ],
             "correlations": self.profile.correlations,
             "pair_successes": self.profile.pair_successes,
             "curves": self.profile.curves,
@@ -88,6 +98,7 @@ class Result:
 
 
 def summarize(data: Data) -> dict[str, float]:
+    """One session's measures, for a sweep or a study."""
     if not data.is_used.any():
         return dict.fromkeys(MEASURES, math.nan)
     run = Run(Play.of(data), BIN_S)
@@ -112,6 +123,7 @@ RULES = (
 
 
 def profile_of(run: Run, estimates: Estimates) -> Profile:
+    """What the figures show of one session."""
     seat, seats = run.ticks.press_seat, run.play.slots.shape[1]
     is_human, is_a_persons = run.play.presses["is_human"].to_numpy(), np.isin(seat, run.play.people)
     players = {
@@ -130,6 +142,7 @@ def profile_of(run: Run, estimates: Estimates) -> Profile:
 
 
 def analyze(sessions: Sequence[Data], options: Options, workers: Workers) -> Findings:
+    """Analyses each session, and sets several side by side."""
     plays = [Play.of(data) for data in sessions]
     bin_s = _shortest_gap_s(plays) if options.bin_ms == "shortest" else options.bin_ms / 1000
     results = [Result.of(Run(play, bin_s)) for play in plays]
@@ -139,8 +152,10 @@ def analyze(sessions: Sequence[Data], options: Options, workers: Workers) -> Fin
         caption = "The session, with 99% intervals from its batches"
     else:
         overall, kinds = _across_sessions(sessions, results)
-        facts = as_facts(overall) | {"kinds": {kind: as_facts(it) for kind, it in kinds.items()}}
-        facts["sessions"] = [it.facts() for it in results]
+        facts = as_facts(overall) | {
+            "kinds": {kind: as_facts(estimates) for kind, estimates in kinds.items()}
+        }
+        facts["sessions"] = [result.facts() for result in results]
         groups = counted(len({data.unit for data in sessions}), "group")
         caption = f"The mean of {len(results)} sessions of {groups}, with 99% intervals"
     columns = {"Group": overall}
@@ -149,13 +164,14 @@ def analyze(sessions: Sequence[Data], options: Options, workers: Workers) -> Fin
 
     tables = {caption: columns}
     if 1 < len(results) <= _MOST_COLUMNS:
-        each = {it.profile.name: it.profile.estimates for it in results}
+        each = {result.profile.name: result.profile.estimates for result in results}
         tables["Each session, with 99% intervals from its batches"] = each
-    profiles = [it.profile for it in results]
+    profiles = [result.profile for result in results]
     conditions = _by_condition(sessions, profiles) if len(results) > 1 else []
     if conditions:
         facts["by_condition"] = {
-            it.name: as_facts(it.estimates) | {"seat_rates": it.seat_rates} for it in conditions
+            condition.name: as_facts(condition.estimates) | {"seat_rates": condition.seat_rates}
+            for condition in conditions
         }
 
     def draw(report: Report) -> None:
@@ -177,7 +193,7 @@ def analyze(sessions: Sequence[Data], options: Options, workers: Workers) -> Fin
         for result in results[:_MOST_PORTRAITS]:
             _draw_session(report, result, bin_s)
 
-    by_session = {it.name: _values(it.estimates) for it in profiles}
+    by_session = {profile.name: _values(profile.estimates) for profile in profiles}
     texts = (f"{caption}:\n{aligned(_table(columns))}" for caption, columns in tables.items())
     text = "\n\n".join([f"In bins of {1000 * bin_s:.4g} ms.", *texts])
     lead = _lead(sessions, overall["success_rate"].value, is_short)
@@ -199,17 +215,20 @@ def _across_sessions(
     pairs = list(zip(sessions, results, strict=True))
     kinds: dict[str, Estimates] = {}
     for kind in _KINDS:
-        if found := [(data, it.kinds[kind]) for data, it in pairs if kind in it.kinds]:
+        if found := [(data, result.kinds[kind]) for data, result in pairs if kind in result.kinds]:
             kinds[kind] = _across(found)
-    return _across([(data, it.profile.estimates) for data, it in pairs]), kinds
+    return _across([(data, result.profile.estimates) for data, result in pairs]), kinds
 
 
 def _by_condition(sessions: Sequence[Data], profiles: Sequence[Profile]) -> list[Profile]:
     """Nothing, unless all are a study's sessions and its groups are of one size."""
     conditions = [data.allocation.condition for data in sessions if data.allocation]
-    if len(conditions) < len(sessions) or len({len(it.correlations) for it in profiles}) > 1:
+    if (
+        len(conditions) < len(sessions)
+        or len({len(profile.correlations) for profile in profiles}) > 1
+    ):
         return []
-    means = condition_means(sessions, [_values(it.estimates) for it in profiles], BOUNDS)
+    means = condition_means(sessions, [_values(profile.estimates) for profile in profiles], BOUNDS)
     shares, found = shares_of_unit(sessions), list[Profile]()
     for name in sorted(set(conditions)):
         own = [index for index, condition in enumerate(conditions) if condition == name]
@@ -233,7 +252,7 @@ def _values(estimates: Estimates) -> dict[str, float]:
 
 def _across(pairs: Sequence[tuple[Data, Estimates]]) -> dict[str, Estimate]:
     """The mean of the groups. One that has played twice counts once."""
-    groups = unit_means([data for data, _ in pairs], [_values(it) for _, it in pairs])
+    groups = unit_means([data for data, _ in pairs], [_values(estimates) for _, estimates in pairs])
     return mean_across(list(groups.values()), BOUNDS)
 
 
@@ -254,8 +273,8 @@ def _draw_session(report: Report, result: Result, bin_s: float) -> None:
             [
                 str(seat),
                 result.kind_of(seat),
-                *(format(it[n], MEASURES[n].form) for n in _SEAT_COLUMNS),
+                *(format(estimates[n], MEASURES[n].form) for n in _SEAT_COLUMNS),
             ]
-            for seat, it in enumerate(result.seats)
+            for seat, estimates in enumerate(result.seats)
         )
         report.table("Each seat", header, rows)

@@ -76,6 +76,7 @@ RULES = (Rule("no_response", "the session has no response", _has_no_response),)
 
 
 def summarize(data: Data) -> dict[str, float]:
+    """One session's measures, for a sweep or a study."""
     if _has_no_response(data):
         return {"hit_rate": 0}
     subject = person(Reaches.of(data))
@@ -88,25 +89,29 @@ def summarize(data: Data) -> dict[str, float]:
 
 
 def analyze(sources: Sequence[Data], options: TableOptions, workers: Workers) -> Findings:
+    """Analyses each person, and pools them if there are several."""
     reaches = [Reaches.of(data) for data in sources]
     people = _people(sources, reaches)
     subject = pooled(people) if len(people) > 1 else people[0]
     robustness = Robustness.of(subject.runs) if subject.tests else None
     facts = subject.facts() | {
         "robustness": robustness and robustness.facts(),
-        "participants": [{"participant": it.name, **it.facts()} for it in people],
+        "participants": [{"participant": one.name, **one.facts()} for one in people],
     }
     everyone = [*people, subject] if len(people) > 1 else people
     tests = _tests(everyone)
     tables = [_fits(everyone), tests] if subject.tests else [_fits(everyone)]
     notes = list(subject.limits)
-    notes += [f"{it.name}: {limit}" for it in people for limit in it.limits if limit not in notes]
+    notes += [
+        f"{one.name}: {limit}" for one in people for limit in one.limits if limit not in notes
+    ]
     if subject.tests:
         notes.append(_CAUTION.format(runs=len(subject.runs[0])))
     if subject.goes_against:
         notes.append(WRONG_SIGN)
     rotated = sum(
-        int(np.sum((np.nan_to_num(it.solutions) != 0) & ~np.isnan(it.responses))) for it in reaches
+        int(np.sum((np.nan_to_num(made.solutions) != 0) & ~np.isnan(made.responses)))
+        for made in reaches
     )
 
     def draw(report: Report) -> None:
@@ -127,7 +132,7 @@ def analyze(sources: Sequence[Data], options: TableOptions, workers: Workers) ->
             report.table("The test of the theorems, and its two controls", header, rows)
             figures.draw_tests(report, subject)
             if len(people) > 1:
-                figures.draw_people(report, [it for it in people if it.tests][:_MOST_CURVES])
+                figures.draw_people(report, [one for one in people if one.tests][:_MOST_CURVES])
             figures.draw_robustness(report, robustness)
 
     who = "The player" if len(people) == 1 else f"{len(people)} people"
@@ -178,12 +183,12 @@ def _people(sources: Sequence[Data], reaches: Sequence[Reaches]) -> list[Subject
 def _fits(subjects: Sequence[Subject]) -> list[list[str]]:
     rows = [
         [
-            it.name,
-            number(it.adaptation, ".0%"),
-            *(number(value) for value in (it.b, it.c, it.beta)),
-            ", ".join(number(value, "+.1f") for value in it.facts()["hysteresis"]),
+            subject.name,
+            number(subject.adaptation, ".0%"),
+            *(number(value) for value in (subject.b, subject.c, subject.beta)),
+            ", ".join(number(value, "+.1f") for value in subject.facts()["hysteresis"]),
         ]
-        for it in subjects
+        for subject in subjects
     ]
     return [
         [

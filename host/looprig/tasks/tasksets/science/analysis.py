@@ -73,6 +73,8 @@ _PER_PERSON = (
 
 
 class Options(Settings):
+    """The options of `analyze` for this task."""
+
     against: Literal["probe", "max", "forget", "rl", "none"] = Field(
         default="probe", description="The model that the report sets beside the players."
     )
@@ -82,6 +84,7 @@ class Options(Settings):
 
 
 def summarize(data: Data) -> dict[str, float]:
+    """One session's measures, for a sweep or a study."""
     if has_no_press(data):
         return {"missed": 1}
     (history,) = histories([data])
@@ -100,8 +103,9 @@ def derive(data: Data) -> dict[str, pd.DataFrame]:
 
 
 def analyze(sources: Sequence[Data], options: Options, workers: Workers) -> Findings:
+    """Analyses each participant, and sets a model's curves beside theirs."""
     people = histories(sources)
-    for history in (it for it in people if not it.has_episodes):
+    for history in (history for history in people if not history.has_episodes):
         raise InputError(f"{history.name}: the curves need the columns episode and correct_button")
     episodes = [Episodes.of(history) for history in people]
     observed = list(map(curves, people, episodes))
@@ -110,7 +114,7 @@ def analyze(sources: Sequence[Data], options: Options, workers: Workers) -> Find
     bounds = dict.fromkeys((name for name in names if name.startswith("early")), SHARE)
     means = mean_across(values, {**bounds, **bounds_of(MEASURES)})
     heading = "Mean [99% interval]" if len(people) > 1 else people[0].name
-    presses = sum(int(np.sum(it.column("button") != NONE)) for it in people)
+    presses = sum(int(np.sum(history.column("button") != NONE)) for history in people)
 
     def draw(report: Report) -> None:
         report.paragraph(_TERMS + _onsets(people))
@@ -124,7 +128,7 @@ def analyze(sources: Sequence[Data], options: Options, workers: Workers) -> Find
 
     facts = as_facts(means) | {"curves": mean_curves(observed)}
     facts["participants"] = [
-        {"participant": it.name, **own} for it, own in zip(people, values, strict=True)
+        {"participant": history.name, **own} for history, own in zip(people, values, strict=True)
     ]
     who = "The player" if len(people) == 1 else f"{len(people)} participants"
     lead = (
@@ -132,7 +136,7 @@ def analyze(sources: Sequence[Data], options: Options, workers: Workers) -> Find
     )
     if presses < _LEAST_TRIALS:
         lead = f"{who} made {counted(presses, 'press', 'presses')}, which is too few to measure."
-    table = [["Measure", heading], *([name, format(it, ".4g")] for name, it in means.items())]
+    table = [["Measure", heading], *([name, format(mean, ".4g")] for name, mean in means.items())]
     return Findings(facts, lead, f"{aligned(table)}\n{_onsets(people).strip()}".strip(), draw)
 
 
@@ -156,7 +160,7 @@ def _draw_episodes(
     options: Options,
     workers: Workers,
 ) -> None:
-    counts = Counter(condition for it in episodes for condition in it.conditions)
+    counts = Counter(condition for one in episodes for condition in one.conditions)
     if counts.total() < _LEAST_EPISODES:
         needs = f"{_LEAST_EPISODES} changes of the mapping, which is about 180 trials"
         report.too_little("the curves after a change of the mapping", needs)
@@ -172,7 +176,8 @@ def _draw_episodes(
     if options.against != "none":
         fitted = _parameters(people, options, workers)
         chances = (
-            it.explained(options.against, fitted[it.name]).to_numpy()[:, :4] for it in people
+            history.explained(options.against, fitted[history.name]).to_numpy()[:, :4]
+            for history in people
         )
         expected = mean_curves(list(map(curves, people, episodes, chances)))
         report.heading(f"Against {options.against.upper()}")
@@ -184,7 +189,9 @@ def _draw_episodes(
 
 
 def _onsets(people: Sequence[History]) -> str:
-    sources = [it.trials["onset_source"] for it in people if "onset_source" in it.trials]
+    sources = [
+        history.trials["onset_source"] for history in people if "onset_source" in history.trials
+    ]
     counts = pd.concat(sources).value_counts().to_dict() if sources else {}
     told = ", ".join(f"{source} ({count} trials)" for source, count in counts.items())
     return f" Response times run from these onsets: {told}." if told else ""
@@ -197,8 +204,10 @@ def _parameters(
     if options.fits is None:
         fits = fitting.fit_histories(people, [model], fitting.Options(seeds=1), workers)
         return {fit.participant: fit.parameters for fit in fits}
-    found = {it.participant: it.parameters for it in read_fits(options.fits) if it.model == model}
-    for history in (it for it in people if it.name not in found):
+    found = {
+        fit.participant: fit.parameters for fit in read_fits(options.fits) if fit.model == model
+    }
+    for history in (history for history in people if history.name not in found):
         raise InputError(f"{options.fits}: has no fit of {model} to {history.name}; fit it first")
     kind, place = PARAMETERS[model], str(options.fits)
     return {

@@ -1,0 +1,1 @@
+"""Tries a task and its experiment out, so that a fault shows before people come."""
