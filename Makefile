@@ -15,15 +15,23 @@ BENCH_C := $(FIRMWARE_CORE) $(wildcard cbench/*.*)
 STUBS := micropython-rp2-rpi_pico-stubs==1.29.0.post1
 
 .PHONY: demo test test-quick test-pico test-arduino test-display test-browsers test-arm64
-.PHONY: lint sanitize soak fuzz parts generate
+.PHONY: checks all-tests lint sanitize soak fuzz parts generate
 
 demo: .venv/built
 	$(BIN)/looprig demo
 
-# Most tests wait on real time, so more of them run at once than there need be cores.
+# Many tests wait on real time, so more of them run at once than there need be cores. The checks
+# take the processor only while the tests leave it idle.
 test: .venv/built .venv/tools
-	$(MAKE) --jobs 3 lint parts sanitize
-	$(BIN)/pytest --numprocesses 3 --dist worksteal
+	$(MAKE) --jobs 3 parts .tools/stubs .tools/typescript
+	$(MAKE) --jobs 2 checks all-tests
+
+checks:
+	nice -n 19 $(MAKE) --jobs 1 --output-sync lint sanitize
+
+# A pool of threads for linear algebra would cost each process a fifth of a second.
+all-tests:
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist worksteal
 
 test-quick: .venv/built .venv/tools
 	$(BIN)/pytest --numprocesses auto --dist worksteal -m "not slow" --quiet
@@ -47,12 +55,12 @@ test-arduino: .venv/built .venv/tools
 test-display: .venv/built .venv/tools
 	$(BIN)/pytest tests/display --timeout 900 -rP
 
-# With Debian's xvfb, firefox-esr and webkit2gtk-driver. A later Playwright cannot drive that Firefox.
+# With geckodriver, and Debian's xvfb, pulseaudio, firefox-esr and webkit2gtk-driver.
+IN_ANY_BROWSER := -k "not https and not another_window"  # those start Chromium themselves
 test-browsers: .venv/built .venv/tools
-	$(PIP) install --upgrade --target .tools/playwright playwright==1.57.0 selenium
-	PYTHONPATH=.tools/playwright $(BIN)/pytest tests/browsers
-	PYTHONPATH=.tools/playwright TEST_BROWSER=firefox $(BIN)/pytest tests/live/pages \
-		--ignore tests/live/pages/test_https.py  # which starts Chromium itself
+	$(PIP) install selenium
+	TEST_BROWSER=firefox $(BIN)/pytest tests/live/pages $(IN_ANY_BROWSER)
+	TEST_BROWSER=webkit $(BIN)/pytest tests/live/pages $(IN_ANY_BROWSER)
 
 test-arm64: .venv/built .venv/tools
 	sh scripts/arm64.sh

@@ -42,21 +42,24 @@ def micropython():
 
 
 @pytest.fixture
-def browser(request, monkeypatch):
-    from playwright.sync_api import Locator, Page, sync_playwright
+def browser(request):
+    """Chromium, unless TEST_BROWSER is `firefox` or `webkit`."""
+    if name := os.environ.get("TEST_BROWSER"):
+        from tests.support.webdriver.browser import Browser
 
-    with sync_playwright() as playwright:
-        if os.environ.get("TEST_BROWSER") == "firefox":
-            if mark := request.node.get_closest_marker("chromium_only"):
-                pytest.skip(f"in Firefox, Playwright cannot {mark.args[0]}")
-            for kind in (Page, Locator):  # its taps do nothing there
-                monkeypatch.setattr(kind, "tap", kind.click)
-            program = parts.find(["firefox-esr", "firefox"], "install the package firefox-esr")
-            launched = playwright.firefox.launch(channel="moz-firefox", executable_path=program)
-        else:
-            launched = playwright.chromium.launch(executable_path=parts.chromium())
-        with launched:
+        if mark := request.node.get_closest_marker("chromium_only"):
+            pytest.skip(f"only in Chromium can a test {mark.args[0]}")
+        with Browser(name) as launched:
             yield launched
+        return
+
+    from playwright.sync_api import sync_playwright
+
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=parts.chromium()) as launched,
+    ):
+        yield launched
 
 
 @pytest.fixture

@@ -2,13 +2,13 @@
 
 import os
 import sys
-import tempfile
 from pathlib import Path
 
 import pytest
 
 from tests.support import parts
 from tests.support.processes import eventually
+from tests.support.speaker import null_speaker
 
 WIDTH, HEIGHT = 800, 600
 _FIREFOX = """
@@ -28,14 +28,8 @@ class Booth:
         options = "-screen", 0, size, "-fbdir", folder, "-nolisten", "tcp", "-nocursor"
         xvfb = lab.spawn(parts.xvfb(), "-displayfd", 1, *options)
         number = eventually(lambda: xvfb.out)
-        socket = Path(lab.enter_context(tempfile.TemporaryDirectory())) / "pulse"  # a short path
         self.env = os.environ | {"DISPLAY": f":{number[0].strip()}", "HOME": str(folder)}
-        self.env["PULSE_SERVER"] = f"unix:{socket}"
-        modules = "module-null-sink sink_name=speaker rate=48000"
-        door = f"module-native-protocol-unix socket={socket} auth-anonymous=1"
-        pulseaudio = parts.find(["pulseaudio"], "install pulseaudio and pulseaudio-utils")
-        lab.spawn(pulseaudio, "-n", "--exit-idle-time=-1", "-L", modules, "-L", door, env=self.env)
-        eventually(socket.exists)
+        self.env |= lab.enter_context(null_speaker())
         board = Path(__file__).with_name("sensing_board.py")
         lab.spawn(sys.executable, board, "Xvfb_screen0", "speaker", env=self.env).says("Virtual")
 

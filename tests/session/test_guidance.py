@@ -21,6 +21,8 @@ LETTERS = '[[seats]]\nkey = ["KeyD", "KeyF", "KeyJ", "KeyK"]'
         ('task = "rotation"\n[[seats]]\nmouse = true', "Play with the mouse.", "Move the mouse"),
         (f'task = "maze"\n{ARROWS}', "Play with ↑, ↓, ←, →.", "Press one of your keys"),
         (f'task = "tasksets"\n{LETTERS}', "Play with D, F, J, K.", "Press one of your keys"),
+        ('task = "maze"\n[[seats]]\ngamepad = 0', "gamepad's left stick.", "Push your stick"),
+        ('task = "tasksets"\n[[seats]]\ngamepad = 0', "with A/✕, B/○, X/□, Y/△.", "Press your"),
     ],
 )
 def test_lobby_has_a_picture_and_names_the_seats_real_controls(text, controls, check_in):

@@ -8,21 +8,28 @@ from urllib.parse import urlsplit
 
 import aiohttp
 import pytest
+from playwright import sync_api
 
 import looprig
 from tests.support.processes import PATIENCE_S, eventually
+from tests.support.webdriver.locator import Expectation, Locator
+
+sync_api.expect.set_options(timeout=1000 * PATIENCE_S)
 
 
 def open_page(browser, url, heard=None, **options):
     """`heard` gets all that the host sends to it."""
     page = browser.new_page(**options)
-    # Firefox reports a socket that closes as an error of the page's.
-    page.on("pageerror", lambda error: " ws://" in str(error) or pytest.fail(str(error)))
+    page.on("pageerror", lambda error: pytest.fail(str(error)))
     page.on("dialog", lambda dialog: dialog.accept())
     if heard is not None:
         page.on("websocket", lambda socket: socket.on("framereceived", lambda it: heard.append(it)))
     page.goto(url)
     return page
+
+
+def expect(locator):
+    return Expectation(locator) if isinstance(locator, Locator) else sync_api.expect(locator)
 
 
 def open_console(browser, session):

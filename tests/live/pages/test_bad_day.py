@@ -1,16 +1,16 @@
-"""The console, the screen and phones in Chromium, on a day when things go wrong."""
+"""The console, the screen and phones in a browser, on a day when things go wrong."""
 
 import signal
 from urllib.parse import urlsplit
 
 import pytest
-from playwright.sync_api import expect
 
 from looprig.system.claims import is_claimed
 from looprig.system.network import free_port
 from tests.support.experiments import KEY_SEAT, game, phones
 from tests.support.pages import (
     command,
+    expect,
     go_on,
     open_console,
     open_page,
@@ -21,7 +21,7 @@ from tests.support.pages import (
     sees,
     shows,
 )
-from tests.support.processes import PATIENCE_S, eventually
+from tests.support.processes import eventually
 from tests.support.relay import Relay
 
 LONG = {"batches": 99, "step_px": 1.0}
@@ -57,14 +57,12 @@ class Frail(looprig.Task):
     def scene(self):
         return looprig.Scene(9 / self.lives, 9, ())
 """
-expect.set_options(timeout=1000 * PATIENCE_S)
 
 
 def health(console, name):
     return console.locator("#health tr", has=console.get_by_text(name, exact=True))
 
 
-@pytest.mark.chromium_only("make a slow double click")
 def test_assistant_runs_a_covert_session_through_every_phase(lab, browser):
     more = f"{LOBBY}practice_trials = 1\n{CLOSING}"
     session, heard, told = lab.session(game(phones("Ann") + SHAM, 2, more=more, **LONG)), [], []
@@ -155,7 +153,6 @@ def test_assistant_runs_a_covert_session_through_every_phase(lab, browser):
     ]  # fmt: skip
 
 
-@pytest.mark.chromium_only("hear a page's socket")
 def test_crash_and_resumption_as_the_pages_tell_them(lab, browser):
     lab.board("spare")
     text, port = game(KEY_SEAT + phones("Ann") + SPARE, 2, more=LOBBY, **LONG), free_port()

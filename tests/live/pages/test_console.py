@@ -1,10 +1,9 @@
-"""A mixed session from the lobby to its export, in Chromium."""
+"""A mixed session from the lobby to its export, in a browser."""
 
 import json
 import sys
 
 import numpy as np
-import pytest
 
 import looprig
 from tests.support.experiments import KEY_SEAT, board_seats, game
@@ -30,7 +29,6 @@ FAKE_GAMEPAD = """
 """
 
 
-@pytest.mark.chromium_only("give several windows the focus")
 def test_mixed_session_from_lobby_to_export(lab, browser):
     beat = np.arange(1, 170, 0.37)
     lab.board("hub", taps(beat) + taps(beat + 0.1, button=1) + taps(beat + 0.2, button=5))
@@ -140,7 +138,6 @@ def test_mixed_session_from_lobby_to_export(lab, browser):
         assert secret not in told
 
 
-@pytest.mark.chromium_only("give several windows the focus")
 def test_gamepad_presses_and_a_copy_only_shows(lab, browser):
     """No machine that runs tests has a gamepad, so the browser's list of them is made up."""
     session = lab.session(game("[[seats]]\ngamepad = 0\n" + KEY_SEAT, batches=99, step_px=1.0))
@@ -150,7 +147,7 @@ def test_gamepad_presses_and_a_copy_only_shows(lab, browser):
     copy = open_page(browser, console.inner_text("#copy"))
     shows(console, "Running.")
     for count, pressed in enumerate(("true", "false") * 2, start=1):
-        screen.evaluate(f"pad.buttons[0].pressed = {pressed}; pad.timestamp = performance.now()")
+        screen.evaluate(f"pad.buttons[0].pressed = {pressed}, pad.timestamp = performance.now()")
         copy.keyboard.press("Space")
         eventually(lambda count=count: len(recorded(lab).inputs.query("seat < 2")) == count)
     assert copy.evaluate("document.querySelector('canvas').width") == 1280

@@ -4,7 +4,6 @@ import socket
 import time
 
 import numpy as np
-import pytest
 
 import looprig
 from tests.support.experiments import KEY_SEAT, board_seats, game
@@ -32,7 +31,6 @@ consent = "May we?"
 SHAM = '[[seats]]\nagent = "bayes"\nsham = { board = "secret-port", button = 1 }\n'
 
 
-@pytest.mark.chromium_only("hear a page's socket")
 def test_covert_session_from_sham_to_redaction(lab, browser):
     edges = taps(np.arange(0.5, 170, 0.21)) + taps(np.arange(0.6, 170, 0.33), button=1)
     lab.board("secret-port", edges, "--id", "abcdef0123456789")

@@ -51,7 +51,6 @@ def colour_at(page, x, y):
     return "#" + bytes(page.evaluate(script, [x, y])[:3]).hex()
 
 
-@pytest.mark.chromium_only("hear a page's socket")
 def test_public_goods_on_phones_with_an_agent_and_a_sham(lab, browser):
     giver = 'agent = "public_goods:Giver"'
     seats = f'{{ phone = true, participant = "Ann" }}, {{ {giver}, sham = {{ phone = true }} }}'
@@ -144,7 +143,6 @@ def test_public_goods_on_phones_with_an_agent_and_a_sham(lab, browser):
     assert f"'{NASTY}" in set(lab.table("t/seat_answers.csv").value)
 
 
-@pytest.mark.chromium_only("hear a page's socket")
 def test_tracking_shows_each_player_only_their_own_axis(lab, browser):
     lab.board("left", [(n / 5, "y", 0.9) for n in range(1, 300)])
     path = copied("tracking", lab.folder)
@@ -175,30 +173,32 @@ def test_tracking_shows_each_player_only_their_own_axis(lab, browser):
     replay_without_files_and_export(lab, "tracking:Tracking")
 
 
-@pytest.mark.chromium_only("hear a page's socket")
 def test_pictures_from_a_workbook_with_sounds_and_german_words(lab, browser):
     (lab.folder / "secret.png").write_text("not the session's")
-    path = copied("pictures", lab.folder, "{ key = ['F', 'J'] }", "seed = 2")
-    session, heard, fetched = start(lab, path), [], []
+    path = copied("pictures", lab.folder, "{ key = ['D', 'J'] }", "seed = 2")
+    session, heard = start(lab, path), []
     console = open_console(browser, session)
-    screen = browser.new_page(viewport={"width": 1280, "height": 720})
-    screen.add_init_script("""window.played = [];
+    screen = open_page(browser, session.url, heard)
+    screen.evaluate("""() => { window.played = [];
         const start = AudioBufferSourceNode.prototype.start;
         AudioBufferSourceNode.prototype.start = function () {
-            played.push(this.buffer.duration); return start.call(this) }""")
-    screen.on("websocket", lambda socket: socket.on("framereceived", lambda it: heard.append(it)))
-    screen.on("request", lambda it: "/media/" in it.url and fetched.append(it.url))
-    screen.goto(session.url)
+            played.push(this.buffer.duration); return start.call(this) } }""")
+
+    def fetched():
+        urls = screen.evaluate("performance.getEntriesByType('resource').map((it) => it.name)")
+        return [url for url in urls if "/media/" in url]
+
     shows(screen, "Sie sehen gleich")
     picture(session, lambda it: not it["missing"])
     photograph(screen, "pictures-before")
     shutil.rmtree(lab.folder / "figures")
     screen.get_by_role("button", name="Weiter").click()
     shows(screen, "Ist die Figur rund oder eckig?")
-    assert len(set(fetched)) == 6
+    assert len(set(fetched())) == 6
+    eventually(lambda: recorded(lab).screens.has_sound.any())
     photograph(screen, "pictures-lobby")
     console.click("#start")
-    for trial, how in enumerate(("f", "j", "rund", "eckig")):
+    for trial, how in enumerate(("d", "j", "rund", "eckig")):
         picture(session, lambda it: it["phase"] == "play")
         screen.get_by_role("button", name="eckig").wait_for()
         photograph(screen, f"pictures-{trial}")
@@ -208,15 +208,19 @@ def test_pictures_from_a_workbook_with_sounds_and_german_words(lab, browser):
         screen.get_by_role("button", name="eckig").wait_for(state="detached")
     shows(screen, "Vielen Dank")
     assert screen.evaluate("played") == pytest.approx([0.2] * 4, abs=0.001)
-    assert len(fetched) == 6
+    assert len(fetched()) == 6
     assert not re.search("oval|ring|triangle|square", "".join(heard))
 
-    address = urlsplit(fetched[0])
+    address = urlsplit(fetched()[0])
     root = f"http://{address.netloc}/media"
-    assert screen.request.get(fetched[0]).ok
-    assert screen.request.get(f"{root}/{address.path[7:]}?token=wrong").status == 403
+
+    def status_of(url):
+        return screen.evaluate("async (url) => (await fetch(url)).status", url)
+
+    assert status_of(fetched()[0]) == 200
+    assert status_of(f"{root}/{address.path[7:]}?token=wrong") == 403
     for name in ("secret.png", "..%2Fpictures.py", "trials.xlsx", "0" * 64 + ".png"):
-        assert screen.request.get(f"{root}/{name}?token=").status == 404
+        assert status_of(f"{root}/{name}?token=") == 404
     assert close(session) == 0
 
     replay_without_files_and_export(lab, "pictures:Pictures")
@@ -252,7 +256,6 @@ class Shapes(Task):
 """
 
 
-@pytest.mark.chromium_only("set the size of the screen")
 def test_shapes_in_degrees_and_text_that_runs_from_the_right(lab, browser):
     lab.write("shapes.py", SHAPES)
     measured = "[screen]\nwidth_cm = 40\ndistance_cm = 57.29578"  # a degree is a centimetre: 25 px

@@ -1,10 +1,14 @@
 """The screen's page in a real browser, whose clock, frames and host the test plays."""
 
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from importlib.resources import files
 from itertools import groupby, pairwise
+from threading import Thread
 
 import pytest
 
+from tests.support.pages import open_page
 from tests.support.processes import eventually
 
 PAGES = files("looprig.live.web") / "pages"
@@ -49,25 +53,36 @@ def slide(red, flash="none", seconds=None, frames=None):
     return {"scene": plain(red), "seconds": seconds, "frames": frames, "flash": flash}
 
 
+class Pages(SimpleHTTPRequestHandler):
+    """The real files, with the stand-ins ahead of the page's own scripts."""
+
+    def do_GET(self):
+        if self.path.startswith("/pages/"):
+            return super().do_GET()
+        page = (PAGES / "screen.html").read_text()
+        self.send_response(200)
+        self.send_header("Content-Type", "text/html" if self.path == "/" else "application/json")
+        self.end_headers()
+        page = page.replace("<title>", f"<script>{STAND_INS}</script><title>")
+        return self.wfile.write(page.encode() if self.path == "/" else b"{}")
+
+
+@pytest.fixture
+def open_screen(browser):
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Pages, directory=PAGES.parent)) as server:
+        Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield partial(Screen, browser, f"http://127.0.0.1:{server.server_port}/")
+        server.shutdown()
+
+
 class Screen:
-    def __init__(self, browser, hz):
-        self.page, self.hz, self.number = (
-            browser.new_page(viewport={"width": 200, "height": 200}),
-            hz,
-            0,
-        )
-        self.page.on("pageerror", lambda error: pytest.fail(str(error)))
-        self.page.route("**/*", self._serve)
-        self.page.add_init_script(STAND_INS)
-        self.page.goto("http://localhost/pages/screen.html")
+    def __init__(self, browser, url, hz):
+        self.page = open_page(browser, url, viewport={"width": 200, "height": 200})
+        self.hz, self.number = hz, 0
         eventually(lambda: self.page.evaluate("'hear' in window"))
         patch = {"corner": "bottom-right", "size_px": 20}
         self.hear({"type": "setup", "buttons": [], "sticks": [], "noise": 0, "patch": patch})
         self.draw().refresh(30)
-
-    def _serve(self, route):
-        file = PAGES / route.request.url.rpartition("/pages/")[2]
-        route.fulfill(path=str(file)) if file.is_file() else route.fulfill(json={})
 
     def hear(self, message):
         self.page.evaluate("(message) => hear(message)", message)
@@ -102,9 +117,9 @@ class Screen:
 
 @pytest.mark.parametrize(("hz", "frames"), [(60, 3), (75, 4), (144, 7), (240, 12)])
 def test_seconds_become_whole_frames_and_the_patch_parts_slides_two_frames_apart(
-    browser, hz, frames
+    open_screen, hz, frames
 ):
-    screen = Screen(browser, hz)
+    screen = open_screen(hz)
     slides = [slide(1, "mark", frames=2), slide(2, "onset", seconds=0.05), slide(3, frames=1)]
     middle, patch = screen.draw("a", slides, flashes=1).refresh(20)
     assert middle == [(1, 2), (2, frames), (3, 1), (0, 17 - frames)]
@@ -112,23 +127,25 @@ def test_seconds_become_whole_frames_and_the_patch_parts_slides_two_frames_apart
     assert screen.turns() == [(0, 2, 2, 0), (1, frames, frames, 0), (2, 1, 1, 0)]
 
 
-def test_stall_lengthens_one_slide_skips_none_and_is_reported(browser):
-    screen = Screen(browser, 60)
+def test_stall_lengthens_one_slide_skips_none_and_is_reported(open_screen):
+    screen = open_screen(60)
     slides = [slide(1, frames=3), slide(2, frames=2), slide(3, frames=6)]
     middle, _ = screen.draw("a", slides).refresh(20, missed=[2, 3, 4, 5, 10])
     assert middle == [(1, 6), (2, 2), (3, 6), (0, 6)]
     assert screen.turns() == [(0, 3, 6, 4), (1, 2, 2, 0), (2, 6, 6, 1)]
 
 
-def test_slide_stays_until_the_one_that_replaces_it_can_come_up(browser):
-    screen = Screen(browser, 60)
+def test_slide_stays_until_the_one_that_replaces_it_can_come_up(open_screen):
+    screen = open_screen(60)
     screen.draw("a", [slide(1)]).refresh(3)
     screen.page.evaluate("window.lateMs = 9")
     assert screen.draw("b", [slide(2)]).refresh(5)[0] == [(1, 3), (2, 2)]
 
 
-def test_slides_are_cut_by_the_host_begin_anew_after_a_pause_and_finish_before_the_next(browser):
-    screen = Screen(browser, 60)
+def test_slides_are_cut_by_the_host_begin_anew_after_a_pause_and_finish_before_the_next(
+    open_screen,
+):
+    screen = open_screen(60)
     slides = [slide(1, frames=2), slide(2, frames=5)]
     assert screen.draw("a", slides).refresh(4)[0] == [(1, 2), (2, 2)]
     assert screen.draw().refresh(3)[0] == [(0, 3)]

@@ -8,6 +8,11 @@ from tests.support.pages import close, open_console, open_page, photograph, pict
 from tests.support.processes import eventually
 
 STALL = "() => { for (const end = performance.now() + 80; performance.now() < end;); }"
+WEBKITS_AUDIO_CLOCK = """() => {
+  AudioContext.prototype.getOutputTimestamp = function () {
+    return { contextTime: this.currentTime, performanceTime: 2 * performance.now() };
+  };
+}"""
 BRIEF = """
 from dataclasses import dataclass
 from looprig import Scene, Task, Text
@@ -101,6 +106,7 @@ def test_bench_without_sensors_gives_the_browsers_word_and_stores_nothing(lab, b
     )
     screen = open_page(browser, bench.url)
     bench.says("has started")
+    screen.evaluate(WEBKITS_AUDIO_CLOCK)  # with which no flash may wait for its beep
     screen.keyboard.press("Space")
     assert bench.finish() == 0
     result = json.loads("".join(bench.out))

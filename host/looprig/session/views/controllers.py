@@ -14,6 +14,11 @@ from looprig.experiment.places.seats import (
 from looprig.languages.words import Words
 
 _ARROWS = {"ArrowUp": "↑", "ArrowDown": "↓", "ArrowLeft": "←", "ArrowRight": "→"}
+# In the order of the W3C's standard layout, as an Xbox pad and then a PlayStation pad label them.
+_GAMEPAD_LABELS = (
+    *("A/✕", "B/○", "X/□", "Y/△", "LB/L1", "RB/R1", "LT/L2", "RT/R2"),
+    *("View/Share", "Menu/Options", "LS/L3", "RS/R3", "↑", "↓", "←", "→"),
+)
 
 
 def what_to_play_with(controllers: Iterable[HumanSeat], words: Words) -> str:
@@ -41,6 +46,10 @@ def keys_of(seat: KeySeat, words: Words) -> str:
     return ", ".join(names)
 
 
+def _gamepad_label(button: int) -> str:
+    return _GAMEPAD_LABELS[button] if button < len(_GAMEPAD_LABELS) else str(button)
+
+
 def _sentence_for(seat: HumanSeat, words: Words) -> str:
     text = words.text
     match seat:
@@ -52,8 +61,11 @@ def _sentence_for(seat: HumanSeat, words: Words) -> str:
             return text("Play with your buttons.")
         case MouseSeat():
             return text("Play with the mouse.")
+        case GamepadSeat(buttons=()):
+            return text("Play with your gamepad's left stick.")
         case GamepadSeat():
-            return text("Play with your gamepad.")
+            labels = (_gamepad_label(button) for button in seat.buttons)
+            return text("Play on your gamepad with {buttons}.", buttons=", ".join(labels))
         case PhoneSeat():
             return text("Play on your phone.")
         case _:

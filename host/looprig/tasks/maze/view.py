@@ -102,10 +102,12 @@ def illustration(round_limit_s: float, text: Callable[..., str]) -> Scene:
         x, _ = pixels((2 + 5 * number, 1))
         shapes += (replace(shape, x=shape.x + _MARGIN_PX) for shape in thing)
         shapes.append(Paragraph(words, x + _MARGIN_PX, 62, 116, 12, FAINT_INK, "center", 60))
-    minutes = f"{round_limit_s / 60:.3g}"
+    if round_limit_s % 60:
+        limit = text("{seconds} seconds", seconds=f"{round_limit_s:g}")
+    else:
+        limit = text("{minutes} min", minutes=f"{round_limit_s / 60:g}")
     ends = text(
-        "A round ends when all dots are eaten, when you are caught, or after {minutes} min.",
-        minutes=minutes,
+        "A round ends when all dots are eaten, when you are caught, or after {limit}.", limit=limit
     )
     shapes.append(Paragraph(ends, 312.5, 120, 600, 14, INK, "center", 30))
     return Scene(625, 140, tuple(shapes))

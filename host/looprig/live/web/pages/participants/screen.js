@@ -67,8 +67,9 @@ addEventListener("resize", () => {
   resizing = setTimeout(reportDisplay, 500);
 });
 addEventListener("click", () => {
-  document.documentElement.requestFullscreen?.().catch(() => {});
+  // Sound comes first, since asking for the full screen uses the click's permission up.
   allowSound(newest?.status === "waiting" && newest.scene?.layout !== "column");
+  document.documentElement.requestFullscreen?.().catch(() => {});
 });
 addEventListener("keydown", () => hasSound() || allowSound(false));
 onSoundAllowed(reportDisplay);

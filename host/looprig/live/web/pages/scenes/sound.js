@@ -12,6 +12,7 @@ const RAMP_S = 0.005; // an abrupt start or end would click
 const NOISE_RAMP_S = 0.15;
 const LEAST_LEAD_S = 0.015; // the audio clock that we read may be this far behind the real one
 const READINGS = 31;
+const MOST_DISAGREEMENT_MS = 500; // between the two ways of reading the audio clock
 const INAUDIBLE = 1e-6; // a browser closes an output that has been wholly silent for a while
 
 const audio = new AudioContext({ latencyHint: "interactive" });
@@ -28,18 +29,26 @@ let isWanted = false;
 const latencyS = () => audio.baseLatency + (audio.outputLatency || 0);
 const earliestS = () => audio.currentTime + Math.max(2 * audio.baseLatency, LEAST_LEAD_S);
 
+const roughZeroMs = () => performance.now() + 1000 * (latencyS() - audio.currentTime);
+
 // One reading is off by up to a buffer's length.
 function zeroMs() {
-  const middle = [...zerosMs].sort((a, b) => a - b)[zerosMs.length >> 1];
-  return middle ?? performance.now() + 1000 * (latencyS() - audio.currentTime);
+  return [...zerosMs].sort((a, b) => a - b)[zerosMs.length >> 1] ?? roughZeroMs();
+}
+
+// The output's own timestamp is the better reading, but in WebKit it can be wrong by as much as the
+// page is old. Slides would then wait for their sounds for ever.
+function readZeroMs() {
+  const { contextTime, performanceTime } = audio.getOutputTimestamp();
+  if (!contextTime || !performanceTime) return undefined; // nothing has been played yet
+  const [stampedMs, roughMs] = [performanceTime - 1000 * contextTime, roughZeroMs()];
+  return Math.abs(stampedMs - roughMs) < MOST_DISAGREEMENT_MS ? stampedMs : roughMs;
 }
 
 function readTheClock() {
-  const { contextTime, performanceTime } = audio.getOutputTimestamp();
+  const readingMs = readZeroMs();
   if (!hasSound()) zerosMs = [];
-  else if (contextTime && performanceTime) {
-    zerosMs = [...zerosMs.slice(1 - READINGS), performanceTime - 1000 * contextTime];
-  }
+  else if (readingMs !== undefined) zerosMs = [...zerosMs.slice(1 - READINGS), readingMs];
   for (const sound of unreported) {
     const atMs = zeroMs() + 1000 * sound.startS;
     if (atMs > performance.now() || audio.currentTime < sound.startS) continue;
