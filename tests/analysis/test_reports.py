@@ -60,14 +60,22 @@ def test_closing_answers_are_counted_and_the_methods_name_the_seats(cli):
 
 @pytest.mark.parametrize("presses", [False, True])
 def test_report_names_a_silent_person_and_an_end_at_the_cap(cli, presses):
-    session = Rehearsal(experiment(game(KEY_SEAT, batches=9))).arrive().give("start").wait(1)
+    session = Rehearsal(experiment(game(KEY_SEAT, batches=9))).arrive().tap(0).wait(1)
+    session.give("start").wait(1)
     if presses:
         session.tap(0)
     session.wait(20).tell(Halted(End.CAP)).save(Path("s.mcap"))
     facts = cli("analyze", "s.mcap", "--report", "r.html", "--json").json
     assert facts["quality"][0]["people_without_input"] == (0 if presses else 1)
-    assert ("no input ever came from the person in seat 0" in words_of("r.html")) != presses
+    assert ("seat 0 gave no input during the task" in words_of("r.html")) != presses
     assert "1 session ended at the day's cap of reward" in words_of("r.html")
+
+
+def test_methods_tell_of_a_stand_in(cli):
+    session = Rehearsal(experiment(game(KEY_SEAT, batches=9))).arrive().give("start").wait(1)
+    session.give("hand_over", 0).wait(20).interrupt().save(Path("s.mcap"))
+    cli("analyze", "s.mcap", "--report", "r.html", "--keep", "stand_in")
+    assert "A model stood in for a participant in 1 session." in words_of("r.html")
 
 
 def test_figure_without_data_becomes_a_sentence():

@@ -133,6 +133,24 @@ def test_redaction_keeps_the_response_times_of_the_others(cli):
     assert set(redacted.slides.display.dropna()) == {0}
 
 
+def test_redaction_gives_no_event_the_time_of_a_later_onsets_frame(cli):
+    def script(self):
+        self.stage.after(0.1, lambda: self.stage.mark("cue"))
+        self.stage.after(0.2, lambda: self.stage.mark("target", onset=True))
+
+    seats = "".join(f'[[seats]]\ngamepad = {n}\nparticipant = "p{n}"\n' for n in (0, 1))
+    session = started(scripted(seats, script=script))
+    for is_onset in (False, True):
+        now_ns = session.wait(0.1).now_ns
+        frame = Frame(1, now_ns, now_ns + to_ns(0.02), 0, STAMP, None, now_ns if is_onset else None)
+        session.conductor.apply(now_ns, frame)
+    session.interrupt().save(Path("s.mcap"))
+    cli("redact", "s.mcap", "--participant", "p1", "--out", "r.mcap")
+    whole, redacted = (looprig.load(f"{it}.mcap").events.set_index("event").screen_s for it in "sr")
+    assert whole["cue"] < whole["target"] == redacted["target"]
+    assert np.isnan(redacted["cue"])
+
+
 def test_each_seats_response_runs_from_its_own_screen():
     seats = "[[seats]]\ngamepad = 0\n[[seats]]\ngamepad = 1\ndisplay = true"
 

@@ -21,6 +21,7 @@ LETTERS = '[[seats]]\nkey = ["KeyD", "KeyF", "KeyJ", "KeyK"]'
         ('task = "rotation"\n[[seats]]\nmouse = true', "Play with the mouse.", "Move the mouse"),
         (f'task = "maze"\n{ARROWS}', "Play with ↑, ↓, ←, →.", "Press one of your keys"),
         (f'task = "tasksets"\n{LETTERS}', "Play with D, F, J, K.", "Press one of your keys"),
+        (game(KEY_SEAT + "[[seats]]\ngamepad = 0\nbutton = 2\n"), "Gamepad: X/□.", "Use your"),
         ('task = "maze"\n[[seats]]\ngamepad = 0', "gamepad's left stick.", "Push your stick"),
         ('task = "tasksets"\n[[seats]]\ngamepad = 0', "with A/✕, B/○, X/□, Y/△.", "Press your"),
     ],

@@ -20,7 +20,7 @@ from looprig.analysis.reporting.measures import (
     counted,
     draw_measures,
 )
-from looprig.analysis.reporting.report import Report
+from looprig.analysis.reporting.report import Report, number
 from looprig.analysis.science import Findings, Science
 from looprig.analysis.units import Values, unit_means
 from looprig.analysis.workers import Workers
@@ -113,10 +113,13 @@ def _findings(sessions: Sequence[Data], own: Sequence[Values]) -> Findings:
     trials = counted(sum(len(data.used_trials) for data in sessions), "trial")
     lead = f"{trials} of {counted(len(sessions), 'session')} can be analysed."
     # A mean of the trials' plans, such as their numbers, is no finding.
-    for name in (*(name for values in own for name in values), "response_time_s"):
-        if name in means and not math.isnan(means[name].value):
-            lead = f"Over {trials}, “{measures[name].label}” was {means[name].value:.3g}."
-            break
+    findings = [name for values in own for name in values if not math.isnan(means[name].value)]
+    timed = sum(int(data.used_trials["response_time_s"].notna().sum()) for data in sessions)
+    if findings:
+        lead = f"Over {trials}, “{findings[0]}” was {number(means[findings[0]].value)}."
+    elif timed:
+        mean_s = number(means["response_time_s"].value)
+        lead = f"The mean response time was {mean_s} s, in the {timed} of {trials} that have one."
     rows = [[name, format(mean, ".4g")] for name, mean in means.items()]
     return Findings(as_facts(means), lead, aligned([["Measure", heading], *rows]), draw)
 

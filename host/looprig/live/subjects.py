@@ -158,7 +158,7 @@ class Subjects(Component):
     def _look_up(self, subjects: Mapping[int, Subject]) -> tuple[Stored, list[Described]]:
         """The memory as it was before this session, and the facts of those who have any."""
         stated = {seat: self._file.subject(subject.name) for seat, subject in subjects.items()}
-        if not (subjects and (ledger_path().exists() or any(stated.values()))):
+        if not (subjects and (ledger_path().exists() or self._file.subjects)):
             return {}, []
         diary, described = self._opened(), list[Described]()
         for seat, subject in subjects.items():
@@ -166,6 +166,8 @@ class Subjects(Component):
                 diary.describe(subject, facts, as_text(f"from {self._session.experiment.origin}"))
             facts, weights_g = diary.facts(subject), diary.weights_g(subject)
             weight_g = next(reversed(weights_g.values()), None)
+            if self._file.subjects and not stated[seat] and facts == SubjectTable():
+                _log.warning("[subjects] has no facts on %s. Is its code right?", subject.name)
             if facts != SubjectTable() or weight_g or stated[seat]:
                 age_days = facts.born and (date.today() - facts.born).days
                 known = facts.species, facts.sex, facts.born, age_days, weight_g

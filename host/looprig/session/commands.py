@@ -93,7 +93,7 @@ def _about_a_person(session: "Session", given: CommandGiven) -> str | None:
         case Command.CODE if len(text) > LONGEST_CODE or not text.isprintable():
             return f"A code can have up to {LONGEST_CODE} printable characters."
         case Command.CODE if text and text in others_codes:
-            return "Another seat has that code."
+            return "Another seat has that code. To swap two codes, first clear one of them."
         case Command.WITHDRAW if seat in memory.withdrawn:
             return "That person has withdrawn already."
         case Command.BIND if text not in session.seating.spares():

@@ -15,35 +15,35 @@ def impossibilities(history: History) -> Iterator[str]:
     """A millilitre counts as a gram."""
     code, born = history.code, history.born
     visited = {run.day for run in history.runs}
-    for entry in history.days:
-        if born and entry.day < born and (entry.weight_g or entry.total_ml or entry.day in visited):
-            yield f"{code} would have an entry for {entry.day}, before its birth on {born}"
-        if (weight_g := _weight_near(history, entry)) and entry.total_ml > weight_g:
-            had = f"{entry.total_ml:.6g} ml on {entry.day}"
+    for known in history.days:
+        if born and known.day < born and (known.weight_g or known.total_ml or known.day in visited):
+            yield f"{code} would have an entry for {known.day}, before its birth on {born}"
+        if (weight_g := _weight_near(history, known)) and known.total_ml > weight_g:
+            had = f"{known.total_ml:.6g} ml on {known.day}"
             yield f"{code} would have had {had}, more than its weight of {weight_g:g} g"
 
 
 def doubts(history: History) -> Iterator[str]:
     """Each of them may be true, and is more often a slip."""
     code = history.code
-    weights_g = [(entry.day, entry.weight_g) for entry in history.days if entry.weight_g]
+    weights_g = [(known.day, known.weight_g) for known in history.days if known.weight_g]
     for (first, first_g), (second, second_g) in pairwise(weights_g):
         change = second_g / first_g - 1
         if abs(change) > _USUAL_CHANGE + _MORE_A_DAY * ((second - first).days - 1):
             how = f"{'gained' if change > 0 else 'lost'} {abs(change):.0%}"
             yield f"{code} has {how}, from {first_g:g} g on {first} to {second_g:g} g on {second}"
-    for entry in history.days:
-        had = f"{code} has had {entry.total_ml:.6g} ml on {entry.day}"
-        weight_g = _weight_near(history, entry)
-        if weight_g and entry.total_ml > _USUAL_DRINK * weight_g:
-            yield f"{had}, which is {entry.total_ml / weight_g:.0%} of its weight"
-        elif not weight_g and entry.total_ml > _USUAL_ML:
+    for known in history.days:
+        had = f"{code} has had {known.total_ml:.6g} ml on {known.day}"
+        weight_g = _weight_near(history, known)
+        if weight_g and known.total_ml > _USUAL_DRINK * weight_g:
+            yield f"{had}, which is {known.total_ml / weight_g:.0%} of its weight"
+        elif not weight_g and known.total_ml > _USUAL_ML:
             yield f"{had}, and there is no weight to tell whether it can drink so much"
 
 
 def _weight_near(history: History, day: Day) -> float | None:
     by_distance = {
-        abs(entry.day - day.day).days: entry.weight_g for entry in history.days if entry.weight_g
+        abs(known.day - day.day).days: known.weight_g for known in history.days if known.weight_g
     }
     nearest = min(by_distance, default=_WEIGHT_HOLDS_DAYS + 1)
     return by_distance[nearest] if nearest <= _WEIGHT_HOLDS_DAYS else None

@@ -81,11 +81,11 @@ def _sections(history: History) -> Iterator[tuple[str, Rows]]:
     yield "Days", days
 
     runs = [["Run", "Day", "Time", "Task", "Rig", "Trials", "Task's progress at the end", "Record"]]
-    for number, day in enumerate(history.runs, 1):
-        visit, when = day.visit, f"{day.began:%H:%M}{', resumed' if day.is_resumed else ''}"
+    for number, run in enumerate(history.runs, 1):
+        visit, when = run.visit, f"{run.began:%H:%M}{', resumed' if run.is_resumed else ''}"
         progress = "; ".join(f"{name} {value}" for name, value in visit.progress.items())
         where = visit.task, visit.rig, str(visit.trials), progress, visit.record
-        runs.append([str(number), str(day.day), when, *where])
+        runs.append([str(number), str(run.day), when, *where])
     yield "Sessions", runs
 
     kept = [
@@ -96,12 +96,12 @@ def _sections(history: History) -> Iterator[tuple[str, Rows]]:
     yield "Memory", [["Task", "Key", "Value"], *kept]
 
     entries = [["Entered", "By", "For", "What", "Value", "Was", "Why"]]
-    for day in history.entries:
+    for entry in history.entries:
         values = (
-            f"{v:.6g}" if isinstance(v, float) else str(v or "") for v in (day.value, day.was)
+            f"{v:.6g}" if isinstance(v, float) else str(v or "") for v in (entry.value, entry.was)
         )
-        when = f"{day.entered:%Y-%m-%d %H:%M}"
-        entries.append([when, day.who, str(day.day), day.kind, *values, day.why or ""])
+        when = f"{entry.entered:%Y-%m-%d %H:%M}"
+        entries.append([when, entry.who, str(entry.day), entry.kind, *values, entry.why or ""])
     yield "Entries and corrections", entries
 
 
@@ -110,7 +110,7 @@ def _curves(runs: Sequence[Run]) -> dict[tuple[str, str], dict[int, float]]:
     played = {number: run.visit for number, run in enumerate(runs, 1) if run.visit.trials}
     curves: dict[tuple[str, str], dict[int, float]] = {}
     for task, name in dict.fromkeys(
-        (run.task, name) for run in played.values() for name in run.measures
+        (visit.task, name) for visit in played.values() for name in visit.measures
     ):
         curves[task, name] = {
             number: visit.measures.get(name, 0)
@@ -127,25 +127,24 @@ def _bars(values: list[float]) -> str:
 
 
 def _plot_days(report: Report, days: Sequence[Day]) -> None:
-    weighed = [day for day in days if day.weight_g]
-    figure, axes = panels(1 + bool(weighed), columns=2, width=5)
-    dates = [day.day for day in days]
-    axes[0].bar(
-        dates,
-        [day.total_ml for day in days],
-        color=[VERMILION if day.warning else BLUE for day in days],
-    )
-    axes[0].plot(dates, [day.least_ml or None for day in days], "_", color=GREY, markersize=14)
-    axes[0].set(ylabel="Liquid (ml)")
+    """Liquid and weight each have a plot only if some has been entered."""
+    dates, weighed = [day.day for day in days], [day for day in days if day.weight_g]
+    has_liquid = any(day.total_ml or day.least_ml for day in days)
+    figure, axes = panels(has_liquid + bool(weighed), columns=2, width=5)
+    caption = "The weight on each day that it was entered."
+    if has_liquid:
+        colours = [VERMILION if day.warning else BLUE for day in days]
+        axes[0].bar(dates, [day.total_ml for day in days], color=colours)
+        axes[0].plot(dates, [day.least_ml or None for day in days], "_", color=GREY, markersize=14)
+        axes[0].set(ylabel="Liquid (ml)")
+        caption = "A red bar is a day with too little or too much. Dashes mark the least."
     if weighed:
-        axes[1].plot(
-            [day.day for day in weighed], [day.weight_g for day in weighed], "o-", color=BLUE
-        )
-        axes[1].set(ylabel="Weight (g)")
+        weights_g = [day.weight_g for day in weighed]
+        axes[-1].plot([day.day for day in weighed], weights_g, "o-", color=BLUE)
+        axes[-1].set(ylabel="Weight (g)")
+    ticks = dates[:: len(dates) // 6 + 1]
     for ax in axes:
-        ax.set_xticks(
-            dates[:: len(dates) // 6 + 1], [str(day) for day in dates[:: len(dates) // 6 + 1]]
-        )
+        ax.set_xticks(ticks, [str(day) for day in ticks])
         ax.set_xlim(dates[0] - _MARGIN, dates[-1] + _MARGIN)
         ax.tick_params("x", labelrotation=30)
-    report.figure(figure, "A red bar is a day with too little or too much. Dashes mark the least.")
+    report.figure(figure, caption)

@@ -353,7 +353,12 @@ TABLES = {
             TIME,
             Column("phase", "text", "Its name, such as `lobby`, `play` or `debriefing`"),
             Column("question", "integer", "The number of a closing question"),
-            Column("ending", "text", "For `review`: why the task is over, such as `finished`"),
+            Column(
+                "ending",
+                "text",
+                "For `review`: `finished`, `ended by the operator`, `ended at its cap of reward` "
+                "or `failed`",
+            ),
         ),
     ),
     "refusals": Table(

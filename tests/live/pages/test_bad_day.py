@@ -138,8 +138,12 @@ def test_assistant_runs_a_covert_session_through_every_phase(lab, browser):
     expect(console.locator("li.note")).to_contain_text("after the end")
     assert recorded(lab).notes.text.tolist() == ["after the end"]
     look("review", "Review.")
+    console.locator("input.code").nth(1).fill("Ann")
+    console.locator("input.code").nth(1).press("Enter")
+    shows(console, "To swap two codes")
     go_on(console, "#close")
     assert session.finish() == 0
+    assert "has not been saved" in asked[0]
     assert "Consent is missing" in asked[0]
     look("closed", "The session is closed.")
 

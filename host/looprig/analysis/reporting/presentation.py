@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import groupby
 from typing import Any
 
 import pandas as pd
@@ -9,7 +10,7 @@ import pandas as pd
 from looprig.analysis.data import Data
 from looprig.analysis.reporting.measures import measure_named
 from looprig.analysis.reporting.quality import draw_quality, quality
-from looprig.analysis.reporting.report import Report, number
+from looprig.analysis.reporting.report import Report, Term, number
 from looprig.analysis.science import Claim, Findings, Fit, Reproduction
 from looprig.errors import InputError
 from looprig.tables.text import aligned
@@ -84,8 +85,12 @@ def compared(reproduction: Reproduction) -> Findings:
     rows = [_claim_row(claim) for claim in claims]
 
     def draw(report: Report) -> None:
-        named = ([measure_named(name, reproduction.measures).term, *rest] for name, *rest in rows)
-        report.table("The paper's figures beside ours", _CLAIM_HEADER, named)
+        named: list[list[Term | str]] = []
+        for name, alike in groupby(rows, key=lambda row: row[0]):
+            term = measure_named(name, reproduction.measures).term
+            first, *others = (rest for _, *rest in alike)
+            named += [[term, *first], *([term.label, *rest] for rest in others)]
+        report.table("The paper's values beside ours", _CLAIM_HEADER, named)
         reproduction.draw(report)
         report.heading("Methods")
         report.paragraph(reproduction.method)
@@ -97,7 +102,7 @@ def compared(reproduction: Reproduction) -> Findings:
         for claim, row in zip(claims, rows, strict=True)
     ]
     reproduced = sum(claim.reproduced for claim in claims)
-    lead = f"{reproduced} of the paper's {len(claims)} figures reproduce."
+    lead = f"The simulations agree with {reproduced} of {len(claims)} values from the paper."
     text = f"{aligned([_CLAIM_HEADER, *rows])}\n\n{reproduction.method}"
     return Findings({"rows": facts, "method": reproduction.method}, lead, text, draw)
 

@@ -21,7 +21,7 @@ _LABELS = {
     "trials_anticipated": "Trials answered before their onset",
     "trials_with_dropped_frames": "Trials whose slides dropped frames",
     "trials_with_missed_outputs": "Trials in which an output did not happen",
-    "people_without_input": "People who gave no input at all",
+    "people_without_input": "People who gave no input during the task",
     "gaps": "Gaps",
     "inputs_lost": "Inputs known to be lost",
     "presses_late": "Late presses in trials",
@@ -50,6 +50,7 @@ def quality(data: Data) -> dict[str, float]:
     )
     events = events[events["slide"].isna()]  # a slide's mark has no time before its onset
     screen_s = events["screen_s"] - events["time_s"]
+    frames, screens = data.tables["frames"], data.tables["screens"]
     has_withheld_frames = len(data.tables["participants"]) < len(data.design.people)
     return {
         "trials": len(trials),
@@ -73,8 +74,8 @@ def quality(data: Data) -> dict[str, float]:
         "screen_latency_p50_ms": _ms(screen_s, 50),
         "screen_latency_p99_ms": _ms(screen_s, 99),
         "light_latency_p50_ms": _ms(events["light_s"] - events["time_s"], 50),
-        "frames": math.nan if has_withheld_frames else len(data.tables["frames"]),
-        "frames_dropped": _dropped_frames(data.tables["frames"], data.tables["screens"]),
+        "frames": math.nan if has_withheld_frames else len(frames),
+        "frames_dropped": math.nan if has_withheld_frames else _dropped_frames(frames, screens),
     }
 
 
@@ -105,7 +106,9 @@ def draw_quality(
         report.paragraph("No input was lost or late, and no trial was disturbed.")
     for data in sessions:
         for seat in _silent_seats(data):
-            report.paragraph(f"In {data.name}, no input ever came from the person in seat {seat}.")
+            report.paragraph(
+                f"In {data.name}, the person in seat {seat} gave no input during the task."
+            )
     report.paragraph(
         "The table omits troubles that did not occur, and times that were not measured. Clock "
         "error and latency are those of people's inputs. A frame counts as dropped if it was "
@@ -134,14 +137,20 @@ def draw_quality(
 
 
 def _silent_seats(data: Data) -> list[int]:
-    """The seats that a person held, and never pressed, moved or answered in."""
+    """The people, also at sham controllers, who never pressed, moved or answered after the start.
 
-    def of_people(table: str) -> set[int]:
-        rows = data.tables[table]
-        return set(rows.loc[rows["kind"] == "human", "seat"].unique().tolist())
-
-    heard = of_people("inputs") | of_people("samples") | of_people("seat_answers")
-    return sorted(of_people("seats") - heard)
+    What comes from a wired signal or channel has no seat, and may be from any of them.
+    """
+    tables = data.tables
+    if data.design.wires and (len(tables["signals"]) or len(tables["channel_samples"])):
+        return []
+    seats, participants = tables["seats"], tables["participants"]
+    silent = set(seats.loc[seats["kind"] == "human", "seat"].tolist())
+    silent |= set(participants.loc[participants["sham"].astype(bool), "seat"].tolist())
+    for rows in (tables["inputs"], tables["samples"], tables["seat_answers"]):
+        is_play = (rows["kind"] == "human") & (rows["time_s"] >= seats["from_s"].min())
+        silent -= set(rows.loc[is_play, "seat"].unique().tolist())
+    return sorted(silent)
 
 
 def _about(gap: pd.Series) -> list[str]:

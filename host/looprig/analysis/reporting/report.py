@@ -59,7 +59,7 @@ def number(value: float | None, form: str = ".3g") -> str:
     """A dash if it is unknown. Large ones are written out."""
     if value is None or math.isnan(value):
         return "\N{EN DASH}"
-    is_large = form == ".3g" and abs(value) >= 999.5
+    is_large = form.endswith("g") and "e+" in format(value, form) and abs(value) < 1e15
     return format(value, ".0f" if is_large else form).replace("inf", "∞")
 
 

@@ -102,7 +102,10 @@ def _lineup(data: Data, is_simulated: bool) -> str:
         else _player(seat, table)
         for seat, table in enumerate(data.design.seat_tables)
     )
-    return ", ".join(f"{counted(n, noun)} {rest}" for (noun, rest), n in sorted(kinds.items()))
+    return ", ".join(
+        f"{counted(n, noun)} {'each ' if n > 1 and noun == 'participant' else ''}{rest}"
+        for (noun, rest), n in sorted(kinds.items())
+    )
 
 
 def _player(seat: int, table: SeatTable) -> tuple[str, str]:
@@ -141,9 +144,13 @@ def _shown(value: object) -> str:
 
 
 def _course(sessions: Sequence[Data]) -> Iterator[str]:
-    """What the operator and the valves did."""
+    """What the operator, the stand-ins and the valves did, and what went wrong."""
     if ended := sum("end" in set(data.tables["commands"]["command"]) for data in sessions):
         yield f"The operator ended {counted(ended, 'session')} early."
+    if stood_in := sum(bool(data.trials["stand_in"].any()) for data in sessions):
+        yield f"A model stood in for a participant in {counted(stood_in, 'session')}."
+    if crashed := sum("crash" in set(data.tables["gaps"]["cause"]) for data in sessions):
+        yield f"The host stopped unexpectedly in {counted(crashed, 'session')}."
     if capped := sum(End.CAP in set(data.tables["session_phases"]["ending"]) for data in sessions):
         yield f"{counted(capped, 'session')} ended at the day's cap of reward."
     outputs = [data.tables["outputs"].query("outcome == 'fired'") for data in sessions]

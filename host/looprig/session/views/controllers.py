@@ -27,8 +27,11 @@ def what_to_play_with(controllers: Iterable[HumanSeat], words: Words) -> str:
     keys = "  |  ".join(keys_of(seat, words) for seat in controllers if isinstance(seat, KeySeat))
     others = {_sentence_for(seat, words) for seat in controllers if not isinstance(seat, KeySeat)}
     if len(others) + bool(keys) > 1:
+        pads = (_buttons_of(seat) for seat in controllers if isinstance(seat, GamepadSeat))
+        buttons = "  |  ".join(filter(None, dict.fromkeys(pads)))
         on_keys = " " + text("Keys: {keys}.", keys=keys) if keys else ""
-        return text("Play with your own controller.") + on_keys
+        on_pads = " " + text("Gamepad: {buttons}.", buttons=buttons) if buttons else ""
+        return text("Play with your own controller.") + on_keys + on_pads
     return text("Play with {keys}.", keys=keys) if keys else "".join(others)
 
 
@@ -46,8 +49,9 @@ def keys_of(seat: KeySeat, words: Words) -> str:
     return ", ".join(names)
 
 
-def _gamepad_label(button: int) -> str:
-    return _GAMEPAD_LABELS[button] if button < len(_GAMEPAD_LABELS) else str(button)
+def _buttons_of(seat: GamepadSeat) -> str:
+    labels = dict(enumerate(_GAMEPAD_LABELS))
+    return ", ".join(labels.get(button, str(button)) for button in seat.buttons)
 
 
 def _sentence_for(seat: HumanSeat, words: Words) -> str:
@@ -64,8 +68,7 @@ def _sentence_for(seat: HumanSeat, words: Words) -> str:
         case GamepadSeat(buttons=()):
             return text("Play with your gamepad's left stick.")
         case GamepadSeat():
-            labels = (_gamepad_label(button) for button in seat.buttons)
-            return text("Play on your gamepad with {buttons}.", buttons=", ".join(labels))
+            return text("Play on your gamepad with {buttons}.", buttons=_buttons_of(seat))
         case PhoneSeat():
             return text("Play on your phone.")
         case _:

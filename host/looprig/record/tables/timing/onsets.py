@@ -115,6 +115,8 @@ class _Timing:
         first = np.searchsorted(frames["drawn_s"].to_numpy(), applied_s)
         next_s, pages = (np.append(frames[name], np.nan)[first] for name in ("time_s", "screen"))
         next_s[(next_s - applied_s > LONGEST_LAG_S) | events["slide"].notna()] = np.nan
+        if self._header.redacted:  # only the frames of onsets are left, and those come later
+            next_s[~self._is_stimulus()] = np.nan
         events["screen_s"], events["screen"] = next_s, pages
         if self._header.format > 1:
             onsets = frames.dropna(subset="onset_ns").sort_values("time_s")

@@ -25,7 +25,13 @@ _ACCURACIES = {
     "perceptron": (0.632, 0.582, 0.599, 0.455),
 }
 _SHARES = {"local": 0.43, "global": 0.19, "approach": 0.08, "energizer": 0.04, "vague": 0.14}
-_FAIR = ("held_out", "held_out_blocks", "forecast", "heading", "null")
+_FAIR = {
+    "held_out": "on hidden steps",
+    "held_out_blocks": "on hidden blocks of steps",
+    "forecast": "as a forecast",
+    "heading": "for a static model that knows the last move",
+    "null": "in sample on a static player's moves",
+}
 _OTHER_PLAY = "this is not the paper's play"
 
 _KINDS = {"in_sample": "in sample", "held_out": "held out"}
@@ -88,11 +94,14 @@ def reproduce(simulate: Simulate, options: Options, workers: Workers) -> Reprodu
         for model in _ACCURACIES
         if model != "dynamic"
     ]
-    fair = ", ".join(f"{name} {player.fit.scores[f'accuracy_{name}']:.3f}" for name in _FAIR)
+    fair = ", ".join(
+        f"{player.fit.scores[f'accuracy_{name}']:.3f} {words}" for name, words in _FAIR.items()
+    )
     method = (
         f"From {whose}. The paper has 15,772 rounds of two monkeys, which are not public, so only "
         "the in-sample gain is expected to hold. It scored its dynamic model on the steps that it "
-        f"was fitted to, and so do these rows. Beside that stand: {fair}. The tolerances are ours."
+        f"was fitted to, and so do these rows. For comparison, the accuracy is {fair}. "
+        "The tolerances are ours."
     )
     claims = list(_claims(player, [player.fit, *rivals]))
     if not options.table:

@@ -64,11 +64,11 @@ def _trajectories(ax: Any, run: Run, batch: int) -> None:
 
 
 def _raster(ax: Any, run: Run, batch: int, bin_s: float) -> None:
-    tuning, ticks, slots = run.tuning, run.ticks, run.play.slots[batch]
-    own, first = tuning.batch == batch, ticks.batch_starts[batch]
+    ticks, slots = run.ticks, run.play.slots[batch]
+    own, first = run.press_batch == batch, ticks.batch_starts[batch]
     for is_human, colour in ((True, VERMILION), (False, BLUE)):
-        shown = own & (run.play.is_human[batch, tuning.seat] == is_human)
-        times_s, rows = (tuning.tick[shown] - first) * bin_s, slots[tuning.seat[shown]]
+        shown = own & (run.play.presses["is_human"].to_numpy() == is_human)
+        times_s, rows = (ticks.press_tick[shown] - first) * bin_s, slots[ticks.press_seat[shown]]
         ax.plot(times_s, rows, "|", color=colour, markersize=100 / len(slots), markeredgewidth=0.7)
     begins = np.flatnonzero(np.diff(ticks.row[ticks.batch == batch], prepend=-1))
     ax.vlines(begins * bin_s, -0.6, len(slots) - 0.4, color=GREY, linewidth=0.6)

@@ -36,6 +36,17 @@ const buttons = [...part("commands").querySelectorAll("button")];
 let phase = "lobby";
 let isBeingRead = false;
 
+// All that closing the session would lose.
+function warningAtClose() {
+  const losses = [
+    note.value && "Your note has not been added.",
+    document.querySelector("#seats .code.edited") && "A code that you typed has not been saved.",
+    document.querySelector("#seats .answer:enabled:not([hidden])") &&
+      "Consent is missing, so those people's data will be left out.",
+  ].filter(Boolean);
+  return losses.length ? `${losses.join(" ")} Close all the same?` : "";
+}
+
 /**
  * What the operator has to agree to first, if anything.
  * @param {string} command
@@ -50,10 +61,7 @@ function warningFor(command) {
   if (isLeaving && document.querySelector("#seats [value=answer]:not([hidden])")) {
     return "You have chosen an answer, but have not clicked Enter beside it. Go on without it?";
   }
-  if (command === "close" && note.value) return "Your note has not been added. Close without it?";
-  if (command === "close" && document.querySelector("#seats .answer:enabled:not([hidden])")) {
-    return "Consent is missing, so those people's data will be left out. Close all the same?";
-  }
+  if (command === "close") return warningAtClose();
   if (command !== "end") return "";
   if (isClosing()) return "Skip the rest of the closing?";
   return "End the task now? The closing questions and the debriefing follow, if there are any.";
