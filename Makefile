@@ -41,7 +41,7 @@ test-pico: .venv/built .venv/tools
 	@test -f "$(PICO_UF2)" || { echo "Set PICO_UF2 to a MicroPython UF2 for the Pico."; exit 2; }
 	$(PIP) install rp2040py==0.3.6
 	$(NPM_INSTALL) --prefix .tools/pico rp2040js@1.4.3
-	$(BIN)/pytest tests/pico --numprocesses 2 --timeout 3000 -rP
+	$(BIN)/pytest tests/pico --numprocesses 2 --timeout 3000 -rPx --xfail-tb
 
 AVR_PACKAGES := gcc-avr avr-libc arduino-core-avr arduino-builder avrdude libsimavr-dev libelf-dev \
 	gcc-arm-none-eabi libnewlib-dev

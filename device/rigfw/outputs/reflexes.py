@@ -16,6 +16,7 @@ from rigfw import wire
 from rigfw.link.codec import get
 from rigfw.outputs.limits import BY_REFLEX, NEVER_US, Limits
 from rigfw.outputs.reports import Reports
+from rigfw.ticks import ticks_us
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -151,15 +152,17 @@ class Reflexes:
             state[_THRESHOLDS] = ptr32(thresholds.state)[0]
         if not state[_ARMED_BITS]:
             return wait_us
+        # An edge may have come while the thresholds were read. It should not need another look.
+        read_at = int(ticks_us()) if thresholds else now
         self._read_ring()
-        self._follow(now)
+        self._follow(read_at)
         for slot in range(COUNT):
             at = _ROWS + slot * _FIELDS
             if not (state[_ARMED_BITS] >> slot) & 1:
                 continue
             if state[at + _IS_DUE]:
                 left_us = (state[at + _EDGE] + state[at + _DELAY_US] - now) & _TICKS_MASK
-                if left_us >= _HALF_PERIOD or not left_us:
+                if left_us >= _HALF_PERIOD or left_us <= (read_at - now) & _TICKS_MASK:
                     self._act(at)
                 elif left_us < wait_us:
                     wait_us = left_us
