@@ -151,7 +151,12 @@ static uint8_t *put_piece(const lr_device *device, lr_place place, uint8_t *at) 
         return put_quoted(at, board->id);
     case FIRMWARE:
         WRITE(",\"firmware\":\"looprig-c " LR_RELEASE "\",\"capture\":");
-        return put_quoted(at, board->is_polled ? "polling" : "interrupt");
+        if (board->is_polled) {
+            WRITE("\"polling\"");
+        } else {
+            WRITE("\"interrupt\"");
+        }
+        return at;
     case PROFILE:
         WRITE(",\"profile\":");
         return put_quoted(at, board->profile);
