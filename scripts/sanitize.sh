@@ -21,7 +21,9 @@ CFLAGS="$flags -g -Werror" LDFLAGS="$flags" \
 export PYTHONPATH="$build/lib" PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0
 export LD_PRELOAD="$runtime $($CC -print-file-name=libstdc++.so.6)"
 python -c 'import looprig.core._native as core; assert "sanitized" in core.__file__, core.__file__'
-CFLAGS="$flags -g" pytest --quiet --capture=sys tests/core tests/wire/test_clock.py tests/wire/test_odd_clocks.py \
+# In `make test` these get the processor only when it is idle, so they may wait long.
+CFLAGS="$flags -g" pytest --quiet --capture=sys --timeout 1200 \
+    tests/core tests/wire/test_clock.py tests/wire/test_odd_clocks.py \
     tests/tasks/*/test_science.py \
     tests/tasks/neurongame/test_models.py tests/tasks/neurongame/test_rules.py \
     tests/device/test_c_core.py \
