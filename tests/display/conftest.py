@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from tests.support import parts
-from tests.support.processes import eventually
 from tests.support.speaker import null_speaker
+from tests.support.x_display import x_display
 
 WIDTH, HEIGHT = 800, 600
 _FIREFOX = """
@@ -24,11 +24,8 @@ class Booth:
 
     def __init__(self, lab):
         self.lab, folder = lab, lab.folder
-        size = f"{WIDTH}x{HEIGHT}x24"
-        options = "-screen", 0, size, "-fbdir", folder, "-nolisten", "tcp", "-nocursor"
-        xvfb = lab.spawn(parts.xvfb(), "-displayfd", 1, *options)
-        number = eventually(lambda: xvfb.out)
-        self.env = os.environ | {"DISPLAY": f":{number[0].strip()}", "HOME": str(folder)}
+        self.env = os.environ | {"HOME": str(folder)}
+        self.env |= lab.enter_context(x_display(WIDTH, HEIGHT, "-fbdir", folder, "-nocursor"))
         self.env |= lab.enter_context(null_speaker())
         board = Path(__file__).with_name("sensing_board.py")
         lab.spawn(sys.executable, board, "Xvfb_screen0", "speaker", env=self.env).says("Virtual")

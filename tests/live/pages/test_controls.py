@@ -11,6 +11,7 @@ from tests.support import parts
 from tests.support.experiments import game
 from tests.support.pages import open_page, picture, recorded
 from tests.support.processes import eventually
+from tests.support.x_display import x_display
 
 MAZE = """task = "maze"
 [settings]
@@ -33,10 +34,7 @@ def edges(lab):
 
 def test_key_that_is_let_go_in_another_window_does_not_stay_down(lab):
     """No automation here, since under that a page believes that it always has the focus."""
-    server = lab.spawn(
-        parts.xvfb(), "-displayfd", 1, "-nolisten", "tcp", "-screen", 0, "1280x720x24"
-    )
-    environment = {**os.environ, "DISPLAY": ":" + eventually(lambda: server.out)[0].strip()}
+    environment = os.environ | lab.enter_context(x_display(1280, 720))
 
     def x(*words):
         command = [parts.xdotool(), *words]

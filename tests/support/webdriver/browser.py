@@ -11,9 +11,10 @@ from selenium import webdriver
 from selenium.common import JavascriptException, NoSuchFrameException
 
 from tests.support import parts
-from tests.support.processes import Process, eventually
+from tests.support.processes import eventually
 from tests.support.speaker import null_speaker
 from tests.support.webdriver.locator import Locator
+from tests.support.x_display import x_display
 
 _IN_PAGE = Path(__file__).with_name("in_page.js").read_text()
 _EVALUATE = """
@@ -53,13 +54,8 @@ class Browser(ExitStack):
         self._environment = os.environ | self.enter_context(null_speaker())
 
     def new_page(self, viewport=None, screen=None, has_touch=False):
-        size = "{width}x{height}x24".format(**screen or {"width": 1600, "height": 1200})
-        display = Process(
-            [parts.xvfb(), "-displayfd", "1", "-screen", "0", size, "-nolisten", "tcp"]
-        )
-        self.callback(display.end)
-        number = eventually(lambda: display.out)[0].strip()
-        page = Page(self._start(self._environment | {"DISPLAY": f":{number}"}))
+        display = self.enter_context(x_display(**screen or {"width": 1600, "height": 1200}))
+        page = Page(self._start(self._environment | display))
         self.callback(page.close)
         page.set_viewport(**viewport or {"width": 1280, "height": 720})
         return page

@@ -79,12 +79,8 @@ def _choose_profile(
     tell: Callable[[str], None],
 ) -> Profile:
     kept, present = running and _profile_of(running), running and running.profile
-    if (
-        given
-        and kept
-        and kept.file.board != given.file.board
-        and (replace or present == given.name)
-    ):
+    may_be_put = given and (replace or present == given.name)
+    if given and may_be_put and kept and kept.file.board != given.file.board:
         kinds = f"an Arduino {kept.file.board.title()}, and {given.name} is for another board"
         raise InputError(f"{port}: is {kinds}")
     if chosen := profile_to_put(port, present, given, replace, tell):
